@@ -1,0 +1,233 @@
+;;;; Control: exits, CASE, simple iteration and equality.
+
+(defun not (object)
+  "Is OBJECT false?"
+  (eq object nil))
+
+(define-compiler-macro not (object) `(eq ,object nil))
+
+(defun eq (a b)
+  "Are A and B the same object?"
+  (eq a b))
+
+(defun eql (a b)
+  "Are A and B the same object, or equal numbers of one type?"
+  (or (eq a b) (and (%namep (%kind a)) (%same-number-p a b))))
+
+(defun %same-number-p (a b)
+  (and (eq (%kind a) (%kind b))
+       (if (eq (%kind a) '%bignum)
+           (and (eq (%ref a 0) (%ref b 0)) (%same-items-p (%ref a 1) (%ref b 1)))
+           (and (%memq (%kind a) '(%ratio %complex))
+                (eql (%ref a 0) (%ref b 0))
+                (eql (%ref a 1) (%ref b 1))))))
+
+(defun equal (a b)
+  "Are A and B EQL, or lists, strings, bit vectors or pathnames with EQUAL contents?"
+  (cond ((eq a b) t)
+        ((consp a) (and (consp b) (equal (car a) (car b)) (equal (cdr a) (cdr b))))
+        ((%missing-p (%kind a)) nil)
+        ((and (eq (%kind a) t) (eq (%kind b) t)) (%same-items-p a b))
+        ((stringp a) (and (stringp b) (%same-items-p (%simple a) (%simple b))))
+        ((bit-vector-p a) (and (bit-vector-p b) (%same-items-p (%simple a) (%simple b))))
+        ((pathnamep a) (and (pathnamep b) (equal (%ref a 0) (%ref b 0))))
+        (t (eql a b))))
+
+(defun equalp (a b)
+  "Like EQUAL, but blind to case and to types of number, and looking into all containers."
+  (cond ((eq a b) t)
+        ((consp a) (and (consp b) (equalp (car a) (car b)) (equalp (cdr a) (cdr b))))
+        ((numberp a) (and (numberp b) (= a b)))
+        ((characterp a) (and (characterp b) (char-equal a b)))
+        ((vectorp a) (and (vectorp b) (= (length a) (length b)) (every #'equalp a b)))
+        ((arrayp a) (and (arrayp b)
+                         (equal (array-dimensions a) (array-dimensions b))
+                         (equalp (%data a) (%data b))))
+        ((hash-table-p a) (and (hash-table-p b) (%same-table-p a b)))
+        ((%structure-p a) (and (%structure-p b)
+                               (eq (type-of a) (type-of b))
+                               (equalp (%add (vector) a) (%add (vector) b))))
+        (t (equal a b))))
+
+(defmacro prog1 (first &body forms)
+  "Run FIRST and then FORMS, and return the value of FIRST."
+  (let ((value (%temp)))
+    `(%let (,value) (,first) (progn ,@forms ,value))))
+
+(defmacro prog2 (first second &body forms)
+  "Run all the forms, and return the value of SECOND."
+  `(progn ,first (prog1 ,second ,@forms)))
+
+;;; Exits. A block that nothing can return from is left out, which keeps tail calls in it.
+
+(defmacro block (name &body body)
+  "Run BODY, from which (return-from NAME value) returns at once."
+  (if (%mentions-p (if name '(return-from) '(return return-from)) body '%exits)
+      (let ((tag (%temp)))
+        `(%let (,tag) ((cons nil nil)) (%catch ,tag (%with ((%block ,name ,tag)) ,@body))))
+      (%progn body)))
+
+(defmacro return-from (name &rest value)
+  "Leave the block NAME with the values of VALUE."
+  (let ((entry (%scope-entry '%block name %scope)))
+    (cond ((cdr value) (%malformed %form))
+          (entry `(%throw ,(car (cdr (cdr entry))) ,(car value)))
+          (t `(%program-error "There is no block named ~s to return from." ',name)))))
+
+(defmacro return (&rest value)
+  "Leave the block named NIL, which each loop has."
+  `(return-from nil ,@value))
+
+(defmacro tagbody (&body body)
+  "Run BODY, in which a symbol or an integer is a tag that GO can jump to."
+  (let ((tag (%temp)) (next (%temp)) (entries nil) (steps nil) (count 0))
+    (dolist (item body)
+      (if (consp item)
+          (push `(when (<= ,next ,count) ,item) steps)
+          (push `(%tag ,item (%throw ,tag ,(incf count))) entries)))
+    `(%let (,tag ,next) ((cons nil nil) 0)
+       (%while (setq ,next (%catch ,tag (%with ,entries ,@(reverse steps) nil)))))))
+
+(defmacro go (tag)
+  "Jump to TAG in an enclosing TAGBODY."
+  (or (third (%scope-entry '%tag tag %scope))
+      `(%program-error "There is no tag named ~s to go to." ',tag)))
+
+(defvar %*catches* nil
+  "Each CATCH in force, innermost first, as a list of its tag.")
+
+(defmacro catch (tag &body body)
+  "Run BODY, from which (throw TAG value) returns at once."
+  `(let ((%*catches* (cons (list ,tag) %*catches*)))
+     (%catch (car %*catches*) ,(%progn body))))
+
+(defmacro throw (tag form)
+  "Leave the innermost CATCH of TAG with the values of FORM."
+  `(%throw (%catcher ,tag) ,form))
+
+(defun %catcher (tag)
+  (or (assoc tag %*catches*)
+      (error '%simple-control-error
+             :format-control "attempt to THROW to a tag that does not exist: ~s"
+             :format-arguments (list tag))))
+
+(defmacro unwind-protect (form &body cleanup)
+  "Run FORM, and then CLEANUP however FORM was left."
+  `(%protect ,form ,(%progn cleanup)))
+
+;;; Dispatch
+
+(defun %key-test (keys)
+  (cond ((not (consp keys))
+         (and keys `(,(if (%missing-p (%kind keys)) 'eq 'eql) %key ',keys)))
+        ((cdr keys) `(or ,(%key-test (list (car keys))) ,(%key-test (cdr keys))))
+        (t `(,(if (%missing-p (%kind (car keys))) 'eq 'eql) %key ',(car keys)))))
+
+(defun %case-form (key clauses test)
+  `(%let (%key) (,key)
+     (cond ,@(%map (lambda (clause)
+                     `(,(if (%memq (car clause) '(t otherwise)) t (funcall test (car clause)))
+                       ,(%progn (cdr clause))))
+                   clauses))))
+
+(defmacro case (key &body clauses)
+  "Run the first clause (keys form...) that lists KEY, or the clause for T or OTHERWISE."
+  (%case-form key clauses '%key-test))
+
+(defmacro ecase (key &body clauses)
+  "Like CASE, but it is an error if no clause lists KEY."
+  (let ((clauses (%map (lambda (clause) (cons (%listify (car clause)) (cdr clause))) clauses)))
+    `(case ,key
+       ,@clauses
+       (t (%case-failure %key 'ecase ',(apply #'append (%map 'car clauses)))))))
+
+(defmacro ccase (place &body clauses)
+  "Like ECASE."
+  `(ecase ,place ,@clauses))
+
+(defmacro typecase (key &body clauses)
+  "Run the first clause (type form...) whose type KEY has."
+  (%case-form key clauses (lambda (type) `(typep %key ',type))))
+
+(defmacro etypecase (key &body clauses)
+  "Like TYPECASE, but it is an error if KEY has none of the types."
+  `(typecase ,key ,@clauses (t (%case-failure %key 'etypecase ',(%map 'car clauses)))))
+
+(defmacro ctypecase (place &body clauses)
+  "Like ETYPECASE."
+  `(etypecase ,place ,@clauses))
+
+(defun %case-failure (key operator choices)
+  (error 'simple-type-error
+         :datum key :expected-type (cons (if (eq operator 'ecase) 'member 'or) choices)
+         :format-control "~s fell through ~s expression. Wanted one of ~:s."
+         :format-arguments (list key operator choices)))
+
+(defun %listify (object)
+  (if (or (consp object) (not object)) object (list object)))
+
+;;; Iteration
+
+(defun %statements (body)
+  "Return the forms of a loop's BODY, in a TAGBODY if there are tags among them."
+  (let* ((forms (%skip-declarations body)) (rest forms))
+    (%while (consp (car rest))
+      (setq rest (cdr rest)))
+    (if rest `((tagbody ,@forms)) forms)))
+
+(defmacro dolist (spec &body body)
+  "With SPEC as (variable list [result]), run BODY with the variable bound to each element."
+  (let ((rest (%temp)))
+    `(block nil
+       (%let (,rest) (,(car (cdr spec)))
+         (progn (%while ,rest
+                  (let ((,(car spec) (car ,rest))) ,@(%declarations body) ,@(%statements body))
+                  (setq ,rest (cdr ,rest)))
+                ,@(when (cdr (cdr spec)) `((let (,(car spec)) ,@(cdr (cdr spec))))))))))
+
+(defmacro dotimes (spec &body body)
+  "With SPEC as (variable count [result]), run BODY with the variable going up from zero."
+  (let ((count (%temp)) (variable (car spec)))
+    `(block nil
+       (let ((,count ,(car (cdr spec))) (,variable 0))
+         ,@(%declarations body)
+         (%while (< ,variable ,count)
+           ,@(%statements body)
+           (setq ,variable (+ ,variable 1)))
+         ,@(cdr (cdr spec))))))
+
+(defun %do-form (binder setter specs end body)
+  (let ((specs (mapcar #'%listify specs)))
+    `(block nil
+       (,binder ,(mapcar (lambda (spec) (list (car spec) (cadr spec))) specs)
+         ,@(%declarations body)
+         (%while (not ,(car end))
+           ,@(%statements body)
+           (,setter ,@(mapcan (lambda (spec) (and (cddr spec) (list (car spec) (third spec))))
+                              specs)))
+         ,@(cdr end)))))
+
+(defmacro do (specs end &body body)
+  "Run BODY until END's test is true, stepping each (variable first next) in parallel."
+  (%do-form 'let 'psetq specs end body))
+
+(defmacro do* (specs end &body body)
+  "Like DO, but bind and step the variables one after another."
+  (%do-form 'let* 'setq specs end body))
+
+(defmacro prog (bindings &body body)
+  "A LET around a TAGBODY, in a block named NIL."
+  `(block nil (let ,bindings ,@(%declarations body) (tagbody ,@(%skip-declarations body)))))
+
+(defmacro prog* (bindings &body body)
+  "A LET* around a TAGBODY, in a block named NIL."
+  `(block nil (let* ,bindings ,@(%declarations body) (tagbody ,@(%skip-declarations body)))))
+
+(defmacro %collecting (&body body)
+  "Run BODY, and return a list of what it gave to %COLLECT."
+  `(let* ((%head (cons nil nil)) (%tail %head))
+     ,@body
+     (cdr %head)))
+
+(defmacro %collect (item)
+  `(%let (%cell) ((cons ,item nil)) (setq %tail (%set-cdr %tail %cell))))

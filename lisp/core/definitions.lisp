@@ -1,0 +1,211 @@
+;;;; Global definitions, macro expansion and EVAL.
+
+(defun %define (slot form scope)
+  "Expand a DEFUN, DEFMACRO or %DEFPRIMITIVE that is too much for the boot code."
+  (unless (consp (cdr (cdr form)))
+    (%malformed form))
+  (let ((name (car (cdr form))) (parameters (car (cdr (cdr form)))) (body (cdr (cdr (cdr form)))))
+    (cond ((%library-p scope)
+           `(%slot ',name ,slot ,(if (eq slot 2)
+                                     (%macro-form name parameters body)
+                                     `(%named-lambda nil ,name ,parameters ,@body))))
+          ((eq slot 2) `(%define-macro ,@(cdr form)))
+          (t `(%define-function ',name (%named-lambda nil ,@(cdr form)))))))
+
+(defun %check-definable (name from-library)
+  (unless from-library
+    (when (%locked-p name)
+      (error '%simple-package-error
+             :format-control "~s belongs to the package ~a, and cannot be redefined. ~
+                              Choose another name."
+             :format-arguments (list name (package-name (symbol-package name)))))))
+
+(defun %install (name function macro)
+  (let ((symbol (%function-symbol name)))
+    (%check-definable (if (consp name) (car (cdr name)) name) nil)
+    (%set-note symbol '%own t)
+    (%slot symbol 1 function)
+    (%slot symbol 2 macro)
+    name))
+
+(defun %define-function (name function)
+  (%install name function nil))
+
+(defmacro %define-macro (&rest definition)
+  `(progn (%install ',(car definition) nil
+                    ,(%macro-form (car definition) (cadr definition) (cddr definition)))
+          (%note-macro ',definition)
+          ',(car definition)))
+
+(defun %proclaim-special (name)
+  (unless (eq (%slot name 7) '%global)
+    (%check-definable name nil)
+    (when (constantp name)
+      (error "~s is a constant, and cannot be made a variable." name))
+    (%slot name 7 '%special)))
+
+(defmacro defvar (name &rest more)
+  "Make NAME a special variable, and give it a value if it has none. A docstring may follow."
+  (if (%library-p %scope)
+      `(progn (%slot ',name 0 ,(car more)) (%slot ',name 7 '%global))
+      (%variable-definition name more (and more `(unless (boundp ',name)
+                                                   (%slot ',name 0 ,(car more)))))))
+
+(defmacro defparameter (name value &rest doc)
+  "Make NAME a special variable with the given VALUE."
+  (%variable-definition name (cons value doc) `(%slot ',name 0 ,value)))
+
+(defun %variable-definition (name more assignment)
+  (%slot name 0)
+  (%proclaim-special name)
+  `(progn (%proclaim-special ',name)
+          ,assignment
+          ,@(when (cdr more) `((%set-note ',name 'variable ,(car (cdr more)))))
+          ',name))
+
+(defmacro defconstant (name value &rest doc)
+  "Make NAME a constant with the given VALUE."
+  (if (%library-p %scope)
+      `(progn (%slot ',name 0 ,value) (%slot ',name 7 '%constant))
+      `(%define-constant ',name ,value ,@doc)))
+
+(defun %define-constant (name value &optional doc)
+  (%check-definable name nil)
+  (when (and (constantp name) (not (equalp value (%slot name 0))))
+    (error "The constant ~s is being redefined, from ~s to ~s." name (%slot name 0) value))
+  (%slot name 0 value)
+  (%slot name 7 '%constant)
+  (%set-note name 'variable doc)
+  name)
+
+(defmacro define-symbol-macro (name expansion)
+  "Make the symbol NAME stand for the form EXPANSION."
+  `(progn (%check-definable ',name ,(%library-p %scope))
+          (%slot ',name 6 '(,expansion))
+          ',name))
+
+(defun proclaim (specifier)
+  "Make a global declaration. Only SPECIAL has an effect."
+  (when (eq (car specifier) 'special)
+    (mapc #'%proclaim-special (cdr specifier)))
+  nil)
+
+(defmacro declaim (&rest specifiers)
+  "Proclaim each of SPECIFIERS."
+  `(progn ,@(mapcar (lambda (specifier) `(proclaim ',specifier)) specifiers)))
+
+;;; Functions by name
+
+(defun fboundp (name)
+  "Return the function or macro called NAME, if there is one."
+  (and name (not (eq name t))
+       (let ((symbol (%function-symbol name)))
+         (or (%slot symbol 1) (%slot symbol 2)))))
+
+(defun fdefinition (name)
+  "Return the function called NAME."
+  (or (and (fboundp name) (%slot (%function-symbol name) 1))
+      (%library-setter name)
+      (error 'undefined-function :name name)))
+
+(defun %library-setter (name)
+  (when (and (consp name) (%slot (second name) 4))
+    (lambda (new &rest arguments)
+      (%eval `(setf (,(second name) ,@(mapcar (lambda (object) `',object) arguments)) ',new)))))
+
+(defun symbol-function (symbol)
+  "Return the function called SYMBOL."
+  (fdefinition symbol))
+
+(defsetf fdefinition %set-function)
+(defsetf symbol-function %set-function)
+
+(defun %set-function (name function)
+  (%check function functionp function)
+  (%define-function name function)
+  (%keep-function name function)
+  function)
+
+(defun fmakunbound (name)
+  "Remove the function or macro called NAME, from the saved skills too."
+  (%install name nil nil)
+  (%set-note (%function-symbol name) '%generic nil)
+  (%drop-definition 'function name)
+  name)
+
+(defun compile (name &optional (definition (fdefinition name)))
+  "Turn DEFINITION into a function, and call it NAME unless that is NIL."
+  (let ((function (if (functionp definition) definition (eval definition))))
+    (values (if name (%define-function name function) function) nil nil)))
+
+;;; Macros
+
+(defun special-operator-p (symbol)
+  "Is SYMBOL one of the standard's special operators?"
+  (and (%memq symbol '(block catch eval-when flet function go if labels let let* load-time-value
+                       locally macrolet multiple-value-call multiple-value-prog1 progn progv quote
+                       return-from setq symbol-macrolet tagbody the throw unwind-protect))
+       t))
+
+(defun %expander (name scope)
+  (let ((local (%local-operator name scope)))
+    (cond (local (and (functionp local) local))
+          ((%slot name 2)
+           (and (not (special-operator-p name)) (not (%slot name 1)) (%slot name 2))))))
+
+(defun macro-function (name &optional scope)
+  "Return the function of a form and an environment that expands the macro NAME."
+  (let ((expander (%expander name scope)))
+    (and expander (lambda (form scope) (funcall expander form (or scope '(nil)) nil)))))
+
+(defsetf macro-function (name) (new)
+  `(progn (%install ,name nil (lambda (%form %scope %one) (funcall ,new %form %scope))) ,new))
+
+(defun compiler-macro-function (name &optional scope)
+  "Return NIL: the model's compiler macros are not kept."
+  nil)
+
+(defun %macro-form-p (form scope)
+  (if (consp form)
+      (and (%namep (car form)) (%expander (car form) scope))
+      (and (%namep form) (%symbol-macro form scope))))
+
+(defun macroexpand-1 (form &optional scope)
+  "Expand FORM once if it is a macro form. The second value says whether it was."
+  (let ((macro (%macro-form-p form scope)))
+    (cond ((functionp macro) (values (funcall macro form (or scope '(nil)) nil) t))
+          (macro (values (car macro) t))
+          (t (values form nil)))))
+
+(defun macroexpand (form &optional scope)
+  "Expand FORM until it is no longer a macro form."
+  (if (%macro-form-p form scope)
+      (values (macroexpand (macroexpand-1 form scope) scope) t)
+      (values form nil)))
+
+;;; Evaluation
+
+(defun eval (form)
+  "Run FORM. The forms of a PROGN run one by one, so that each can use the macros before it."
+  (cond ((not (and (consp form) (%namep (car form)))) (%eval form))
+        ((eq (car form) 'progn)
+         (%while (cdr (setq form (cdr form)))
+           (eval (car form)))
+         (eval (car form)))
+        ((and (or (eq (car form) 'eval-when) (%note (car form) '%macro)) (%slot (car form) 2))
+         (eval (macroexpand-1 form)))
+        (t (%eval form))))
+
+(defmacro eval-when (situations &body body)
+  "Run BODY if SITUATIONS has :EXECUTE."
+  (and (intersection situations '(:execute eval)) `(progn ,@body)))
+
+(defmacro load-time-value (form &optional read-only)
+  "Run FORM once, when the code around it is analysed."
+  `',(eval form))
+
+(defun constantp (form &optional scope)
+  "Is FORM sure to have the same value each time?"
+  (cond ((consp form) (eq (car form) 'quote))
+        ((%namep form) (%slot form 0) (or (keywordp form) (eq (%slot form 7) '%constant)))
+        (t t)))

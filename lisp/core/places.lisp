@@ -1,0 +1,212 @@
+;;;; Places: SETF and its kin.
+;;;; A symbol's SETF slot holds the name of an updater, which takes the place's arguments and the
+;;;; new value, or a function from a place and a scope to the five values of GET-SETF-EXPANSION.
+
+(defun %variable-p (place scope)
+  (and (not (consp place)) (not (%symbol-macro place scope))))
+
+(defun %place-expander (place scope)
+  (and (%namep (car place)) (not (%local-operator (car place) scope)) (%slot (car place) 4)))
+
+(defun get-setf-expansion (place &optional scope)
+  "Return temporaries, their values, store variables, a storing form and a reading form."
+  (let ((expander (and (consp place) (%place-expander place scope))) (store (%temp)))
+    (cond ((%variable-p place scope) (values nil nil (list store) `(setq ,place ,store) place))
+          ((functionp expander) (funcall expander place scope))
+          ((and (not expander) (%macro-form-p place scope))
+           (get-setf-expansion (macroexpand-1 place scope) scope))
+          (t (%call-expansion place
+                              (list store)
+                              (lambda (arguments)
+                                (if expander
+                                    `(,expander ,@arguments ,store)
+                                    `(funcall #'(setf ,(car place)) ,store ,@arguments))))))))
+
+(defun %call-expansion (place stores storer)
+  "Expand a PLACE that is a call. STORER makes the storing form from the call's arguments."
+  (let* ((temps nil)
+         (forms nil)
+         (arguments (%map (lambda (form)
+                            (if (or (%fixnump form) (keywordp form))
+                                form
+                                (progn (push form forms) (car (push (%temp) temps)))))
+                          (cdr place))))
+    (values (%reverse-onto temps nil) (%reverse-onto forms nil) stores
+            (funcall storer arguments) (cons (car place) arguments))))
+
+(defun %pair-up (temps forms)
+  (when temps
+    (cons (list (car temps) (car forms)) (%pair-up (cdr temps) (cdr forms)))))
+
+(defun %store-form (stores value setter)
+  (if (cdr stores)
+      `(multiple-value-bind ,stores ,value ,setter)
+      `(let ((,(car stores) ,value)) ,setter)))
+
+(defun %modify (place scope function)
+  "Return a form that sets PLACE to what FUNCTION makes of the form that reads it."
+  (if (%variable-p place scope)
+      `(setq ,place ,(funcall function place))
+      (multiple-value-bind (temps forms stores setter getter) (get-setf-expansion place scope)
+        `(let* ,(%pair-up temps forms)
+           ,(%store-form stores (funcall function getter) setter)))))
+
+(defmacro setf (&rest pairs)
+  "Store each value in PAIRS in the place before it."
+  (let ((place (car pairs)) (value (car (cdr pairs))))
+    (cond ((not pairs) nil)
+          ((not (cdr pairs)) (%malformed %form))
+          ((cdr (cdr pairs)) `(progn (setf ,place ,value) (setf ,@(cdr (cdr pairs)))))
+          ((not (consp place)) `(setq ,place ,value))
+          ((%namep (%place-expander place %scope))
+           `(,(%place-expander place %scope) ,@(cdr place) ,value))
+          (t (%modify place %scope (lambda (old) value))))))
+
+(defmacro psetf (&rest pairs)
+  "Like SETF, but compute all the places and values before storing any."
+  (labels ((expand (pairs setters)
+             (cond ((not pairs) `(progn ,@(reverse setters) nil))
+                   ((not (cdr pairs)) (%malformed %form))
+                   (t (multiple-value-bind (temps forms stores setter)
+                          (get-setf-expansion (car pairs) %scope)
+                        `(let* ,(%pair-up temps forms)
+                           ,(%store-form stores (cadr pairs)
+                                         (expand (cddr pairs) (cons setter setters)))))))))
+    (expand pairs nil)))
+
+(defun %shift (places scope last-value)
+  "Store in each of PLACES what the next holds. LAST-VALUE makes the last one's from the first's."
+  (let* ((parts (mapcar (lambda (place) (multiple-value-list (get-setf-expansion place scope)))
+                        places))
+         (old (%temp))
+         (form `(progn ,@(mapcar #'fourth parts) ,old)))
+    (mapc (lambda (part value) (setq form (%store-form (third part) value form)))
+          (reverse parts)
+          (cons (funcall last-value old) (reverse (mapcar #'fifth (cdr parts)))))
+    `(let* (,@(mapcan (lambda (part) (%pair-up (first part) (second part))) parts)
+            (,old ,(fifth (first parts))))
+       ,form)))
+
+(defmacro shiftf (&rest arguments)
+  "Move each value one place to the left, and return what the first place held."
+  (%shift (butlast arguments) %scope (constantly (car (last arguments)))))
+
+(defmacro rotatef (&rest places)
+  "Move each value one place to the left, and the first into the last place."
+  (and places `(progn ,(%shift places %scope #'identity) nil)))
+
+(defun %step-form (operator place delta scope)
+  (cond ((cdr delta) (%malformed `(,operator ,place ,@delta)))
+        ((consp (car delta))            ; computed before the place is read: it may change it
+         (%modify place scope (lambda (old) `(%let (%by) ,delta (,operator ,old %by)))))
+        (t (%modify place scope (lambda (old) `(,operator ,old ,(if delta (car delta) 1)))))))
+
+(defmacro incf (place &rest delta)
+  "Add DELTA, or one, to PLACE."
+  (%step-form '+ place delta %scope))
+
+(defmacro decf (place &rest delta)
+  "Subtract DELTA, or one, from PLACE."
+  (%step-form '- place delta %scope))
+
+(defmacro push (item place)
+  "Put ITEM at the front of the list in PLACE."
+  (if (consp place)
+      (let ((new (%temp)))
+        `(let ((,new ,item)) ,(%modify place %scope (lambda (old) `(cons ,new ,old)))))
+      `(setq ,place (cons ,item ,place))))
+
+(defmacro pushnew (item place &rest options)
+  "Like PUSH, unless the list holds ITEM already."
+  (let ((new (%temp)))
+    `(let ((,new ,item)) ,(%modify place %scope (lambda (old) `(adjoin ,new ,old ,@options))))))
+
+(defmacro pop (place)
+  "Take the first element off the list in PLACE, and return it."
+  (if (consp place)
+      `(let ((%popped nil))
+         ,(%modify place %scope (lambda (old) `(cdr (setq %popped ,old))))
+         (car %popped))
+      `(%let (%popped) ((car ,place)) (progn (setq ,place (cdr ,place)) %popped))))
+
+(defmacro remf (place key)
+  "Take KEY out of the property list in PLACE, and return true if it was there."
+  `(let ((%found nil))
+     ,(%modify place %scope (lambda (old)
+                              `(let ((%list ,old) (%key ,key))
+                                 (setq %found (%find-key %list %key))
+                                 (%remove-key %list %key))))
+     (and %found t)))
+
+(defmacro define-modify-macro (name parameters function &optional doc)
+  "Define a macro that, like INCF, updates a place with FUNCTION."
+  (let* ((rest (member '&rest parameters))
+         (names (mapcar #'%first-atom (remove '&optional (ldiff parameters rest)))))
+    `(%define-macro ,name (%place ,@parameters) ,doc
+       (%modify %place %scope (lambda (%old) (list* ',function %old ,@names ,(cadr rest)))))))
+
+(defmacro defsetf (name updater &rest more)
+  "Make calls of NAME places: by naming an updater, or with (parameters) (new) body."
+  `(progn (%check-definable ',name ,(%library-p %scope))
+          (%slot ',name 4
+                 ,(if (%namep updater)
+                      `',updater
+                      `(lambda (%place %scope)
+                         (let ,(%map (lambda (store) `(,store (%temp))) (car more))
+                           (%call-expansion %place (list ,@(car more))
+                                            (lambda (%arguments)
+                                              (destructuring-bind ,updater %arguments
+                                                ,@(%function-body name (cdr more)))))))))
+          ',name))
+
+(defmacro define-setf-expander (name parameters &body body)
+  "Make calls of NAME places. BODY returns the five values of GET-SETF-EXPANSION."
+  `(let ((%expander ,(%macro-form name parameters body)))
+     (%check-definable ',name ,(%library-p %scope))
+     (%slot ',name 4 (lambda (%place %scope) (funcall %expander %place %scope nil)))
+     ',name))
+
+(defun %nested-place (place scope arguments update read)
+  "Expand a place inside PLACE. UPDATE and READ are functions of the old value and ARGUMENTS."
+  (multiple-value-bind (temps forms stores setter getter) (get-setf-expansion place scope)
+    (let ((new (%temp)) (names (mapcar (lambda (argument) (%temp)) arguments)))
+      (values (append temps names) (append forms arguments) (list new)
+              `(let ((,(car stores) ,(apply update new getter names))) ,setter ,new)
+              (apply read getter names)))))
+
+(define-setf-expander getf (place key &optional default)
+  (%nested-place place %scope (list key default)
+                 (lambda (new old key default) `(%put-key ,old ,key ,new))
+                 (lambda (old key default) `(getf ,old ,key ,default))))
+
+(define-setf-expander ldb (byte place)
+  (%nested-place place %scope (list byte)
+                 (lambda (new old byte) `(dpb ,new ,byte ,old))
+                 (lambda (old byte) `(ldb ,byte ,old))))
+
+(define-setf-expander mask-field (byte place)
+  (%nested-place place %scope (list byte)
+                 (lambda (new old byte) `(deposit-field ,new ,byte ,old))
+                 (lambda (old byte) `(mask-field ,byte ,old))))
+
+(define-setf-expander logbitp (index place)
+  (%nested-place place %scope (list index)
+                 (lambda (new old index) `(dpb (if ,new 1 0) (byte 1 ,index) ,old))
+                 (lambda (old index) `(logbitp ,index ,old))))
+
+(define-setf-expander values (&rest places)
+  (let ((parts (mapcar (lambda (place) (multiple-value-list (get-setf-expansion place %scope)))
+                       places)))
+    (values (apply #'append (mapcar #'first parts))
+            (apply #'append (mapcar #'second parts))
+            (mapcar (lambda (part) (car (third part))) parts)
+            `(values ,@(mapcar #'fourth parts))
+            `(values ,@(mapcar #'fifth parts)))))
+
+(define-setf-expander apply (function &rest arguments)
+  (let ((new (%temp)))
+    (%call-expansion `(apply ,function ,@arguments) (list new)
+                     (lambda (temps)
+                       (if (member (cadr function) '(aref bit sbit))
+                           `(%apply #'%set-aref (append (list* ,@(cdr temps)) (list ,new)))
+                           `(apply #'(setf ,(cadr function)) ,new ,@(cdr temps)))))))

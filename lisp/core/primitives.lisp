@@ -1,0 +1,137 @@
+;;;; The kernel's primitives. Each does its common case in Rust. When it declines, the definition
+;;;; here is called instead; one with no body declines only a wrong number of arguments.
+;;;; The arithmetic primitives are in numbers/arithmetic.lisp.
+
+(%defprimitive eq (a b))
+(%defprimitive cons (car cdr))
+(%defprimitive consp (object))
+(%defprimitive floatp (object))
+(%defprimitive characterp (object))
+(%defprimitive functionp (object))
+(%defprimitive %fixnump (object))
+(%defprimitive %namep (object))             ; any symbol but NIL and T
+(%defprimitive %id (object))                ; a character's code, a float's bits, or an address
+(%defprimitive %values (first others))
+(%defprimitive %eval (form))
+(%defprimitive %read (text))                ; NIL if the text is faulty
+(%defprimitive %library ())                 ; the text of these files
+(%defprimitive %clock ())                   ; microseconds since 1970
+(%defprimitive %case (text upper-p))
+(%defprimitive %letterp (character))
+(%defprimitive %digits (number))            ; a fixnum in decimal, or a float as 1.5e3
+
+(%defprimitive car (list) (%type-error list 'list 'car))
+(%defprimitive cdr (list) (%type-error list 'list 'cdr))
+(%defprimitive %set-car (cons new) (%type-error cons 'cons))
+(%defprimitive %set-cdr (cons new) (%type-error cons 'cons))
+(%defprimitive code-char (code) (%type-error code '(mod 1114112) 'code-char))
+(%defprimitive %parameters (function) (%type-error function 'function))
+
+(%defprimitive %apply (function arguments)
+  (%program-error "The arguments of ~s are not a proper list of at most 4,194,304."
+                  (if (functionp function) (%function-name function) function)))
+
+;;; Symbols. NIL and T have no slots of their own, and borrow those of a namesake.
+
+(%defprimitive %intern (name))
+(%defprimitive %symbol (name))
+
+(%defprimitive %name (symbol)
+  (%name (%namesake symbol)))
+
+(%defprimitive %slot (symbol index &rest new)
+  (cond ((%namep symbol) (%type-error index '(mod 9)))
+        (new (%slot (%namesake symbol) index (car new)))
+        (t (%slot (%namesake symbol) index))))
+
+(defun %namesake (symbol)
+  (cond ((eq symbol nil) (%intern "NIL"))
+        ((eq symbol t) (%intern "T"))
+        (t (%type-error symbol 'symbol))))
+
+;;; Objects: a kind and a row of items. The kind is NIL for a vector and T for a string.
+
+(%defprimitive %object (kind))
+(%defprimitive %kind (object))              ; the missing mark, if OBJECT is not an object
+(%defprimitive %size (object) (%type-error object 'sequence))
+(%defprimitive %hash (object) (%type-error object 'vector))
+(%defprimitive %ref (object index) (%index-error object index))
+(%defprimitive %set (object index new) (%index-error object index))
+(%defprimitive %search (part whole start) (%type-error whole 'vector))
+
+(%defprimitive %resize (object size fill)
+  (if (and (integerp size) (>= size 0)) (%too-large size) (%type-error size '(integer 0))))
+
+(%defprimitive %extend (object source start end)
+  (%bounds source start end)
+  (if (eq object source)
+      (%extend object (%slice source start end) 0 (- end start))
+      (%too-large (+ (%size object) (- end start)))))
+
+(defsetf %ref %set)
+
+(defun %make (kind &rest items)
+  (%list-to-object kind items))
+
+(defun %list-to-object (kind items)
+  (%let (object) ((%object kind))
+    (progn (%while items
+             (%resize object (+ (%size object) 1) (car items))
+             (setq items (cdr items)))
+           object)))
+
+(defmacro %push (item object)
+  "Add ITEM at the end of OBJECT, which must be a variable."
+  `(%let (%item) (,item) (%resize ,object (+ (%size ,object) 1) %item)))
+
+(defun %add (object source)
+  (%extend object source 0 (%size source)))
+
+(defun %slice (object start end)
+  (%extend (%object (%kind object)) object start end))
+
+(defun %from (object start)
+  (%extend (%object (%kind object)) object start (%size object)))
+
+(defun %join (&rest strings)
+  (%let (joined) ((%object t))
+    (progn (%while strings
+             (%extend joined (car strings) 0 (%size (car strings)))
+             (setq strings (cdr strings)))
+           joined)))
+
+(defun %same-items-p (a b)
+  (and (eq (%size a) (%size b)) (eq (%search a b 0) 0)))
+
+(defun %starts-with-p (prefix text)
+  (and (<= (%size prefix) (%size text)) (%same-items-p prefix (%slice text 0 (%size prefix)))))
+
+(defun %ends-with-p (suffix text)
+  (and (<= (%size suffix) (%size text))
+       (%search suffix text (- (%size text) (%size suffix)))
+       t))
+
+;;; The system
+
+(%defprimitive %door (patience words) (%type-error words 'list))
+(%defprimitive %time-left (milliseconds) (error "Only the agent sets the time limit."))
+
+;;; What the kernel calls when it cannot go on
+
+(defun %unbound (name)
+  (error 'unbound-variable :name name))
+
+(defun %bad-call (function &rest arguments)
+  (let ((definition (if (symbolp function) (%slot function 1) function)))
+    (cond ((functionp definition)
+           (%program-error "~s was called with ~d argument~:p, but its lambda list is ~:a."
+                           (%function-name definition) (length arguments)
+                           (%function-lambda-list definition)))
+          ((symbolp function) (error 'undefined-function :name function))
+          (t (%type-error function '(or function symbol))))))
+
+(defun %enter (function arguments)
+  "Run a call from Rust, out of sight of any handlers that are waiting further out."
+  (let ((%*handlers* nil) (%*restarts* nil) (%*catches* nil))
+    (%let (text) ((%apply function arguments))
+      text)))

@@ -1,0 +1,167 @@
+;;;; Characters, which are Unicode code points.
+
+(defconstant char-code-limit 1114112 "The bound on character codes.")
+
+(defun characterp (object) "Is OBJECT a character?" (characterp object))
+(defun code-char (code) "Return the character with the given CODE." (code-char code))
+
+(defun char-code (character)
+  "Return the code point of CHARACTER."
+  (%id (%check character characterp character)))
+
+(define-compiler-macro char-code (character)
+  `(%let (%char) (,character) (if (characterp %char) (%id %char) (%type-error %char 'character))))
+
+(defun char-int (character)
+  "Return the code point of CHARACTER."
+  (char-code character))
+
+(defun character (designator)
+  "Return the character that a character, or a string or symbol of length one, stands for."
+  (if (eq (length (string designator)) 1)
+      (%ref (string designator) 0)
+      (%type-error designator 'character)))
+
+(defun %blank-p (character)
+  (or (eq character #\Space) (<= 9 (%id character) 13)))
+
+(defun %other-case (character upper-p)
+  "Return CHARACTER in upper or lower case, if that is one character which maps back to it."
+  (let* ((text (%make t character)) (other (%case text upper-p)))
+    (if (and (eq (%size other) 1) (%same-items-p (%case other (not upper-p)) text))
+        (%ref other 0)
+        character)))
+
+(defun char-upcase (character)
+  "Return CHARACTER in upper case."
+  (let ((code (char-code character)))
+    (cond ((> code 127) (%other-case character t))
+          ((<= 97 code 122) (code-char (- code 32)))
+          (t character))))
+
+(defun char-downcase (character)
+  "Return CHARACTER in lower case."
+  (let ((code (char-code character)))
+    (cond ((> code 127) (%other-case character nil))
+          ((<= 65 code 90) (code-char (+ code 32)))
+          (t character))))
+
+(defun upper-case-p (character)
+  "Is CHARACTER an upper-case letter?"
+  (not (eq character (char-downcase character))))
+
+(defun lower-case-p (character)
+  "Is CHARACTER a lower-case letter?"
+  (not (eq character (char-upcase character))))
+
+(defun both-case-p (character)
+  "Is CHARACTER a letter that has two cases?"
+  (or (upper-case-p character) (lower-case-p character)))
+
+(defun alpha-char-p (character)
+  "Is CHARACTER a letter?"
+  (%letterp (%check character characterp character)))
+
+(defun alphanumericp (character)
+  "Is CHARACTER a letter or a digit?"
+  (or (alpha-char-p character) (and (%digit-weight character 10) t)))
+
+(defun graphic-char-p (character)
+  "Is CHARACTER anything but a control character?"
+  (or (< 31 (char-code character) 127) (> (char-code character) 159)))
+
+(defun standard-char-p (character)
+  "Is CHARACTER a newline or a printing ASCII character?"
+  (or (< 31 (char-code character) 127) (eq character #\Newline)))
+
+(defun %digit-weight (character radix)
+  (let* ((code (%id character))
+         (weight (cond ((< code 48) radix)
+                       ((< code 58) (- code 48))
+                       ((<= 65 code 90) (- code 55))
+                       ((<= 97 code 122) (- code 87))
+                       ((< code 1632) radix)
+                       (t (%foreign-digit code radix)))))
+    (and (< weight radix) weight)))
+
+(defun %foreign-digit (code default)
+  "Return the value of a digit of the Arabic, Indic, Thai or full-width sets, or else DEFAULT."
+  (dolist (zero '(1632 1776 2406 2534 2662 2790 2918 3046 3174 3302 3430 3664 3792 65296) default)
+    (when (<= zero code (+ zero 9))
+      (return (- code zero)))))
+
+(defun digit-char-p (character &optional (radix 10))
+  "Return the value of CHARACTER as a digit in RADIX, or NIL."
+  (%digit-weight (%check character characterp character) radix))
+
+(defun digit-char (weight &optional (radix 10))
+  "Return the digit for WEIGHT in RADIX, or NIL."
+  (and (< (%check-natural weight) radix) (code-char (+ weight (if (< weight 10) 48 55)))))
+
+;;; Comparison is by code. The functions with words for names ignore case.
+
+(defun %folded-code (character)
+  (%id (char-downcase character)))
+
+(defun %compare-characters (test key character more)
+  (if (and more (not (cdr more)))
+      (funcall test (funcall key character) (funcall key (car more)))
+      (%apply test (%map key (cons character more)))))
+
+(defun char= (character &rest more)
+  "Are the characters all the same?"
+  (%compare-characters '= 'char-code character more))
+
+(defun char-equal (character &rest more)
+  "Are the characters all the same, ignoring case?"
+  (%compare-characters '= '%folded-code character more))
+
+(defun char/= (character &rest more)
+  "Are the characters all different?"
+  (%compare-characters '/= 'char-code character more))
+
+(defun char-not-equal (character &rest more)
+  "Are the characters all different, ignoring case?"
+  (%compare-characters '/= '%folded-code character more))
+
+(defun char< (character &rest more)
+  "Are the characters in rising order?"
+  (%compare-characters '< 'char-code character more))
+
+(defun char-lessp (character &rest more)
+  "Are the characters in rising order, ignoring case?"
+  (%compare-characters '< '%folded-code character more))
+
+(defun char> (character &rest more)
+  "Are the characters in falling order?"
+  (%compare-characters '> 'char-code character more))
+
+(defun char-greaterp (character &rest more)
+  "Are the characters in falling order, ignoring case?"
+  (%compare-characters '> '%folded-code character more))
+
+(defun char<= (character &rest more)
+  "Are the characters never falling?"
+  (%compare-characters '<= 'char-code character more))
+
+(defun char-not-greaterp (character &rest more)
+  "Are the characters never falling, ignoring case?"
+  (%compare-characters '<= '%folded-code character more))
+
+(defun char>= (character &rest more)
+  "Are the characters never rising?"
+  (%compare-characters '>= 'char-code character more))
+
+(defun char-not-lessp (character &rest more)
+  "Are the characters never rising, ignoring case?"
+  (%compare-characters '>= '%folded-code character more))
+
+(defun %code-form (test characters)
+  `(,test ,@(%map (lambda (form) (if (characterp form) (%id form) `(char-code ,form))) characters)))
+
+(define-compiler-macro char= (a b &rest more) (%code-form '= (cdr %form)))
+(define-compiler-macro char/= (a b &rest more) (%code-form '/= (cdr %form)))
+(define-compiler-macro char< (a b &rest more) (%code-form '< (cdr %form)))
+(define-compiler-macro char> (a b &rest more) (%code-form '> (cdr %form)))
+(define-compiler-macro char<= (a b &rest more) (%code-form '<= (cdr %form)))
+(define-compiler-macro char>= (a b &rest more) (%code-form '>= (cdr %form)))

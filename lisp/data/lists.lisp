@@ -1,0 +1,240 @@
+;;;; Lists: building, taking apart and mapping. All of it loops, so length is no obstacle.
+
+;; Written without backquote's help, because backquote is written with LIST.
+(defmacro list (&rest objects)
+  (if objects (cons 'cons (cons (car objects) (cons (cons 'list (cdr objects)) nil))) nil))
+
+(defun list* (object &rest more)
+  "Return a list of the arguments, whose last one is the tail."
+  (%spread (cons object more)))
+
+(defun make-list (size &key initial-element)
+  "Return a list of SIZE elements."
+  (let ((list nil))
+    (dotimes (i (%check-natural size) list)
+      (push initial-element list))))
+
+(defun copy-list (list)
+  "Return a copy of the conses along LIST."
+  (%check list listp list)
+  (%collecting
+    (%while (consp list) (%collect (pop list)))
+    (%set-cdr %tail list)))
+
+(defun list-length (list)
+  "Return the length of LIST, or NIL if it is circular."
+  (let ((count 0) (slow list))
+    (%while (and list count)
+      (setq list (cdr list) count (+ count 1))
+      (when (evenp count)
+        (when (eq list (setq slow (cdr slow)))
+          (setq count nil))))
+    count))
+
+(defun nthcdr (n list)
+  "Return LIST without its first N elements."
+  (unless (and (%fixnump n) (>= n 0))
+    (%check-natural n))
+  (%while (and (> n 0) list)
+    (setq list (cdr list))
+    (setq n (- n 1)))
+  list)
+
+(defun nth (n list)
+  "Return element number N of LIST, counting from zero."
+  (car (nthcdr n list)))
+
+(defsetf nth (n list) (new) `(%set-car (nthcdr ,n ,list) ,new))
+
+(defun last (list &optional (n 1))
+  "Return the last N conses of LIST."
+  (let ((ahead (%check list listp list)))
+    (%while (consp ahead)
+      (if (> n 0) (setq n (- n 1)) (setq list (cdr list)))
+      (setq ahead (cdr ahead)))
+    list))
+
+(defun butlast (list &optional (n 1))
+  "Return a copy of LIST without its last N elements."
+  (ldiff list (last list (%check-natural n))))
+
+(defun nbutlast (list &optional (n 1))
+  "Like BUTLAST, but LIST is cut short."
+  (let ((keep (- (length list) n)))
+    (when (> keep 0)
+      (%set-cdr (nthcdr (- keep 1) list) nil)
+      list)))
+
+(defun ldiff (list tail)
+  "Return a copy of the part of LIST before TAIL."
+  (%collecting
+    (%while (and (consp list) (not (eq list tail))) (%collect (pop list)))
+    (%set-cdr %tail (if (eql list tail) nil list))))
+
+(defun tailp (tail list)
+  "Is TAIL one of the tails of LIST?"
+  (%while (and (consp list) (not (eq list tail))) (pop list))
+  (eql list tail))
+
+(defun append (&rest lists)
+  "Return the LISTS joined. All but the last are copied."
+  (%collecting
+    (%while (cdr lists)
+      (dolist (item (pop lists)) (%collect item)))
+    (%set-cdr %tail (car lists))))
+
+(defun nconc (&rest lists)
+  "Return the LISTS joined, by changing their last conses."
+  (%join-lists lists))
+
+(defun %join-lists (lists)
+  (%collecting
+    (%while lists
+      (%set-cdr %tail (car lists))
+      (when (and (cdr lists) (car lists))
+        (setq %tail (last (car lists))))
+      (pop lists))))
+
+(defun revappend (list tail)
+  "Return the elements of LIST in reverse, followed by TAIL."
+  (%reverse-onto list tail))
+
+(defun nreconc (list tail)
+  "Like REVAPPEND, but reusing the conses of LIST."
+  (%while list
+    (let ((next (cdr list)))
+      (%set-cdr list tail)
+      (setq tail list)
+      (setq list next)))
+  tail)
+
+;;; Mapping
+
+(defun %map-lists (function lists tails-p)
+  "Collect what FUNCTION returns for the elements, or else the tails, of LISTS taken abreast."
+  (%collecting
+    (%while (not (%memq nil lists))
+      (%collect (%apply function (if tails-p lists (%map (lambda (list) (car list)) lists))))
+      (setq lists (%map (lambda (list) (cdr list)) lists)))))
+
+(defun mapcar (function list &rest more)
+  "Return a list of what FUNCTION returns for the elements of the lists, taken abreast."
+  (cond ((not more) (%map function list))
+        ((cdr more) (%map-lists function (cons list more) nil))
+        (t (setq more (car more))
+           (%collecting (%while (and list more) (%collect (funcall function (pop list) (pop more))))))))
+
+(defun mapc (function list &rest more)
+  "Like MAPCAR, but for effect. Return LIST."
+  (if more
+      (%map-lists function (cons list more) nil)
+      (dolist (item list) (funcall function item)))
+  list)
+
+(defun mapcan (function list &rest more)
+  "Like MAPCAR, but join the results with NCONC."
+  (%join-lists (%apply 'mapcar (cons function (cons list more)))))
+
+(defun maplist (function list &rest more)
+  "Like MAPCAR, but FUNCTION gets the tails."
+  (%map-lists function (cons list more) t))
+
+(defun mapl (function list &rest more)
+  "Like MAPLIST, but for effect. Return LIST."
+  (%map-lists function (cons list more) t)
+  list)
+
+(defun mapcon (function list &rest more)
+  "Like MAPLIST, but join the results with NCONC."
+  (%join-lists (%map-lists function (cons list more) t)))
+
+;;; Property lists
+
+(defun getf (plist key &optional default)
+  "Return the value of KEY in the property list PLIST, or else DEFAULT."
+  (%while (and plist (not (eq (car plist) key)) (consp (cdr plist)))
+    (setq plist (cdr (cdr plist))))
+  (cond ((not plist) default)
+        ((consp (cdr plist)) (car (cdr plist)))
+        (t (error 'simple-type-error :datum plist :expected-type 'cons
+                                     :format-control "malformed property list, ending in ~s"
+                                     :format-arguments (list plist)))))
+
+(defun %put-key (plist key value)
+  (let ((place (%find-key plist key)))
+    (if place
+        (progn (%set-car place value) plist)
+        (cons key (cons value plist)))))
+
+(defun %remove-key (plist key)
+  (cond ((not plist) nil)
+        ((eq (car plist) key) (cddr plist))
+        (t (%set-cdr (cdr plist) (%remove-key (cddr plist) key))
+           plist)))
+
+(defun get-properties (plist keys)
+  "Return the first of KEYS that is in PLIST, its value, and the rest of PLIST from there."
+  (%while (and plist (not (%memq (car plist) keys)))
+    (setq plist (cddr plist)))
+  (values (car plist) (cadr plist) plist))
+
+;;; Trees
+
+(defun copy-tree (tree)
+  "Return a copy of all the conses in TREE."
+  (%collecting
+    (%while (consp tree)
+      (%collect (if (consp (car tree)) (copy-tree (car tree)) (car tree)))
+      (pop tree))
+    (%set-cdr %tail tree)))
+
+(defun tree-equal (a b &key test test-not)
+  "Have A and B the same shape, and leaves that pass TEST?"
+  (if (and (consp a) (consp b))
+      (and (tree-equal (car a) (car b) :test test :test-not test-not)
+           (tree-equal (cdr a) (cdr b) :test test :test-not test-not))
+      (and (atom a) (atom b) (funcall (%test test test-not) a b) t)))
+
+(defun %rewrite (tree finder key)
+  "Copy TREE. Where FINDER returns a cons for a subtree, its cdr takes that subtree's place."
+  (let ((found nil))
+    (%collecting
+      (%while (and (not (setq found (funcall finder (%keyed tree key)))) (consp tree))
+        (%collect (%rewrite (pop tree) finder key)))
+      (%set-cdr %tail (if found (cdr found) tree)))))
+
+(defun %overwrite (old new)
+  "Return NEW, in the first cons of OLD if both are conses: so destructive functions seem to be."
+  (if (and (consp old) (consp new)) (rplacd (rplaca old (car new)) (cdr new)) new))
+
+(defun subst-if (new predicate tree &key key)
+  "Return TREE with NEW in place of each subtree that satisfies PREDICATE."
+  (%rewrite tree (lambda (subtree) (and (funcall predicate subtree) (cons nil new))) key))
+
+(defun subst-if-not (new predicate tree &key key)
+  "Return TREE with NEW in place of each subtree that does not satisfy PREDICATE."
+  (subst-if new (complement predicate) tree :key key))
+
+(defun subst (new old tree &key key test test-not)
+  "Return TREE with NEW in place of each subtree that is OLD."
+  (subst-if new (%matcher old test test-not) tree :key key))
+
+(defun sublis (alist tree &key key test test-not)
+  "Return TREE with each subtree that is a key of ALIST replaced by its value."
+  (%rewrite tree (lambda (subtree) (assoc subtree alist :test test :test-not test-not)) key))
+
+(defun nsubst (new old tree &rest options)
+  "Like SUBST, but TREE is changed."
+  (%overwrite tree (apply #'subst new old tree options)))
+
+(defun nsubst-if (new predicate tree &rest options)
+  "Like SUBST-IF, but TREE is changed."
+  (%overwrite tree (apply #'subst-if new predicate tree options)))
+
+(defun nsubst-if-not (new predicate tree &rest options)
+  "Like SUBST-IF-NOT, but TREE is changed."
+  (%overwrite tree (apply #'subst-if-not new predicate tree options)))
+
+(defun nsublis (alist tree &rest options)
+  "Like SUBLIS, but TREE is changed."
+  (%overwrite tree (apply #'sublis alist tree options)))

@@ -1,0 +1,179 @@
+;;;; Integers beyond 64 bits. A bignum is an object (sign digits): the sign is 1 or -1, and the
+;;;; digits are a vector in base 2^62, least significant first. One primitive does the inner loops:
+;;;;   (%add-row sum offset row factor radix)
+;;;; adds FACTOR times the digits of ROW to those of SUM from OFFSET on, and returns the carry.
+
+(%defprimitive %add-row (sum offset row factor radix))
+
+(defconstant %base 4611686018427387904)
+
+(defun %zeros (count)
+  (%resize (%object nil) count 0))
+
+(defun %sign (integer)
+  (if (%fixnump integer) (if (< integer 0) -1 1) (%ref integer 0)))
+
+(defun %magnitude (integer)
+  "Return the digits of INTEGER, which must not be changed."
+  (cond ((not (%fixnump integer)) (%ref integer 1))
+        ((eq integer -9223372036854775808) (%make nil 0 2))
+        ((< integer 0) (%magnitude (- 0 integer)))
+        ((< integer %base) (%resize (%object nil) 1 integer))
+        (t (%make nil (- integer %base) 1))))
+
+(defun %trim (digits)
+  (let ((size (%size digits)))
+    (%while (and (> size 1) (eq (%ref digits (- size 1)) 0))
+      (setq size (- size 1)))
+    (%resize digits size 0)))
+
+(defun %integer (sign digits)
+  "Return the integer with the given SIGN and DIGITS: a fixnum if it fits."
+  (let ((size (%size (%trim digits))))
+    (cond ((eq size 1) (* sign (%ref digits 0)))
+          ((and (eq size 2) (eq (%ref digits 1) 1)) (* sign (+ %base (%ref digits 0))))
+          ((and (eq size 2) (eq sign -1) (eq (%ref digits 1) 2) (eq (%ref digits 0) 0))
+           -9223372036854775808)
+          (t (%resize (%resize (%object '%bignum) 1 sign) 2 digits)))))
+
+(defun %compare-digits (a b)
+  (let ((i (- (%size a) 1)) (longer (- (%size a) (%size b))))
+    (%while (and (eq longer 0) (> i 0) (eq (%ref a i) (%ref b i)))
+      (setq i (- i 1)))
+    (when (eq longer 0)
+      (setq longer (- (%ref a i) (%ref b i))))
+    (cond ((< longer 0) -1) ((> longer 0) 1) (t 0))))
+
+(defun %big-compare (a b)
+  (cond ((%fixnump a) (- 0 (%sign b)))
+        ((or (%fixnump b) (not (eq (%sign a) (%sign b)))) (%sign a))
+        (t (* (%sign a) (%compare-digits (%magnitude a) (%magnitude b))))))
+
+(defun %add-at (sum offset row factor)
+  "Add FACTOR times ROW to SUM at OFFSET, and pass on the carry. SUM must have room for it."
+  (let ((carry (%add-row sum offset row factor %base)) (i (+ offset (%size row))))
+    (%while (not (eq carry 0))
+      (setq carry (+ carry (%ref sum i)))
+      (%set sum i (mod carry %base))
+      (setq carry (%floor carry %base))
+      (setq i (+ i 1)))
+    sum))
+
+(defun %big-sum (a b b-sign)
+  (let ((x (%magnitude a)) (y (%magnitude b)) (sign (%sign a)))
+    (setq b-sign (* b-sign (%sign b)))
+    (if (< (%compare-digits x y) 0)
+        (%integer b-sign (%add-at (%with-room y) 0 x (* sign b-sign)))
+        (%integer sign (%add-at (%with-room x) 0 y (* sign b-sign))))))
+
+(defun %with-room (digits)
+  (let ((copy (%resize (%zeros (+ (%size digits) 1)) 0 0)))
+    (%resize (%add copy digits) (+ (%size digits) 1) 0)))
+
+(defun %multiply-digits (x y)
+  (if (< (%size x) (%size y))
+      (%multiply-digits y x)
+      (let ((product (%zeros (+ (%size x) (%size y)))) (i 0))
+        (%while (< i (%size y))
+          (%set product (+ i (%size x)) (%add-row product i x (%ref y i) %base))
+          (setq i (+ i 1)))
+        product)))
+
+(defun %big-product (a b)
+  (%integer (* (%sign a) (%sign b)) (%multiply-digits (%magnitude a) (%magnitude b))))
+
+(defun %divide-by-digit (digits divisor)
+  "Divide DIGITS by DIVISOR in place, and return the remainder."
+  (let ((low (%zeros 1)) (high (%zeros 1)) (i (%size digits)))
+    (%while (>= (setq i (- i 1)) 0)
+      (%set low 0 (%ref digits i))
+      (%set digits i (%add-row low 0 high %base divisor))
+      (%set high 0 (%ref low 0)))
+    (%ref high 0)))
+
+;; Long division, as in Knuth's algorithm D. With the divisor scaled so that its top digit is large,
+;; a guess from the top digits is at most two too high, and adding the divisor back mends that.
+(defun %divide-digits (x y)
+  "Return (quotient . remainder), both as digits."
+  (cond ((< (%compare-digits x y) 0) (cons (%zeros 1) (%from x 0)))
+        ((eq (%size y) 1) (let ((quotient (%from x 0)))
+                            (cons quotient (%make nil (%divide-by-digit quotient (%ref y 0))))))
+        (t (let* ((size (%size y))
+                  (scale (%make nil (%floor %base (+ (%ref y (- size 1)) 1))))
+                  (rest (%multiply-digits x scale))
+                  (divisor (%trim (%multiply-digits y scale)))
+                  (i (- (%size rest) size))
+                  (quotient (%zeros i)))
+             (%while (>= (setq i (- i 1)) 0)
+               (let* ((top (%ref rest (+ i size)))
+                      (guess (min (- %base 1)
+                                  (%add-row (%slice rest (+ i size -1) (+ i size)) 0 (%make nil top)
+                                            %base (%ref divisor (- size 1))))))
+                 (setq top (+ top (%add-row rest i divisor (- 0 guess) %base)))
+                 (%while (< top 0)
+                   (setq guess (- guess 1) top (+ top (%add-row rest i divisor 1 %base))))
+                 (%set rest (+ i size) top)
+                 (%set quotient i guess)))
+             (%divide-by-digit (%trim rest) (%ref scale 0))
+             (cons quotient rest)))))
+
+(defun %big-floor (a b)
+  "Return (quotient . remainder) of two integers, rounding down."
+  (let* ((parts (%divide-digits (%magnitude a) (%magnitude b)))
+         (quotient (%integer (* (%sign a) (%sign b)) (car parts)))
+         (remainder (%integer (%sign a) (cdr parts))))
+    (if (or (eq remainder 0) (eq (%sign a) (%sign b)))
+        (cons quotient remainder)
+        (cons (- quotient 1) (+ remainder b)))))
+
+(defun %rebase (digits from to)
+  "Convert DIGITS from one base to another, by Horner's rule."
+  (let ((result (%zeros 1)) (i (%size digits)))
+    (%while (>= (setq i (- i 1)) 0)
+      (let* ((next (%zeros (%size result)))
+             (carry (progn (%set next 0 (%ref digits i)) (%add-row next 0 result from to))))
+        (%while (> carry 0)
+          (%push (mod carry to) next)
+          (setq carry (%floor carry to)))
+        (setq result next)))
+    result))
+
+(defun %chunk-size (radix)
+  "Return how many digits in RADIX fit one of ours."
+  (let ((count 0) (room %base))
+    (%while (> (setq room (%floor room radix)) 0)
+      (setq count (+ count 1)))
+    count))
+
+(defun %small-digits (number radix width)
+  (let ((digits (if (eq radix 10) (%digits number) (%object t))))
+    (unless (eq radix 10)
+      (%while (progn (%push (digit-char (mod number radix) radix) digits)
+                     (> (setq number (%floor number radix)) 0)))
+      (setq digits (nreverse digits)))
+    (%add (%resize (%object t) (max 0 (- width (%size digits))) #\0) digits)))
+
+(defun %integer-text (integer radix)
+  (cond ((and (%fixnump integer) (eq radix 10)) (%digits integer))
+        ((< integer 0) (%join "-" (%integer-text (- 0 integer) radix)))
+        (t (let* ((width (%chunk-size radix))
+                  (chunks (%rebase (%magnitude integer) %base (expt radix width)))
+                  (text (%object t))
+                  (i (%size chunks)))
+             (%while (>= (setq i (- i 1)) 0)
+               (%add text (%small-digits (%ref chunks i) radix (if (eq (%size text) 0) 0 width))))
+             text))))
+
+(defun %digits-value (text start end radix)
+  "Return the integer that the digits of TEXT from START to END stand for."
+  (if (<= (- end start) 11)
+      (let ((value 0))
+        (%while (< start end)
+          (setq value (+ (* value radix) (%digit-weight (%ref text start) radix)))
+          (setq start (+ start 1)))
+        value)
+      (let ((chunks (%object nil)))
+        (%while (> end start)
+          (%push (%digits-value text (max start (- end 11)) end radix) chunks)
+          (setq end (- end 11)))
+        (%integer 1 (%rebase chunks (expt radix 11) %base)))))

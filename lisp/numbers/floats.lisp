@@ -1,0 +1,132 @@
+;;;; Floats: conversion to and from exact numbers, and their parts. Every float is a double.
+
+(%defprimitive %float (number)          ; a fixnum, or the text of a float
+  (%arithmetic-error 'floating-point-overflow 'float number))
+
+(defmacro %f (text)
+  "Return the float that TEXT spells, since the kernel's reader reads none."
+  (%float text))
+
+(defconstant pi (%f "3.141592653589793") "The ratio of a circle's circumference to its diameter.")
+(defconstant most-positive-double-float (%f "1.7976931348623157e308") "The greatest float.")
+(defconstant most-negative-double-float (%f "-1.7976931348623157e308") "The least float.")
+(defconstant least-positive-double-float (%f "5e-324") "The least float above zero.")
+(defconstant least-negative-double-float (%f "-5e-324") "The greatest float below zero.")
+(defconstant double-float-epsilon (%f "1.1102230246251568e-16") "The least that changes 1.0 upward.")
+
+(defconstant double-float-negative-epsilon (%f "5.551115123125784e-17")
+  "The least that changes 1.0 downward.")
+
+(defconstant least-positive-normalized-double-float (%f "2.2250738585072014e-308")
+  "The least float above zero that has full precision.")
+
+(defconstant least-negative-normalized-double-float (%f "-2.2250738585072014e-308")
+  "The greatest float below zero that has full precision.")
+
+(defconstant most-positive-single-float most-positive-double-float "The greatest float.")
+(defconstant most-negative-single-float most-negative-double-float "The least float.")
+(defconstant least-positive-single-float least-positive-double-float "The least float above zero.")
+(defconstant single-float-epsilon double-float-epsilon "The least that changes 1.0 upward.")
+(defconstant most-positive-long-float most-positive-double-float "The greatest float.")
+(defconstant most-negative-long-float most-negative-double-float "The least float.")
+(defconstant long-float-epsilon double-float-epsilon "The least that changes 1.0 upward.")
+
+(defun float (number &optional prototype)
+  "Return the float nearest to NUMBER."
+  (cond ((floatp number) number)
+        ((%fixnump number) (%float number))
+        ((not (rationalp number)) (%type-error number 'real))
+        ((and (%exact-as-float-p (numerator number)) (%exact-as-float-p (denominator number)))
+         (/ (%float (numerator number)) (%float (denominator number))))
+        ((< number 0) (- (float (- number))))
+        (t (%nearest-float (numerator number) (denominator number)))))
+
+(defun %nearest-float (top bottom)
+  "Round TOP/BOTTOM to 53 bits in exact arithmetic, so that it is rounded only once."
+  (let* ((guess (- (integer-length top) (integer-length bottom)))
+         (short (< (ash top (max 0 (- guess))) (ash bottom (max 0 guess))))
+         (exponent (max -1074 (- guess (if short 53 52)))))
+    (when (> exponent 971)
+      (error "The number is too large to be a float: it has about ~d digits." (floor (* guess 3) 10)))
+    (scale-float (%float (%round (ash top (max 0 (- exponent))) (ash bottom (max 0 exponent))))
+                 exponent)))
+
+(defun scale-float (float power)
+  "Return FLOAT times two to the POWER."
+  (if (> (abs power) 1000)
+      (scale-float (scale-float float (%floor power 2)) (- power (%floor power 2)))
+      (* float (%pow (%float 2) (%float power)))))
+
+(defun integer-decode-float (float)
+  "Return the significand of FLOAT as an integer, its exponent of two, and its sign."
+  (let* ((bits (%id (%check float floatp float)))
+         (field (logand (%floor bits 4503599627370496) 2047))
+         (fraction (logand bits 4503599627370495)))
+    (values (if (eq field 0) fraction (+ fraction 4503599627370496))
+            (- (max field 1) 1075)
+            (if (< bits 0) -1 1))))
+
+(defun %float-to-integer (float)
+  (multiple-value-bind (significand exponent sign) (integer-decode-float float)
+    (if (< exponent -60) 0 (* sign (ash significand exponent)))))
+
+(defun decode-float (float)
+  "Return the significand of FLOAT between a half and one, its exponent of two, and its sign."
+  (multiple-value-bind (significand exponent sign) (integer-decode-float float)
+    (let ((length (integer-length significand)))
+      (values (scale-float (float significand) (- length))
+              (if (eq length 0) 0 (+ exponent length))
+              (float sign)))))
+
+(defun float-sign (float &optional (magnitude 1))
+  "Return MAGNITUDE with the sign of FLOAT."
+  (* (nth-value 2 (integer-decode-float float)) (abs (float magnitude))))
+
+(defun float-radix (float) "Return two, the base of floats." (and (%check float floatp float) 2))
+(defun float-digits (float) "Return 53, the bits in a float." (and (%check float floatp float) 53))
+
+(defun float-precision (float)
+  "Return how many significant bits FLOAT has."
+  (integer-length (integer-decode-float float)))
+
+(defun rational (number)
+  "Return the rational that is exactly NUMBER."
+  (if (floatp number)
+      (multiple-value-bind (significand exponent sign) (integer-decode-float number)
+        (* sign significand (expt 2 exponent)))
+      (%check number rationalp real)))
+
+(defun rationalize (number)
+  "Return the simplest rational that rounds to NUMBER."
+  (cond ((or (not (floatp number)) (= number (ftruncate number))) (rational number))
+        ((< number 0) (- (rationalize (- number))))
+        (t (let ((slack (expt 2 (- (nth-value 1 (integer-decode-float number)) 1))))
+             (%simplest-between (- (rational number) slack) (+ (rational number) slack))))))
+
+(defun %simplest-between (low high)
+  (if (< (ceiling low) high)
+      (values (ceiling low))
+      (let ((whole (- (ceiling low) 1)))
+        (+ whole (/ (%simplest-between (/ (- high whole)) (/ (- low whole))))))))
+
+(defun %float-parts (float)
+  "Return the fewest digits that read back as FLOAT, and how many come before the point."
+  (let* ((text (%digits (abs float))) (e (%search "e" text 0)))
+    (values (%extend (%slice text 0 1) text (min e 2) e)
+            (+ 1 (if (eq (%ref text (+ e 1)) #\-)
+                     (- 0 (%digits-value text (+ e 2) (%size text) 10))
+                     (%digits-value text (+ e 1) (%size text) 10))))))
+
+(defun %place-point (digits point)
+  "Return the digits before and after the POINT, filled out with zeros."
+  (cond ((<= point 0) (values "" (%join (%repeat #\0 (- 0 point)) digits)))
+        ((< point (%size digits)) (values (%slice digits 0 point) (%from digits point)))
+        (t (values (%join digits (%repeat #\0 (- point (%size digits)))) ""))))
+
+(defun %float-text (float)
+  (multiple-value-bind (digits point) (%float-parts float)
+    (let ((fixed (<= -2 point 7)))
+      (multiple-value-bind (whole fraction) (%place-point digits (if fixed point 1))
+        (%join (if (< (%id float) 0) "-" "")
+               (if (eq (%size whole) 0) "0" whole) "." (if (eq (%size fraction) 0) "0" fraction)
+               (if fixed "" (%join "e" (%digits (- point 1)))))))))

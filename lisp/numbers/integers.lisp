@@ -1,0 +1,286 @@
+;;;; Rounding, divisors, bits and PARSE-INTEGER.
+
+(defconstant most-positive-fixnum 4611686018427387903 "The greatest fixnum, as in SBCL.")
+(defconstant most-negative-fixnum -4611686018427387904 "The least fixnum, as in SBCL.")
+
+(%defprimitive %floor (a b)
+  (%check-division a b 'floor)
+  (cond ((and (%fixnump a) (%fixnump b) (%fixnump (- 0 a)) (%fixnump (- 0 b)))
+         (%floor (- 0 a) (- 0 b)))
+        ((and (integerp a) (integerp b)) (car (%big-floor a b)))
+        ((or (floatp a) (floatp b))
+         (let ((quotient (%truncate a b)))
+           (if (< (* (signum (- a (* quotient b))) b) 0) (- quotient 1) quotient)))
+        (t (%floor (* (numerator a) (denominator b)) (* (denominator a) (numerator b))))))
+
+(%defprimitive mod (a b)
+  (%check-division a b 'mod)
+  (cond ((and (integerp a) (integerp b)) (cdr (%big-floor a b)))
+        (t (let ((remainder (rem a b)))
+             (if (< (* (signum remainder) b) 0) (+ remainder b) remainder)))))
+
+(defun %check-division (a b operator)
+  (cond ((not (realp a)) (%type-error a 'real operator))
+        ((not (realp b)) (%type-error b 'real operator))
+        ((= b 0) (%arithmetic-error 'division-by-zero operator a b))))
+
+(defun %truncate (a b)
+  (cond ((and (%fixnump a) (%fixnump b) (>= a 0) (> b 0)) (%floor a b))
+        ((%check-division a b 'truncate))
+        ((or (floatp a) (floatp b)) (%float-to-integer (/ a b)))
+        ((eq (< a 0) (< b 0)) (%floor (abs a) (abs b)))
+        (t (- 0 (%floor (abs a) (abs b))))))
+
+(defun %ceiling (a b)
+  (- 0 (%floor (* -1 a) b)))
+
+(defun %round (a b)
+  (%check-division a b 'round)
+  (let* ((quotient (%truncate a b))
+         (excess (- (* 2 (abs (- a (* quotient b)))) (abs b))))
+    (cond ((or (< excess 0) (and (= excess 0) (evenp quotient))) quotient)
+          ((eq (< a 0) (< b 0)) (+ quotient 1))
+          (t (- quotient 1)))))
+
+(defun floor (number &optional (divisor 1))
+  "Divide, rounding down. Return the quotient and the remainder."
+  (if (and (integerp divisor) (eq (%kind number) '%bignum) (not (eq divisor 0)))
+      (let ((parts (%big-floor number divisor)))
+        (values (car parts) (cdr parts)))
+      (values (%floor number divisor) (mod number divisor))))
+
+(defun %with-remainder (quotient number divisor)
+  (values quotient (- number (* quotient divisor))))
+
+(defun ceiling (number &optional (divisor 1))
+  "Divide, rounding up. Return the quotient and the remainder."
+  (%with-remainder (%ceiling number divisor) number divisor))
+
+(defun truncate (number &optional (divisor 1))
+  "Divide, rounding towards zero. Return the quotient and the remainder."
+  (%with-remainder (%truncate number divisor) number divisor))
+
+(defun round (number &optional (divisor 1))
+  "Divide, rounding to the nearest integer or else the even one. Return the remainder too."
+  (%with-remainder (%round number divisor) number divisor))
+
+(define-compiler-macro floor (number divisor) (if %one `(%floor ,number ,divisor) %form))
+(define-compiler-macro truncate (number divisor) (if %one `(%truncate ,number ,divisor) %form))
+
+(defun %float-quotient (rounder number divisor)
+  (multiple-value-bind (quotient remainder) (funcall rounder number divisor)
+    (values (float quotient) remainder)))
+
+(defun ffloor (number &optional (divisor 1))
+  "Like FLOOR, but the quotient is a float."
+  (%float-quotient #'floor number divisor))
+
+(defun fceiling (number &optional (divisor 1))
+  "Like CEILING, but the quotient is a float."
+  (%float-quotient #'ceiling number divisor))
+
+(defun ftruncate (number &optional (divisor 1))
+  "Like TRUNCATE, but the quotient is a float."
+  (%float-quotient #'truncate number divisor))
+
+(defun fround (number &optional (divisor 1))
+  "Like ROUND, but the quotient is a float."
+  (%float-quotient #'round number divisor))
+
+(defun mod (number divisor)
+  "Return the remainder of FLOOR, which has the sign of DIVISOR."
+  (mod number divisor))
+
+(defun rem (number divisor)
+  "Return the remainder of TRUNCATE, which has the sign of NUMBER."
+  (- number (* (%truncate number divisor) divisor)))
+
+(defun evenp (integer)
+  "Is INTEGER even?"
+  (eq (logand integer 1) 0))
+
+(defun oddp (integer)
+  "Is INTEGER odd?"
+  (eq (logand integer 1) 1))
+
+(define-compiler-macro evenp (integer) `(eq (logand ,integer 1) 0))
+(define-compiler-macro oddp (integer) `(eq (logand ,integer 1) 1))
+
+(defun %gcd (a b)
+  (setq b (abs b))
+  (%while (not (eq b 0))
+    (setq b (mod a (setq a b))))
+  (abs a))
+
+(defun gcd (&rest integers)
+  "Return the greatest common divisor of INTEGERS."
+  (let ((result 0))
+    (dolist (integer integers result)
+      (setq result (%gcd (%check integer integerp integer) result)))))
+
+(defun lcm (&rest integers)
+  "Return the least common multiple of INTEGERS."
+  (let ((result 1))
+    (dolist (integer integers result)
+      (setq result (if (eq integer 0)
+                       0
+                       (* result (%floor (abs integer) (gcd integer result))))))))
+
+(defun isqrt (integer)
+  "Return the greatest integer whose square is at most INTEGER."
+  (%check-natural integer)
+  (let* ((half (%floor (integer-length integer) 4))
+         (root (if (< half 13)
+                   (+ (%float-to-integer (sqrt integer)) 1)
+                   (ash (+ (isqrt (ash integer (* -2 half))) 1) half))))
+    (%while (> (* root root) integer)
+      (setq root (%floor (+ root (%floor integer root)) 2)))
+    root))
+
+(defun %check-natural (integer)
+  (if (and (integerp integer) (>= integer 0)) integer (%type-error integer 'unsigned-byte)))
+
+;;; Bits. The other operations follow from LOGAND by arithmetic.
+
+(%defprimitive logand (a b)
+  (cond ((not (integerp a)) (%type-error a 'integer 'logand))
+        ((not (integerp b)) (%type-error b 'integer 'logand))
+        ((< b 0) (if (< a 0)
+                     (lognot (logior (lognot a) (lognot b)))
+                     (- a (logand a (lognot b)))))
+        ((< a 0) (logand b a))
+        (t (let* ((x (%magnitude a)) (y (%magnitude b)) (both (%zeros (min (%size x) (%size y)))))
+             (dotimes (i (%size both) (%integer 1 both))
+               (%set both i (logand (%ref x i) (%ref y i))))))))
+
+(defun logand (&rest integers)
+  "Return the bits that are set in all the INTEGERS."
+  (reduce (lambda (a b) (logand a b)) integers :initial-value -1))
+
+(defun logior (&rest integers)
+  "Return the bits that are set in any of the INTEGERS."
+  (reduce (lambda (a b) (logior a b)) integers :initial-value 0))
+
+(defun logxor (&rest integers)
+  "Return the bits that are set in an odd number of the INTEGERS."
+  (reduce (lambda (a b) (logxor a b)) integers :initial-value 0))
+
+(define-compiler-macro logand (&rest integers) (%fold-form %form))
+
+(define-compiler-macro logior (a b &rest more)
+  (if more (%fold-form %form) `(%let (%a %b) (,a ,b) (+ (- %a (logand %a %b)) %b))))
+
+(define-compiler-macro logxor (a b &rest more)
+  (if more
+      (%fold-form %form)
+      `(%let (%a %b) (,a ,b) (%let (%c) ((logand %a %b)) (+ (- %a %c) (- %b %c))))))
+
+(defun lognot (integer)
+  "Return INTEGER with every bit flipped."
+  (- -1 (%check integer integerp integer)))
+
+(defun logeqv (&rest integers)
+  "Return the bits in which the INTEGERS agree."
+  (reduce (lambda (a b) (lognot (logxor a b))) integers :initial-value -1))
+
+(defun lognand (a b) "Return the complement of the LOGAND of A and B." (lognot (logand a b)))
+(defun lognor (a b) "Return the complement of the LOGIOR of A and B." (lognot (logior a b)))
+(defun logandc1 (a b) "Return the bits of B that are not in A." (logand (lognot a) b))
+(defun logandc2 (a b) "Return the bits of A that are not in B." (logand a (lognot b)))
+(defun logorc1 (a b) "Return the LOGIOR of B and the complement of A." (logior (lognot a) b))
+(defun logorc2 (a b) "Return the LOGIOR of A and the complement of B." (logior a (lognot b)))
+(defun logtest (a b) "Have A and B a bit in common?" (not (eq (logand a b) 0)))
+
+(defun logbitp (index integer)
+  "Is bit number INDEX of INTEGER set?"
+  (oddp (ash integer (- 0 (%check-natural index)))))
+
+(defun logcount (integer)
+  "Return how many bits of INTEGER differ from its sign."
+  (let ((digits (%magnitude (if (< integer 0) (lognot integer) integer))) (count 0))
+    (dotimes (i (%size digits) count)
+      (let ((digit (%ref digits i)))
+        (%while (> digit 0)
+          (setq digit (logand digit (- digit 1)) count (+ count 1)))))))
+
+(defvar %*powers-of-two*
+    (let ((powers (%make nil 1)))
+      (%while (< (%size powers) 63)
+        (%push (* 2 (%ref powers (- (%size powers) 1))) powers))
+      powers))
+
+(defun integer-length (integer)
+  "Return how many bits INTEGER needs, beside its sign."
+  (cond ((< (%check integer integerp integer) 0) (integer-length (lognot integer)))
+        ((eq integer 0) 0)
+        ((< integer %base)
+         (let ((length (- (%floor (%id (%float integer)) 4503599627370496) 1022)))
+           (if (< integer (%ref %*powers-of-two* (- length 1))) (- length 1) length)))
+        (t (let* ((digits (%magnitude integer)) (top (- (%size digits) 1)))
+             (+ (* 62 top) (integer-length (%ref digits top)))))))
+
+(defun ash (integer count)
+  "Shift INTEGER left by COUNT bits, or right if COUNT is negative."
+  (unless (%fixnump integer)
+    (%check integer integerp integer))
+  (cond ((< count -62)
+         (let ((digits (%magnitude integer)) (whole (%floor (- 0 count) 62)))
+           (cond ((< integer 0) (lognot (ash (lognot integer) count)))
+                 ((>= whole (%size digits)) 0)
+                 (t (ash (%integer 1 (%from digits whole)) (+ count (* 62 whole)))))))
+        ((< count 0) (%floor integer (%ref %*powers-of-two* (- 0 count))))
+        ((< count 63) (* integer (%ref %*powers-of-two* count)))
+        (t (%integer (%sign integer)
+                     (%add (%zeros (%floor count 62)) (%magnitude (ash integer (mod count 62))))))))
+
+(defun byte (size position)
+  "Return a specifier for SIZE bits from POSITION up."
+  (cons size position))
+
+(defun byte-size (byte) "Return the size of a byte specifier." (car byte))
+(defun byte-position (byte) "Return the position of a byte specifier." (cdr byte))
+
+(defun ldb (byte integer)
+  "Return the bits of INTEGER that BYTE specifies, shifted down."
+  (logand (ash integer (- 0 (cdr byte))) (- (ash 1 (car byte)) 1)))
+
+(defun ldb-test (byte integer)
+  "Is any bit of INTEGER that BYTE specifies set?"
+  (not (eq (ldb byte integer) 0)))
+
+(defun mask-field (byte integer)
+  "Return the bits of INTEGER that BYTE specifies, where they are."
+  (ash (ldb byte integer) (cdr byte)))
+
+(defun deposit-field (new byte integer)
+  "Return INTEGER with the bits that BYTE specifies taken from the same bits of NEW."
+  (+ (- integer (mask-field byte integer)) (mask-field byte new)))
+
+(defun dpb (new byte integer)
+  "Return INTEGER with the bits that BYTE specifies taken from the low bits of NEW."
+  (deposit-field (ash new (cdr byte)) byte integer))
+
+;;; Parsing
+
+(defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
+  "Return the integer written in STRING, and the index where it ends."
+  (let* ((text (%data (%check string stringp string)))
+         (end (%bounds string start end))
+         (i (%skip-blanks text start end))
+         (sign (and (< i end) (%memq (%ref text i) '(#\+ #\-)) (%ref text i)))
+         (first (if sign (incf i) i)))
+    (%while (and (< i end) (%digit-weight (%ref text i) radix))
+      (incf i))
+    (let ((value (and (> i first) (* (if (eq sign #\-) -1 1) (%digits-value text first i radix)))))
+      (cond (junk-allowed (values value i))
+            ((and value (eq (%skip-blanks text i end) end)) (values value end))
+            (t (error '%simple-parse-error
+                      :format-control (cond ((< i end) "junk in string ~s")
+                                            (sign "no digits in string ~s")
+                                            (t "no non-whitespace characters in string ~s"))
+                      :format-arguments (list string)))))))
+
+(defun %skip-blanks (text start end)
+  (%while (and (< start end) (%blank-p (%ref text start)))
+    (setq start (+ start 1)))
+  start)

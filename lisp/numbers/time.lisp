@@ -1,0 +1,61 @@
+;;;; Time. Universal time counts seconds from 1900, and the local time zone is always UTC.
+
+(defconstant internal-time-units-per-second 1000000 "Internal time is in microseconds.")
+
+(defun get-internal-real-time ()
+  "Return the time in microseconds."
+  (%clock))
+
+(defun get-internal-run-time ()
+  "Return the time in microseconds. It is the real time: processor time is not measured."
+  (%clock))
+
+(defun get-universal-time ()
+  "Return the seconds since the start of 1900."
+  (+ (%floor (%clock) 1000000) 2208988800))
+
+(defun get-decoded-time ()
+  "Return the present time as DECODE-UNIVERSAL-TIME would."
+  (decode-universal-time (get-universal-time)))
+
+;; Years are counted from March, which puts the leap day at the end.
+(defun %day-number (day month year)
+  (let ((year (if (< month 3) (- year 1) year)))
+    (+ (* 365 year) (%floor year 4) (- (%floor year 100)) (%floor year 400)
+       (%floor (+ (* 153 (mod (- month 3) 12)) 2) 5) day -693902)))
+
+(defun encode-universal-time (second minute hour day month year &optional zone)
+  "Return the universal time of a date. ZONE is in hours west of Greenwich."
+  (mapc #'%check-type
+        (list second minute hour day month year)
+        '((mod 60) (mod 60) (mod 24) (integer 1 31) (integer 1 12) (or (mod 100) (integer 1899))))
+  (when (< year 100)
+    (let ((earliest (- (nth-value 5 (get-decoded-time)) 50)))
+      (setq year (+ earliest (mod (- year earliest) 100)))))
+  (%check-natural (+ second (* 60 minute) (* 3600 (+ hour (or zone 0)))
+                     (* 86400 (%day-number day month year)))))
+
+(defun decode-universal-time (time &optional zone)
+  "Return second, minute, hour, day, month, year, weekday (Monday is 0), NIL and ZONE."
+  (multiple-value-bind (days seconds) (floor (- (%check-natural time) (* 3600 (or zone 0))) 86400)
+    (let ((year (+ 1901 (%floor (* days 400) 146097))) (month 12))
+      (%while (> (%day-number 1 1 year) days) (decf year))
+      (%while (> (%day-number 1 month year) days) (decf month))
+      (values (mod seconds 60) (mod (%floor seconds 60) 60) (%floor seconds 3600)
+              (- days (%day-number 0 month year)) month year (mod days 7) nil (or zone 0)))))
+
+(defun %timestamp ()
+  (multiple-value-bind (second minute hour day month year) (get-decoded-time)
+    (format nil "~d-~2,'0d-~2,'0d ~2,'0d:~2,'0d:~2,'0d UTC" year month day hour minute second)))
+
+(defun sleep (seconds)
+  "Wait for SECONDS, and return NIL."
+  (%os "sleep" (%digits (ceiling (* 1000 (min (%check-type seconds '(real 0)) 1000000000)))))
+  nil)
+
+(defmacro time (form)
+  "Run FORM, and say on *TRACE-OUTPUT* how long it took."
+  `(let ((%start (%clock)))
+     (multiple-value-prog1 ,form
+       (format *trace-output* "~&Evaluation took ~,3f seconds of real time.~%"
+               (/ (- (%clock) %start) 1000000)))))

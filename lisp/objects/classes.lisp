@@ -1,0 +1,272 @@
+;;;; Classes and instances. An instance is an object whose kind is its class. A class is an object
+;;;;   (name precedence slots metaclass superclasses direct-slots default-initargs report)
+;;;; that refers to other classes by name, so instances outlive a redefinition. A slot definition
+;;;; is an object (name initargs initializer cell), where only a shared slot has a cell.
+
+(defun %class-p (object)
+  (eq (%kind object) '%class))
+
+(defun %instance-p (object)
+  (eq (%kind (%kind object)) '%class))
+
+(defvar %*built-in-classes*
+    '((t) (number t) (real number) (rational real) (integer rational) (fixnum integer)
+      (bignum integer) (ratio rational) (float real) (double-float float) (single-float float)
+      (complex number) (character t) (symbol t) (sequence t) (list sequence) (cons list)
+      (null symbol list) (array t) (vector array sequence) (string vector) (bit-vector vector)
+      (function t) (generic-function function) (standard-generic-function generic-function)
+      (hash-table t) (package t) (pathname t) (random-state t) (restart t) (stream t)
+      (string-stream stream) (file-stream stream) (standard-object t) (structure-object t)
+      (condition t) (method standard-object) (standard-method method) (class standard-object)
+      (standard-class class) (structure-class class) (built-in-class class)))
+
+(defun find-class (name &optional (error-p t) scope)
+  "Return the class called NAME."
+  (cond ((%class-p (%slot name 5)) (%slot name 5))
+        ((assoc name %*built-in-classes*)
+         (%build-class name 'built-in-class (cdr (assoc name %*built-in-classes*)) nil nil))
+        (error-p (error "There is no class named ~s." name))))
+
+(defun class-name (class)
+  "Return the name of CLASS."
+  (%ref (%check class %class-p class) 0))
+
+(defun class-of (object)
+  "Return the class of OBJECT."
+  (let ((kind (%kind object)))
+    (if (%class-p kind)
+        kind
+        (find-class
+         (cond ((integerp object)
+                (if (<= most-negative-fixnum object most-positive-fixnum) 'fixnum 'bignum))
+               ((consp object) 'cons)
+               ((floatp object) 'double-float)
+               ((symbolp object) (if object 'symbol 'null))
+               ((characterp object) 'character)
+               ((functionp object) (if (%generic-p object) 'standard-generic-function 'function))
+               ((arrayp object) (find-if (lambda (type) (typep object type))
+                                         '(string bit-vector vector array)))
+               ((streamp object) (if (%stream-file object) 'file-stream 'string-stream))
+               (t (case kind
+                    (%ratio 'ratio) (%complex 'complex) (%class (%ref object 3)) (t kind))))))))
+
+(defun %precedence (object)
+  "Return the names of the classes of OBJECT, most specific first."
+  (%ref (class-of object) 1))
+
+(defun %superclasses (name)
+  (%ref (find-class name) 4))
+
+;; The standard's order: a class comes before its superclasses, and they keep the order that they
+;; were listed in. Of several that may come next, the parent of the latest class placed wins.
+(defun %linearize (name supers)
+  (if (cdr supers)
+      (let* ((left (remove-duplicates (mapcan (lambda (super) (copy-list (%ref (find-class super) 1)))
+                                              supers)))
+             (rules (cons (cons name supers) (mapcar (lambda (n) (cons n (%superclasses n))) left)))
+             (placed (list name)))
+        (flet ((free-p (class)
+                 (and (%memq class left)
+                      (notany (lambda (rule) (intersection (ldiff rule (or (%memq class rule) rule)) left))
+                              rules))))
+          (%while left
+            (push (or (some (lambda (class) (find-if #'free-p (cdr (assoc class rules)))) placed)
+                      (error "The superclasses of ~s cannot be put in a consistent order." name))
+                  placed)
+            (setq left (remove (car placed) left))))
+        (reverse placed))
+      (cons name (and supers (%ref (find-class (car supers)) 1)))))
+
+(defun %slot-definition (name &optional initargs initializer shared-p)
+  (%make nil name initargs initializer
+         (and shared-p (list (if initializer (funcall initializer) (%missing))))))
+
+(defun %inherit-slots (slots direct)
+  "Return SLOTS with the more specific definitions DIRECT merged in."
+  (dolist (slot direct slots)
+    (let ((old (find (%ref slot 0) slots :key (lambda (old) (%ref old 0)))))
+      (setq slots (if old
+                      (substitute (%make nil (%ref slot 0) (append (%ref slot 1) (%ref old 1))
+                                         (or (%ref slot 2) (%ref old 2)) (%ref slot 3))
+                                  old slots)
+                      (append slots (list slot)))))))
+
+(defun %build-class (name metaclass supers direct initargs)
+  (let ((precedence (%linearize name supers)) (slots nil))
+    (dolist (super (%reverse-onto (cdr precedence) nil))
+      (setq slots (%inherit-slots slots (%ref (find-class super) 5))))
+    (%slot name 5 (%make '%class name precedence (%inherit-slots slots direct) metaclass supers
+                         direct initargs nil))))
+
+(defvar %*classes* nil "The names of the model's classes, newest first.")
+
+(defun %define-class (name metaclass supers direct initargs)
+  "Define one of the model's classes, and build anew those that inherit from it."
+  (%check-definable name nil)
+  (let ((class (%build-class name metaclass supers direct initargs)))
+    (dolist (other (reverse (pushnew name %*classes*)) class)
+      (let ((old (find-class other nil)))
+        (when (and old (%memq name (%ref old 4)) (not (eq metaclass 'structure-class)))
+          (%set (%define-class other (%ref old 3) (%ref old 4) (%ref old 5) (%ref old 6))
+                7 (%ref old 7)))))))
+
+(defun %all-options (key options)
+  (%collecting (%while (setq options (%find-key options key)) (%collect (pop options)))))
+
+(defun %class-form (definer name supers specs options)
+  "Expand DEFCLASS or DEFINE-CONDITION. DEFINER is the function that makes the class."
+  (let ((specs (%map '%listify specs)))
+    (dolist (option options)
+      (unless (%memq (car option) '(:documentation :default-initargs :report))
+        (%unsupported (format nil "The class option ~s" (car option)))))
+    `(let ((%class (,definer ',name 'standard-class ',supers (list ,@(%map '%slot-form specs))
+                             (list ,@(%initarg-forms (cdr (assoc :default-initargs options)))))))
+       (%set-note ',name 'type ,(second (assoc :documentation options)))
+       ,@(%map (lambda (spec) `(%define-slot-methods ',name ',spec)) specs)
+       %class)))
+
+(defun %initarg-forms (initargs)
+  (when initargs
+    `(',(car initargs) (lambda () ,(cadr initargs)) ,@(%initarg-forms (cddr initargs)))))
+
+(defun %slot-form (spec)
+  (%check-keys (cdr spec) '(nil :initarg :initform :reader :writer :accessor :allocation :type
+                            :documentation))
+  `(%slot-definition ',(car spec) ',(%all-options :initarg (cdr spec))
+                     ,(and (%find-key (cdr spec) :initform)
+                           `(lambda () ,(getf (cdr spec) :initform)))
+                     ,(eq (getf (cdr spec) :allocation) :class)))
+
+(defun %define-slot-methods (class spec)
+  (let ((slot (car spec)) (accessors (%all-options :accessor (cdr spec))))
+    (dolist (reader (%append accessors (%all-options :reader (cdr spec))))
+      (%add-method reader nil (list class)
+                   (lambda (arguments next) (%apply 'slot-value `(,@arguments ,slot)))))
+    (dolist (writer (%append (%map (lambda (name) `(setf ,name)) accessors)
+                             (%all-options :writer (cdr spec))))
+      (%add-method writer nil (list t class)
+                   (lambda (arguments next) (%set-slot (second arguments) slot (first arguments)))))))
+
+(defmacro defclass (name supers slots &rest options)
+  "Define a class."
+  (%class-form '%define-class name (or supers '(standard-object)) slots options))
+
+;;; Slots
+
+(defun %slot-index (object name)
+  (let ((slots (and (%instance-p object) (%ref (%kind object) 2))) (index 0))
+    (%while (and slots (not (eq (%ref (car slots) 0) name)))
+      (setq slots (cdr slots) index (+ index 1)))
+    (and slots (cons index (%ref (car slots) 3)))))
+
+(defun %slot-place (object name)
+  "Return (index . cell) for the slot NAME."
+  (or (%slot-index object name) (error "The slot ~s is missing from the object ~s." name object)))
+
+(defun %raw-slot (object name)
+  (let ((place (%slot-place object name)))
+    (if (cdr place) (cadr place) (%ref object (car place)))))
+
+(defun %set-slot (object name new)
+  (let ((place (%slot-place object name)))
+    (if (cdr place) (%set-car (cdr place) new) (%set object (car place) new))))
+
+(defun slot-value (object name)
+  "Return the value of the slot NAME of OBJECT."
+  (let ((value (%raw-slot object name)))
+    (if (%missing-p value) (slot-unbound (class-of object) object name) value)))
+
+(defsetf slot-value %set-slot)
+
+(defgeneric slot-unbound (class instance name)
+  (:documentation "Called when an unbound slot is read.")
+  (:method (class instance name) (error 'unbound-slot :name name :instance instance)))
+
+(defun slot-boundp (object name)
+  "Has the slot NAME of OBJECT a value?"
+  (not (%missing-p (%raw-slot object name))))
+
+(defun slot-makunbound (object name)
+  "Take away the value of the slot NAME of OBJECT."
+  (%set-slot object name (%missing))
+  object)
+
+(defun slot-exists-p (object name)
+  "Has OBJECT a slot called NAME?"
+  (and (%slot-index object name) t))
+
+(defun %slot-names (object)
+  (%map (lambda (slot) (%ref slot 0)) (%ref (%kind object) 2)))
+
+(defmacro with-slots (slots instance &body body)
+  "Run BODY with each name or (variable name) in SLOTS standing for a slot of INSTANCE."
+  (let ((object (%temp)))
+    `(let ((,object ,instance))
+       (symbol-macrolet ,(mapcar (lambda (spec)
+                                   `(,(%first-atom spec)
+                                     (slot-value ,object ',(car (last (%listify spec))))))
+                                 slots)
+         ,@body))))
+
+(defmacro with-accessors (accessors instance &body body)
+  "Run BODY with each (variable accessor) in ACCESSORS standing for a call on INSTANCE."
+  (let ((object (%temp)))
+    `(let ((,object ,instance))
+       (symbol-macrolet ,(mapcar (lambda (spec) `(,(first spec) (,(second spec) ,object))) accessors)
+         ,@body))))
+
+;;; Making instances
+
+(defun %class-for (designator)
+  (if (%class-p designator) designator (find-class designator)))
+
+(defun allocate-instance (class &rest initargs)
+  "Return an instance of CLASS whose slots are unbound."
+  (%resize (%object class) (length (%ref class 2)) (%missing)))
+
+(defun %with-default-initargs (class initargs)
+  (dolist (name (%ref class 1) initargs)
+    (let ((defaults (%ref (find-class name) 6)))
+      (%while defaults
+        (let ((key (pop defaults)) (default (pop defaults)))
+          (unless (%find-key initargs key)
+            (setq initargs (%append initargs (list key (funcall default))))))))))
+
+(defun %fill-slots (instance defaulted initargs)
+  "Fill slots from INITARGS, and from their initforms the unbound ones that DEFAULTED lists."
+  (dolist (slot (%ref (%kind instance) 2) instance)
+    (let ((name (%ref slot 0)) (given (nth-value 2 (get-properties initargs (%ref slot 1)))))
+      (cond (given (%set-slot instance name (second given)))
+            ((and (%ref slot 2) (or (eq defaulted t) (%memq name defaulted))
+                  (not (slot-boundp instance name)))
+             (%set-slot instance name (funcall (%ref slot 2))))))))
+
+(defun %check-initargs (instance initargs &rest generics)
+  (let ((keys (mapcan (lambda (slot) (copy-list (%ref slot 1))) (%ref (%kind instance) 2))))
+    (dolist (name generics)
+      (dolist (method (%applicable-methods (%note name '%generic) (list instance t)))
+        (setq keys (append (%ref method 4) keys))))
+    (%check-keys initargs (cons (%memq '&allow-other-keys keys) keys))))
+
+(defun make-instance (class &rest initargs)
+  "Return a new instance of CLASS."
+  (let* ((class (%class-for class))
+         (instance (allocate-instance class))
+         (initargs (%with-default-initargs class initargs)))
+    (when (eq (%ref class 3) 'built-in-class)
+      (error "The class ~s is built in, and has no instances of its own." (class-name class)))
+    (%check-initargs instance initargs 'initialize-instance 'shared-initialize)
+    (apply #'initialize-instance instance initargs)
+    instance))
+
+(defgeneric initialize-instance (instance &rest initargs)
+  (:documentation "Fill the slots of a new INSTANCE.")
+  (:method (instance &rest initargs) (apply #'shared-initialize instance t initargs)))
+
+(defgeneric reinitialize-instance (instance &rest initargs)
+  (:documentation "Change the slots of INSTANCE that INITARGS name.")
+  (:method (instance &rest initargs) (apply #'shared-initialize instance nil initargs)))
+
+(defgeneric shared-initialize (instance slot-names &rest initargs)
+  (:documentation "Fill the slots of INSTANCE from INITARGS, and SLOT-NAMES from their initforms.")
+  (:method (instance slot-names &rest initargs) (%fill-slots instance slot-names initargs)))

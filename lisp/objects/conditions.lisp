@@ -1,0 +1,159 @@
+;;;; Conditions: signalling, handling, and the standard types. A handler runs where the condition
+;;;; was signalled, before anything is unwound. What nobody handles is thrown to %UNHANDLED.
+
+(defvar %*handlers* nil
+  "Clusters of handlers, innermost first. Each is (type . function) or (type tag clause).")
+
+(defvar %*culprit* nil
+  "The primitive that declined, for the last error that one did: (condition . name).")
+
+(defmacro %check (variable predicate type)
+  "Return the value of VARIABLE, which must satisfy PREDICATE."
+  `(if (,predicate ,variable) ,variable (%type-error ,variable ',type)))
+
+(defun %type-error (datum type &rest operator)
+  (let ((condition (make-condition 'type-error :datum datum :expected-type type)))
+    (setq %*culprit* (cons condition (car operator)))
+    (error condition)))
+
+(defun %program-error (control &rest arguments)
+  (error '%simple-program-error :format-control control :format-arguments arguments))
+
+(defun %call-error (control &rest arguments)
+  (error '%argument-error :format-control control :format-arguments arguments))
+
+(defun %unsupported (what)
+  (error "~a is not supported by this Lisp." what))
+
+(defun %too-large (size)
+  (error '%simple-storage-condition
+         :format-control "Out of room: ~:d elements are asked for, and ~:d is the most that an ~
+                          array or a string can have."
+         :format-arguments (list size (- array-total-size-limit 1))))
+
+(defmacro define-condition (name supers slots &rest options)
+  "Define a type of condition."
+  (let ((report (second (assoc :report options))))
+    `(progn (%set ,(%class-form (if (%library-p %scope) '%build-class '%define-class)
+                                name (or supers '(condition)) slots options)
+                  7 ,(if (or (not report) (stringp report)) report `#',report))
+            ',name)))
+
+(defun make-condition (type &rest initargs)
+  "Return a new condition of TYPE."
+  (let ((class (%class-for type)))
+    (unless (%memq 'condition (%ref class 1))
+      (error "~s is not a type of condition." type))
+    (%fill-slots (allocate-instance class) t (%with-default-initargs class initargs))))
+
+(defun %condition-p (object)
+  (and (%instance-p object) (%memq 'condition (%precedence object))))
+
+(defun %report (condition stream)
+  (let ((report (some (lambda (name) (%ref (find-class name) 7)) (%precedence condition))))
+    (cond ((stringp report) (write-string report stream))
+          (report (funcall report condition stream))
+          (t (format stream "Condition ~s was signalled." (type-of condition))))))
+
+(defun %condition (datum arguments default-type)
+  (cond ((%condition-p datum) datum)
+        ((symbolp datum) (apply #'make-condition datum arguments))
+        ((or (stringp datum) (functionp datum))
+         (make-condition default-type :format-control datum :format-arguments arguments))
+        (t (%type-error datum '(or string symbol condition)))))
+
+(defun signal (datum &rest arguments)
+  "Offer a condition to each handler in turn, and return NIL if they all decline."
+  (let ((condition (%condition datum arguments 'simple-condition)) (%*handlers* %*handlers*))
+    (%while %*handlers*
+      (dolist (handler (pop %*handlers*))
+        (when (typep condition (car handler))
+          (if (consp (cdr handler))
+              (%throw (second handler) (values (second handler) (third handler) condition))
+              (funcall (cdr handler) condition)))))))
+
+(defun error (datum &rest arguments)
+  "Signal an error. If no handler takes control, the tool call ends with its message."
+  (let ((condition (%condition datum arguments 'simple-error)))
+    (signal condition)
+    (invoke-debugger condition)))
+
+(defun invoke-debugger (condition)
+  "End the tool call with the message of CONDITION: there is no debugger."
+  (let ((%*handlers* nil))
+    (%throw '%unhandled (handler-case (%error-message condition)
+                          (error (trouble)
+                            (format nil "~s was signalled, and its report failed: ~a"
+                                    (type-of condition) trouble))))))
+
+(defun warn (datum &rest arguments)
+  "Signal a warning. Unless a handler muffles it, it is printed on *ERROR-OUTPUT*."
+  (let ((condition (%condition datum arguments 'simple-warning)))
+    (restart-case (progn (signal condition) (format *error-output* "~&WARNING: ~a~%" condition))
+      (muffle-warning () nil))))
+
+(defmacro handler-bind (bindings &body body)
+  "Run BODY with a handler function for each (type function) in BINDINGS."
+  `(let ((%*handlers* (cons (list ,@(%map (lambda (it) `(cons ',(car it) ,(cadr it))) bindings))
+                            %*handlers*)))
+     ,@body))
+
+(defmacro handler-case (form &rest clauses)
+  "Run FORM. On a condition, leave it and run the first clause (type (variable) ...) that fits."
+  (let ((tag (%temp)) (index 0) (handlers nil) (cases nil)
+        (normal '(%values (car %outcome) (cdr %outcome))))
+    (dolist (clause clauses)
+      (when (%memq (car clause) '(storage-condition serious-condition condition t))
+        (setq form `(%signal-exhaustion (lambda () ,form))))
+      (if (eq (car clause) :no-error)
+          (setq normal `(%apply (lambda ,@(cdr clause)) (%value-list %outcome)))
+          (setq handlers (cons `(list ',(car clause) ,tag ,(incf index)) handlers)
+                cases (cons `(,index (let ,(%map (lambda (name) `(,name (third %outcome)))
+                                                 (cadr clause))
+                                       ,@(cddr clause)))
+                            cases))))
+    `(let* ((,tag (list nil))
+            (%outcome (%all (%catch ,tag (let ((%*handlers* (cons (list ,@(%reverse-onto handlers nil))
+                                                                  %*handlers*)))
+                                           ,form)))))
+       (if (eq (car %outcome) ,tag) (case (second %outcome) ,@cases) ,normal))))
+
+;; The kernel throws to the tag T when a limit is reached. Catching that gains no time: once the
+;; time is up, every call throws again.
+(defun %signal-exhaustion (function)
+  (block call
+    (let ((limit (%catch t (return-from call (funcall function)))))
+      (error '%simple-storage-condition :format-control "The ~a is exhausted."
+                                        :format-arguments (list limit)))))
+
+(defmacro ignore-errors (&body body)
+  "Run BODY. On an error, return NIL and the condition."
+  `(handler-case (progn ,@body)
+     (error (%condition) (values nil %condition))))
+
+(defmacro assert (test &optional places datum &rest arguments)
+  "Signal an error unless TEST is true."
+  (let* ((call-p (and (consp test) (%namep (car test)) (not (%macro-form-p test %scope))
+                      (not (special-operator-p (car test))) (not datum)))
+         (shown (and call-p (remove-if #'constantp (cdr test))))
+         (temps (mapcar (lambda (form) (%temp)) shown))
+         (rest temps))
+    `(let ,(mapcar #'list temps shown)
+       (unless ,(if call-p
+                    (cons (car test) (mapcar (lambda (it) (if (constantp it) it (pop rest))) (cdr test)))
+                    test)
+         ,(if datum
+              `(error ,datum ,@arguments)
+              `(error "The assertion ~s failed~@[ with ~{~{~s = ~s~}~^, ~}~]."
+                      ',test (mapcar #'list ',shown (list ,@temps))))))))
+
+(defmacro check-type (place type &optional description)
+  "Signal an error unless the value of PLACE is of TYPE."
+  `(%check-place ',place ,place ',type ,description))
+
+(defun %check-place (place value type description)
+  (unless (typep value type)
+    (error 'simple-type-error
+           :datum value :expected-type type
+           :format-control "The value of ~s is ~s, which is not ~:[of type ~s~;~:*~a~]."
+           :format-arguments (list place value description type))))

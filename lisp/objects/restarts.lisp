@@ -1,0 +1,83 @@
+;;;; Restarts: ways to go on that a handler can choose. One is an object (name function report).
+
+(defvar %*restarts* nil "The restarts in force, innermost first.")
+
+(defmacro restart-bind (bindings &body body)
+  "Run BODY with a restart for each (name function) in BINDINGS."
+  `(let ((%*restarts* (list* ,@(mapcar (lambda (binding)
+                                         `(%make 'restart ',(first binding) ,(second binding)
+                                                 ,(getf (cddr binding) :report-function)))
+                                       bindings)
+                             %*restarts*)))
+     ,@body))
+
+(defmacro restart-case (form &rest clauses)
+  "Run FORM. If a restart (name lambda-list ...) of CLAUSES is invoked, leave it and run that."
+  (let ((done (%temp)) (chosen (%temp)))
+    (flet ((binding (clause)
+             (let ((body (cddr clause)) (report nil))
+               (%while (and (%memq (car body) '(:report :interactive :test)) (cdr body))
+                 (case (pop body)
+                   (:report (setq report (car body)))
+                   (:test (%unsupported "The :TEST option of a restart")))
+                 (pop body))
+               `(,(car clause)
+                 (lambda (&rest %arguments)
+                   (return-from ,chosen (cons (lambda ,(cadr clause) ,@body) %arguments)))
+                 :report-function ,(if (or (not report) (stringp report)) report `#',report)))))
+      `(block ,done
+         (let ((%choice (block ,chosen
+                          (restart-bind ,(mapcar #'binding clauses) (return-from ,done ,form)))))
+           (%apply (car %choice) (cdr %choice)))))))
+
+(defmacro with-simple-restart ((name control &rest arguments) &body body)
+  "Run BODY. If the restart NAME is invoked, return NIL and T."
+  `(restart-case (progn ,@body)
+     (,name () :report (lambda (%stream) (format %stream ,control ,@arguments))
+       (values nil t))))
+
+(defun compute-restarts (&optional condition)
+  "Return the restarts in force."
+  (copy-list %*restarts*))
+
+(defun restart-name (restart)
+  "Return the name of RESTART."
+  (%ref (%check-type restart 'restart) 0))
+
+(defun find-restart (name &optional condition)
+  "Return the innermost restart called NAME, or NIL."
+  (find-if (lambda (restart) (or (eq restart name) (eq (%ref restart 0) name))) %*restarts*))
+
+(defun invoke-restart (name &rest arguments)
+  "Call the restart NAME on ARGUMENTS."
+  (%apply (%ref (or (find-restart name)
+                    (error '%simple-control-error :format-control "No restart ~s is active."
+                                                  :format-arguments (list name)))
+                1)
+          arguments))
+
+(defun cerror (continue-control datum &rest arguments)
+  "Signal an error that the CONTINUE restart can return from."
+  (with-simple-restart (continue "~?" continue-control arguments)
+    (apply #'error datum arguments))
+  nil)
+
+(defun abort (&optional condition)
+  "Invoke the ABORT restart."
+  (invoke-restart 'abort))
+
+(defun muffle-warning (&optional condition)
+  "Invoke the MUFFLE-WARNING restart, so that a warning is not printed."
+  (invoke-restart 'muffle-warning))
+
+(defun continue (&optional condition)
+  "Invoke the CONTINUE restart, if there is one."
+  (and (find-restart 'continue) (invoke-restart 'continue)))
+
+(defun use-value (value &optional condition)
+  "Invoke the USE-VALUE restart, if there is one."
+  (and (find-restart 'use-value) (invoke-restart 'use-value value)))
+
+(defun store-value (value &optional condition)
+  "Invoke the STORE-VALUE restart, if there is one."
+  (and (find-restart 'store-value) (invoke-restart 'store-value value)))

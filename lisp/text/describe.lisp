@@ -1,0 +1,87 @@
+;;;; Looking around: what is defined, and what it is for.
+
+(defun %library-definitions ()
+  "Return (symbol definer start) for each of the library's public definitions."
+  (let ((text (%library)) (start 0) (opening (%join %newline "(def")))
+    (%collecting
+      (%while (setq start (%search opening text (+ start 1)))
+        (let* ((space (%search " " text start))
+               (end (min (%search " " text (+ space 1)) (%search %newline text space))))
+          (unless (eq (%ref text (+ space 1)) #\%)
+            (%collect (list (%intern (%case (%slice text (+ space 1) end) t))
+                            (%slice text (+ start 2) space) start))))))))
+
+(defun %known-symbols ()
+  (remove-duplicates (append '(defun defmacro) (mapcar #'first (%library-definitions))
+                             (%kept-names))))
+
+(defun apropos-list (part &optional package)
+  "Return the defined symbols whose names contain PART."
+  (sort (remove-if-not (lambda (symbol) (%search (string-upcase part) (string-upcase symbol) 0))
+                       (if package (%package-symbols package) (%known-symbols)))
+        #'string<))
+
+(defun apropos (part &optional package)
+  "Print the defined symbols whose names contain PART."
+  (dolist (symbol (apropos-list part package) (values))
+    (format t "~&~s~:[~; (bound)~]~:[~; (fbound)~]~%" symbol (boundp symbol) (fboundp symbol))))
+
+(defun %variable-doc (symbol)
+  (let ((definition (find-if (lambda (entry)
+                               (and (eq (first entry) symbol)
+                                    (member (second entry) '("defvar" "defconstant") :test #'equal)))
+                             (%library-definitions))))
+    (and definition (fourth (%read (%from (%library) (third definition)))))))
+
+(defun documentation (object type)
+  "Return the docstring of OBJECT, a function or a name, as a FUNCTION, VARIABLE or TYPE."
+  (cond ((functionp object)
+         (let ((self (car (%parameters object))))
+           (if (%generic-p object)
+               (documentation (%function-name object) 'function)
+               (and (consp self) (third self)))))
+        ((%class-p object) (documentation (class-name object) 'type))
+        ((%note (%function-symbol object) type))
+        ((eq type 'function)
+         (and (fboundp object) (not (%generic-p (fboundp object)))
+              (documentation (fboundp object) t)))
+        ((eq type 'type) (%note object 'structure))
+        ((and (eq type 'variable) (%locked-p object)) (%variable-doc object))))
+
+(defsetf documentation (name type) (new) `(%set-note (%function-symbol ,name) ,type ,new))
+
+(defun describe (object &optional stream)
+  "Print what is known about OBJECT."
+  (describe-object object (%output stream))
+  (values))
+
+(defgeneric describe-object (object stream)
+  (:documentation "Print what DESCRIBE says about OBJECT.")
+  (:method (object stream)
+    (format stream "~&~s~%  [~(~a~)]~%" object (class-name (class-of object)))
+    (cond ((%namep object) (%describe-symbol object stream))
+          ((functionp object) (%describe-function object stream))
+          ((hash-table-p object)
+           (maphash (lambda (key value) (format stream "  ~s = ~s~%" key value)) object))
+          ((%instance-p object)
+           (dolist (name (%slot-names object))
+             (format stream "  ~a = ~s~%" (string-left-trim "%" name) (%raw-slot object name)))))))
+
+(defun %describe-function (function stream)
+  (format stream "  Lambda-list: ~:a~%~@[  Documentation: ~a~%~]"
+          (%function-lambda-list function) (documentation function t)))
+
+(defun %describe-symbol (symbol stream)
+  (when (fboundp symbol)
+    (format stream "~%~s names a ~:[function~;macro~]:~%" symbol (not (%slot symbol 1)))
+    (%describe-function (fboundp symbol) stream))
+  (when (boundp symbol)
+    (format stream "~%~s names a variable:~%  Value: ~s~%~@[  Documentation: ~a~%~]"
+            symbol (symbol-value symbol) (documentation symbol 'variable)))
+  (when (find-class symbol nil)
+    (format stream "~%~s names a class, with the slots ~:a.~%"
+            symbol (mapcar (lambda (slot) (string-left-trim "%" (%ref slot 0)))
+                           (%ref (find-class symbol) 2)))))
+
+(defun lisp-implementation-type () "Return the name of this Lisp." "lisp-agent")
+(defun lisp-implementation-version () "Return the version of this Lisp." %version)

@@ -1,0 +1,683 @@
+//! lisp-agent: an AI agent whose only tool is `eval`, and the Common Lisp that it runs on.
+//! Top to bottom: values, symbols and limits, reader, evaluator, primitives, the door, the agent.
+//! If you came for the agent, start at `agent_loop`. The rest of the language is in `lisp/`.
+use std::io::{self, BufRead, IsTerminal, Read, Write};
+use std::os::unix::{fs::MetadataExt, fs::OpenOptionsExt, process::CommandExt};
+use std::sync::{atomic::AtomicI64, atomic::Ordering::Relaxed, mpsc};
+use std::{cell::Cell, cell::RefCell, collections::BTreeMap, collections::HashMap, error::Error};
+use std::{
+    env, fs, fs::File, iter, mem, process, rc::Rc, thread, time::Duration, time::UNIX_EPOCH,
+};
+use {Node::*, process::Command, Value::*, tinyjson::JsonValue};
+
+// --- Values. References are counted, so memory is freed at once, and a cycle never ---
+
+#[derive(Clone)]
+enum Value {
+    Nil,
+    True,
+    Int(i64),
+    Float(i64), // the bits of an `f64`: with only words in it, a value fits two registers
+    Char(i64),
+    Name(Rc<Symbol>),
+    Cons(Rc<Pair>),
+    Object(Rc<(Value, RefCell<Vec<Value>>, Cell<Weight>)>), // a kind (t for strings), and items
+    Closure(Rc<(Rc<Code>, Vec<Value>, Weight)>),            // code, and the variables it captured
+    Boxed(Rc<Pair>), // multiple values, or a captured variable: either way, the car is the value
+    Pending(usize),  // a call waiting at this height of the stack, or a definition not yet read
+    Unbound,
+}
+
+struct Pair(Cell<Value>, Cell<Value>, #[expect(dead_code)] Weight); // the car and the cdr
+struct Weight(usize); // bytes that count towards the heap limit until they are dropped
+
+impl Drop for Weight {
+    fn drop(&mut self) {
+        HEAP.set(HEAP.get() - self.0);
+    }
+}
+
+fn weigh(bytes: usize) -> Weight {
+    HEAP.set(HEAP.get() + bytes);
+    Weight(bytes)
+}
+
+fn get(place: &Cell<Value>) -> Value {
+    let value = place.replace(Nil);
+    mem::forget(place.replace(value.clone())); // only the nil, which needs no dropping
+    value
+}
+
+fn set(new: &Value, place: &Cell<Value>) -> Value {
+    place.set(new.clone());
+    new.clone()
+}
+
+fn pair(car: Value, cdr: Value) -> Rc<Pair> {
+    Rc::new(Pair(car.into(), cdr.into(), weigh(96)))
+}
+
+fn list(items: &[Value], tail: Value) -> Value {
+    items.iter().rfold(tail, |rest, item| Cons(pair(item.clone(), rest)))
+}
+
+fn string(text: &str) -> Value {
+    let items: Vec<Value> = text.chars().map(|c| Char(c as i64)).collect();
+    Object(Rc::new((True, items.into(), weigh(128 + 16 * text.len()).into())))
+}
+
+impl Value {
+    /// The elements of a list, unless it is dotted or endless.
+    fn elements(&self) -> Option<Vec<Value>> {
+        let (mut elements, mut rest) = (vec![], self.clone());
+        while let (Cons(pair), ..0x40_0000) = (&rest, elements.len()) {
+            elements.push(get(&pair.0));
+            rest = get(&pair.1);
+        }
+        (rest == Nil).then_some(elements)
+    }
+
+    fn text(&self) -> String {
+        let Object(object) = self else { return String::new() };
+        object.1.borrow().iter().map(|c| char::from_u32(c.id() as u32).unwrap_or('�')).collect()
+    }
+
+    /// A number's bits or an object's address.
+    fn id(&self) -> i64 {
+        match self {
+            Int(n) | Float(n) | Char(n) => *n,
+            Name(symbol) => Rc::as_ptr(symbol) as i64,
+            Cons(pair) => Rc::as_ptr(pair) as i64,
+            Object(object) => Rc::as_ptr(object) as i64,
+            Closure(closure) => Rc::as_ptr(closure) as i64,
+            _ => 0,
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Value) -> bool {
+        mem::discriminant(self) == mem::discriminant(other) && self.id() == other.id()
+    }
+}
+
+// --- Symbols and limits. The model's code and the agent's policies (`lisp/agent/`) run in two
+// images, each with its own symbols, so nothing that the model redefines can touch the agent ---
+
+macro_rules! lisp_files {
+    ($($dir:literal: $($file:ident)*)*) => {
+        concat!($($(include_str!(concat!("lisp/", $dir, "/", stringify!($file), ".lisp")),)*)*)
+    };
+}
+const LIBRARY: &str = lisp_files! {
+    "core": boot bootstrap primitives binding lambda control places definitions symbols standard loop
+    "numbers": arithmetic bignums integers floats math random time
+    "data": conses lists sets sequences searching sorting arrays characters strings tables
+    "objects": types structures classes generics conditions errors restarts
+    "text": streams names reader printer pretty format directives numerals describe
+    "libraries": system files pathnames programs http uri json regex ppcre alexandria
+        splitting csv
+    "agent": tool keeping values saving calls main settings console input memory model turn
+        context summaries skills services branches think
+};
+
+/// A name, with a slot for each thing that it can mean. `DEFINERS` fill the slots, in order.
+struct Symbol(String, [Cell<Value>; 9], #[expect(dead_code)] Weight);
+const DEFINERS: &str = "defvar defconstant, defun defgeneric, defmacro define-compiler-macro,
+    %defprimitive, defsetf define-setf-expander, deftype define-condition, define-symbol-macro";
+const FUNCTION: usize = 1;
+const MACRO: usize = 2;
+const PRIMITIVE: usize = 3;
+
+type Outcome<T = Value> = Result<T, Rc<Pair>>; // or else a tag and a value, thrown to a `%catch`
+type Fallible<T = String> = Result<T, Box<dyn Error + Send + Sync>>;
+
+static TIME_LEFT: AtomicI64 = AtomicI64::new(0); // in milliseconds, counted down by `main`
+thread_local! {
+    static TRUSTED: Cell<bool> = const { Cell::new(true) }; // is the agent's image running?
+    static IMAGES: RefCell<[HashMap<String, Value>; 2]> = RefCell::default();
+    static HEAP: Cell<usize> = const { Cell::new(0) };
+    static BOUNDS: Cell<(usize, usize)> = const { Cell::new((0, 0)) }; // most heap, lowest stack
+}
+
+fn symbol(name: &str) -> Value {
+    let slots = [Unbound, Nil, Nil, Nil, Nil, Nil, Nil, Nil, Nil].map(Cell::new);
+    Name(Rc::new(Symbol(name.into(), slots, weigh(320 + 2 * name.len()))))
+}
+
+fn intern(name: &str) -> Value {
+    let (image, new) = (TRUSTED.get() as usize, || symbol(name));
+    IMAGES.with_borrow_mut(|images| images[image].entry(name.into()).or_insert_with(new).clone())
+}
+
+/// Notes where each definition in the library starts. Only the first form, the boot code, runs.
+fn boot() -> Outcome {
+    for (start, _) in LIBRARY.match_indices("\n(") {
+        let mut words = LIBRARY[start + 2..].split([' ', '\n']);
+        if let Some((definer, name)) = words.next().zip(words.next())
+            && let Some(slot) = DEFINERS.split(',').position(|names| names.contains(definer))
+            && let Name(symbol) = intern(&name.to_uppercase())
+        {
+            symbol.1[slot].set(Pending(start));
+        }
+    }
+    eval(&read(&mut &*LIBRARY).unwrap_or(Nil), True)
+}
+
+/// One meaning of a symbol, which the library defines on first use.
+fn lookup(symbol: &Symbol, slot: usize) -> Outcome {
+    let meaning = get(&symbol.1[slot]);
+    let Pending(start) = meaning else { return Ok(meaning) };
+    eval(&read(&mut &LIBRARY[start..]).unwrap_or(Nil), True).and_then(|_| lookup(symbol, slot))
+}
+
+/// Every call, loop turn and nested form passes here, so nothing that the model writes runs away.
+fn check_limits() -> Outcome<()> {
+    let (most_heap, lowest_stack) = BOUNDS.get();
+    let (late, deep) = (TIME_LEFT.load(Relaxed) < 0, (&raw const most_heap).addr() < lowest_stack);
+    let limits = [("time", late), ("stack", deep), ("heap", HEAP.get() > most_heap)];
+    let spent = limits.into_iter().find(|(_, spent)| *spent && !TRUSTED.get());
+    spent.map_or(Ok(()), |(limit, _)| Err(pair(True, string(limit))))
+}
+
+// --- Reader. It reads the library and plain text; `lisp/text/reader.lisp` knows all syntax ---
+
+const QUOTES: [(&str, &str); 5] =
+    [("'", "QUOTE"), ("#'", "FUNCTION"), ("`", "%QUASI"), (",@", "%SPLICE"), (",", "%UNQUOTE")];
+
+/// Skips blanks and comments, then `prefix` if it comes next.
+fn eat(text: &mut &str, prefix: &str) -> bool {
+    while text.starts_with([' ', '\n', ';']) {
+        *text = text.strip_prefix(' ').or_else(|| Some(text.split_once('\n')?.1)).unwrap_or("");
+    }
+    text.strip_prefix(prefix).map(|rest| *text = rest).is_some()
+}
+
+/// Reads one form off the front of `text`.
+fn read(text: &mut &str) -> Option<Value> {
+    if let Some((_, name)) = QUOTES.iter().find(|(prefix, _)| eat(text, prefix)) {
+        return Some(list(&[intern(name), read(text)?], Nil));
+    } else if eat(text, "(") {
+        let items = iter::from_fn(|| (!eat(text, ")")).then(|| read(text)));
+        return Some(list(&items.collect::<Option<Vec<_>>>()?, Nil));
+    }
+    let least = if text.starts_with("#\\") { 3 } else { 0 };
+    let word = || Some(least + text.get(least..)?.find([' ', '\n', '(', ')', '\''])?);
+    let end = if let Some(rest) = text.strip_prefix('"') { rest.find('"')? + 2 } else { word()? };
+    let token = &mem::replace(text, &text[end..])[..end];
+    Some(match token.to_ascii_uppercase().as_str() {
+        "NIL" => Nil,
+        "T" => True,
+        "#\\SPACE" => Char(' ' as i64),
+        "#\\NEWLINE" => Char('\n' as i64),
+        _ if let [b'#', b'\\', code] = token.as_bytes() => Char(*code as i64),
+        _ if token.starts_with('"') => string(token.trim_matches('"')),
+        name => name.parse().map_or_else(|_| intern(name), Int),
+    })
+}
+
+// --- Evaluator. `analyse` does once what `step` would otherwise do every time ---
+
+/// A form with its macros expanded and its variables found, ready to run.
+enum Node {
+    Constant(Value),
+    Local(usize), // this far below the top of the stack
+    Let(Vec<Node>, Box<Node>),
+    Call(Vec<Node>),              // the function, then its arguments
+    Lambda(Rc<Code>, Vec<usize>), // with the locals that it captures
+    Special(Rc<Symbol>, Vec<Node>),
+    Primitive(Rc<Symbol>, Vec<Node>),
+}
+
+/// A function's variables, how many must be given, whether the last takes the rest, and its body.
+struct Code(Vec<Value>, usize, bool, Node);
+
+fn eval(form: &Value, from_library: Value) -> Outcome {
+    let mut frame = vec![];
+    finish(&analyse(form, &list(&[from_library], Nil), &mut frame, false)?, &mut frame)
+}
+
+/// Finds a variable in a frame. One from an outer function is added at the bottom, to be captured.
+fn locate(name: &Value, frame: &mut Vec<Value>) -> usize {
+    frame.splice(..0, (!frame.contains(name)).then(|| name.clone()));
+    frame.iter().rev().take_while(|slot| *slot != name).count()
+}
+
+/// `scope` lists the variables in sight, and `frame` mirrors this function's part of the stack.
+/// Any form but the kernel's own goes to `%expand`, which is told whether `one` value will do.
+fn analyse(form: &Value, scope: &Value, frame: &mut Vec<Value>, one: bool) -> Outcome<Node> {
+    let parts = check_limits().map(|()| form.elements())?;
+    let expand = || call(intern("%EXPAND"), &[form.clone(), scope.clone(), Int(one as i64)]);
+    let is_local = |name| scope.elements().is_some_and(|names| names.contains(name));
+    let (head, args) = match (form, parts.as_deref()) {
+        (_, Some([Name(head), args @ ..])) => (head.clone(), args),
+        (Name(_), _) if is_local(form) => return Ok(Local(locate(form, frame))),
+        (Name(_) | Cons(_), _) => return analyse(&expand()?, scope, frame, one),
+        _ => return Ok(Constant(form.clone())),
+    };
+    // Values that stay on the stack are `pushed`: each takes a slot while the next is analysed.
+    let mut all = |forms: &[Value], one, pushed| {
+        let each = |form| (analyse(form, scope, frame, one), frame.extend(vec![Nil; pushed])).0;
+        let nodes = forms.iter().map(each).collect::<Outcome<Vec<_>>>();
+        nodes.inspect(|nodes| frame.truncate(frame.len() - pushed * nodes.len()))
+    };
+    let inline = get(&head.1[PRIMITIVE]) != Nil && (args.len() == 2 || get(&head.1[MACRO]) == Nil);
+    Ok(match (head.0.as_str(), args) {
+        ("QUOTE", [value]) => Constant(value.clone()),
+        ("%IN-SCOPE", [scope, body]) => analyse(body, scope, frame, one)?,
+        ("%LET", [names, values, body]) if let Some(mut names) = names.elements() => {
+            let values = all(&values.elements().unwrap_or_default(), true, 1)?;
+            names.resize(values.len(), Nil);
+            frame.extend(names.clone());
+            let body = analyse(body, &list(&names, scope.clone()), frame, one)?;
+            frame.truncate(frame.len() - names.len());
+            Let(values, body.into())
+        }
+        ("%LAMBDA", [names, Int(required), rest, body]) if let Some(names) = names.elements() => {
+            let (mut inner, rest) = (names.clone(), *rest == True && !names.is_empty());
+            let body = analyse(body, &list(&names, scope.clone()), &mut inner, false)?;
+            let captured = inner[..inner.len() - names.len()].iter().map(|n| locate(n, frame));
+            Lambda(Code(names, *required as usize, rest, body).into(), captured.collect())
+        }
+        ("IF", [_, _, _]) | ("PROGN", [_, ..]) => Special(head, all(args, one, 0)?),
+        ("SETQ", [name, _]) if is_local(name) => Special(head, all(args, true, 0)?),
+        ("%WHILE", _) => Special(head, all(args, true, 0)?),
+        ("%CATCH" | "%THROW" | "%PROTECT" | "%ALL", _) => Special(head, all(args, false, 0)?),
+        ("FUNCALL", [_, ..]) => Call(all(args, true, 1)?),
+        _ if inline => Primitive(head, all(args, true, 0)?),
+        _ => analyse(&expand()?, scope, frame, one)?,
+    })
+}
+
+/// Runs a node up to its last call, which it leaves `Pending`: so tail calls take no stack.
+fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
+    let top = stack.len();
+    let (head, parts) = match node {
+        Let(values, _) | Call(values) => {
+            values.iter().try_for_each(|node| value(node, stack).map(|value| stack.push(value)))?;
+            return if let Let(_, body) = node { step(body, stack) } else { Ok(Pending(top)) };
+        }
+        Lambda(code, depths) => {
+            let captured = depths.iter().map(|depth| match &mut stack[top - 1 - depth] {
+                shared @ Boxed(_) => shared.clone(),
+                slot => set(&Boxed(pair(slot.clone(), Nil)), Cell::from_mut(slot)),
+            });
+            return Ok(Closure(Rc::new((code.clone(), captured.collect(), weigh(192)))));
+        }
+        Primitive(head, parts) => return operate(head, parts, stack),
+        Special(head, parts) => (head, &parts[..]),
+        Constant(_) | Local(_) => return value(node, stack),
+    };
+    match (head.0.as_str(), parts) {
+        ("IF", [test, yes, no]) => step(if value(test, stack)? == Nil { no } else { yes }, stack),
+        ("PROGN", [steps @ .., last]) => {
+            steps.iter().try_for_each(|node| value(node, stack).map(drop))?;
+            step(last, stack)
+        }
+        ("SETQ", [Local(depth), new]) => match (value(new, stack)?, &mut stack[top - 1 - depth]) {
+            (new, Boxed(shared)) => Ok(set(&new, &shared.0)),
+            (new, slot) => Ok(set(&new, Cell::from_mut(slot))),
+        },
+        ("%WHILE", [test, body @ ..]) => {
+            while check_limits().and_then(|()| value(test, stack))? != Nil {
+                body.iter().try_for_each(|node| value(node, stack).map(drop))?;
+            }
+            Ok(Nil)
+        }
+        ("%THROW", [tag, result]) => Err(pair(value(tag, stack)?, finish(result, stack)?)),
+        ("%CATCH", [tag, body]) => match (value(tag, stack)?, finish(body, stack)) {
+            (tag, Err(thrown)) if tag == get(&thrown.0) => Ok(get(&thrown.1)),
+            (_, outcome) => outcome,
+        },
+        ("%PROTECT", [body, cleanup]) => (finish(body, stack), finish(cleanup, stack)?).0,
+        ("%ALL", [form]) => match finish(form, stack)? {
+            Boxed(values) => Ok(Cons(values)),
+            value => Ok(list(&[value], Nil)),
+        },
+        _ => call(intern("%BAD-CALL"), &[Name(head.clone())]),
+    }
+}
+
+/// Runs a node, then each call that is left pending. A function's frame is the variables that it
+/// captured, the function itself, and its arguments; an optional one that is missing is `Unbound`.
+fn finish(node: &Node, stack: &mut Vec<Value>) -> Outcome {
+    let (base, mut outcome) = (stack.len(), step(node, stack));
+    while let Ok(Pending(start)) = outcome {
+        stack.drain(base..start);
+        outcome = check_limits().and_then(|()| {
+            let (head, given) = (&stack[base], stack.len() - base);
+            let head = if let Name(name) = head { lookup(name, FUNCTION)? } else { head.clone() };
+            if let Closure(closure) = &head
+                && let Code(names, required, takes_rest, body) = &*closure.0
+                && (given > *required && (given <= names.len() || *takes_rest))
+            {
+                let end = base + names.len() - *takes_rest as usize;
+                let rest = takes_rest.then(|| list(stack.get(end..).unwrap_or(&[]), Nil));
+                stack.resize(end, Unbound);
+                stack.extend(rest);
+                stack.splice(base..base, closure.1.iter().cloned());
+                return step(body, stack);
+            }
+            call(intern("%BAD-CALL"), &stack[base..])
+        });
+    }
+    stack.truncate(base);
+    outcome
+}
+
+/// Runs a node for its first value.
+#[inline(always)]
+fn value(node: &Node, stack: &mut Vec<Value>) -> Outcome {
+    let result = match node {
+        Constant(value) => return Ok(value.clone()),
+        Local(depth) => stack[stack.len() - 1 - depth].clone(),
+        Primitive(head, parts) => operate(head, parts, stack)?,
+        _ => finish(node, stack)?,
+    };
+    Ok(if let Boxed(pair) = &result { get(&pair.0) } else { result })
+}
+
+fn call(function: Value, args: &[Value]) -> Outcome {
+    finish(&Call([function].iter().chain(args).cloned().map(Constant).collect()), &mut vec![])
+}
+
+// --- Primitives. They know the common cases, and leave the others to `%defprimitive` ---
+
+fn operate(head: &Symbol, parts: &[Node], stack: &mut Vec<Value>) -> Outcome {
+    let args: &[Value] = match parts {
+        [a] => &[value(a, stack)?], // short argument lists stay off the heap
+        [a, b] => &[value(a, stack)?, value(b, stack)?],
+        [a, b, c] => &[value(a, stack)?, value(b, stack)?, value(c, stack)?],
+        _ => &parts.iter().map(|node| value(node, stack)).collect::<Outcome<Vec<_>>>()?,
+    };
+    primitive(&head.0, args).unwrap_or_else(|| call(lookup(head, PRIMITIVE)?, args))
+}
+
+fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
+    const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
+    let float = |x: f64| x.is_finite().then_some(Float(x.to_bits() as i64));
+    let (real, truth) = (|x: &i64| f64::from_bits(*x as u64), |yes| if yes { True } else { Nil });
+    let mix = |hash: i64, item: &Value| ((hash * 1_000_003) ^ item.id()) & 0xffff_ffff;
+    Some(Ok(match (name, args) {
+        ("+", [Int(a), Int(b)]) => Int(a.checked_add(*b)?),
+        ("-", [Int(a), Int(b)]) => Int(a.checked_sub(*b)?),
+        ("*", [Int(a), Int(b)]) => Int(a.checked_mul(*b)?),
+        ("<" | ">=", [Int(a), Int(b)]) => truth((a < b) == (name == "<")),
+        (">" | "<=", [Int(a), Int(b)]) => truth((a > b) == (name == ">")),
+        ("MOD", [Int(a), Int(b @ 1..)]) => Int(a.rem_euclid(*b)),
+        ("%FLOOR", [Int(a), Int(b @ 1..)]) => Int(a.div_euclid(*b)),
+        ("LOGAND", [Int(a), Int(b)]) => Int(a & b),
+        ("+", [Float(x), Float(y)]) => float(real(x) + real(y))?,
+        ("-", [Float(x), Float(y)]) => float(real(x) - real(y))?,
+        ("*", [Float(x), Float(y)]) => float(real(x) * real(y))?,
+        ("/", [Float(x), Float(y)]) => float(real(x) / real(y))?,
+        ("<", [Float(x), Float(y)]) => truth(real(x) < real(y)),
+        ("%POW", [Float(x), Float(y)]) => float(real(x).powf(real(y)))?,
+        ("%ATAN", [Float(y), Float(x)]) => float(real(y).atan2(real(x)))?,
+        ("%MATH", [Int(i @ 0..6), Float(x)]) => float(MATH[*i as usize](real(x)))?,
+        ("%FLOAT", [Int(n)]) => float(*n as f64)?,
+        ("%FLOAT", [text]) => float(text.text().parse().ok()?)?,
+        ("%DIGITS", [Int(n)]) => string(&n.to_string()),
+        ("%DIGITS", [Float(x)]) => string(&format!("{:e}", real(x))),
+        ("EQ", [a, b]) | ("=", [a @ Int(_), b @ Int(_)]) => truth(a == b),
+        ("CONSP", [Cons(_)]) | ("%FIXNUMP", [Int(_)]) | ("FUNCTIONP", [Closure(_)]) => True,
+        ("FLOATP", [Float(_)]) | ("CHARACTERP", [Char(_)]) | ("%NAMEP", [Name(_)]) => True,
+        ("CONSP" | "%FIXNUMP" | "FUNCTIONP" | "FLOATP" | "CHARACTERP" | "%NAMEP", [_]) => Nil,
+        ("%ID", [value]) => Int(value.id()),
+        ("CODE-CHAR", [Int(code @ 0..0x11_0000)]) => Char(*code),
+        ("%CASE", [text, True]) => string(&text.text().to_uppercase()),
+        ("%CASE", [text, Nil]) => string(&text.text().to_lowercase()),
+        ("%LETTERP", [Char(code)]) => truth(char::from_u32(*code as u32)?.is_alphabetic()),
+        ("CONS", [car, cdr]) => Cons(pair(car.clone(), cdr.clone())),
+        ("CAR", [Cons(pair)]) => get(&pair.0),
+        ("CDR", [Cons(pair)]) => get(&pair.1),
+        ("CAR" | "CDR", [Nil]) => Nil,
+        ("%SET-CAR", [Cons(pair), new]) => set(new, &pair.0),
+        ("%SET-CDR", [Cons(pair), new]) => set(new, &pair.1),
+        ("%VALUES", [first, others]) => Boxed(pair(first.clone(), others.clone())),
+        ("%INTERN", [name]) => intern(&name.text()),
+        ("%SYMBOL", [name]) => symbol(&name.text()),
+        ("%NAME", [Name(symbol)]) => string(&symbol.0),
+        ("%SLOT", [Name(symbol), Int(slot @ 0..9)]) => return Some(lookup(symbol, *slot as usize)),
+        ("%SLOT", [Name(symbol), Int(slot @ 0..9), new]) => set(new, &symbol.1[*slot as usize]),
+        ("%PARAMETERS", [Closure(closure)]) => list(&closure.0.0, Nil),
+        ("%OBJECT", [kind]) => Object(Rc::new((kind.clone(), vec![].into(), weigh(128).into()))),
+        ("%KIND", [Object(object)]) => object.0.clone(),
+        ("%KIND", [_]) => Unbound,
+        ("%SIZE", [Object(object)]) => Int(object.1.borrow().len() as i64),
+        ("%REF", [Object(object), Int(i)]) => object.1.borrow().get(*i as usize)?.clone(),
+        ("AREF", [Object(it), Int(i)]) if it.0.id() == 0 => it.1.borrow().get(*i as usize)?.clone(),
+        ("%SET", [Object(it), Int(i), new]) => {
+            set(new, Cell::from_mut(it.1.borrow_mut().get_mut(*i as usize)?))
+        }
+        ("%RESIZE", [this @ Object(object), Int(size @ 0..0x200_0000), fill]) => {
+            object.2.set(weigh(128 + 16 * *size as usize));
+            object.1.borrow_mut().resize(*size as usize, fill.clone());
+            this.clone()
+        }
+        // Four loops make text, hash tables and big integers fast.
+        ("%EXTEND", [this @ Object(to), Object(from), Int(start), Int(end)]) => {
+            let (from, mut items) = (from.1.borrow(), to.1.try_borrow_mut().ok()?);
+            let more = from.get(*start as usize..*end as usize)?;
+            to.2.set(weigh(128 + 16 * (items.len() + more.len())));
+            (items.len() + more.len() < 0x200_0000).then(|| items.extend_from_slice(more))?;
+            this.clone()
+        }
+        ("%SEARCH", [Object(part), Object(whole), Int(start)]) => {
+            let (part, whole) = (part.1.borrow(), whole.1.borrow());
+            let found = (*start as usize..=whole.len()).find(|i| whole[*i..].starts_with(&part));
+            found.map_or(Nil, |i| Int(i as i64))
+        }
+        ("%HASH", [Object(it)]) => Int(it.1.borrow().iter().fold(0, mix)),
+        ("%ADD-ROW", [Object(sum), Int(offset), Object(row), Int(factor), Int(radix @ 2..)]) => {
+            let (row, mut sum, mut carry) = (row.1.borrow(), sum.1.try_borrow_mut().ok()?, 0);
+            for (place, digit) in sum.get_mut(*offset as usize..)?.iter_mut().zip(&*row) {
+                carry += place.id() as i128 + digit.id() as i128 * *factor as i128;
+                *place = Int(carry.rem_euclid(*radix as i128) as i64);
+                carry = carry.div_euclid(*radix as i128);
+            }
+            Int(carry as i64)
+        }
+        ("%APPLY", [function, args]) => return Some(call(function.clone(), &args.elements()?)),
+        ("%EVAL", [form]) => return Some(eval(form, Nil)),
+        ("%READ", [text]) => read(&mut &*text.text())?,
+        ("%LIBRARY", []) => string(LIBRARY),
+        ("%CLOCK", []) => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64),
+        ("%TIME-LEFT", [Int(new)]) if TRUSTED.get() => Int(TIME_LEFT.swap(*new, Relaxed)),
+        ("%DOOR", [Int(patience), words]) => match door(*patience, &words.elements()?) {
+            Ok(reply) => string(&reply),
+            Err(problem) => list(&[string(&problem.to_string())], Nil),
+        },
+        _ => return None,
+    }))
+}
+
+// --- The door. Lisp has no other way to the system ---
+
+/// The one permission check. A request's first word names a door; `--allow` opens it to the model.
+fn door(patience: i64, request: &[Value]) -> Fallible {
+    let words: Vec<String> = request.iter().map(Value::text).collect();
+    let patience = if TRUSTED.get() { patience } else { patience.min(TIME_LEFT.load(Relaxed)) };
+    let open = if TRUSTED.get() { None } else { Some(lisp("%AGENT-DOORS", &[])?) };
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [door, ..] if open.is_some_and(|open| !open.split(',').any(|name| name == door)) => {
+            Err(format!("not allowed: the user must pass --allow {door}").into())
+        }
+        ["ask", ..] => lisp("%AGENT-SERVE", request),
+        ["agent", "run", memory, question] => run(memory, question),
+        ["agent", "lisp", function, text] => lisp(function, &[string(text)]),
+        ["agent", "recall", memory] => lisp("%AGENT-RECALLED", &[pack(&recall(memory)?)]),
+        ["agent", "forget", memory] => forget(memory),
+        ["agent", "lock", path] => {
+            File::create(path).map(|file| file.try_lock().map(|()| lisp("%AGENT-LOCKED", &[])))??
+        }
+        _ => {
+            let (sender, receiver) = mpsc::channel(); // a thread that blocks can be left behind
+            thread::Builder::new().spawn(move || sender.send(system(&words)))?;
+            receiver.recv_timeout(Duration::from_millis(patience.max(0) as u64))?
+        }
+    }
+}
+
+/// Does what was asked. The reply never shows the key; if not UTF-8, it is U+FFFF and Latin-1.
+fn system(words: &[String]) -> Fallible {
+    const KEY: &str = "OPENROUTER_API_KEY";
+    let key: String = env::var(KEY).unwrap_or_default().split_whitespace().collect();
+    let (mut reply, stdin, too_much) = (vec![], io::stdin(), (24 << 20) + 1);
+    let mut pour = |from: &mut dyn Read| from.take(too_much).read_to_end(&mut reply).map(drop);
+    let ended = |name: std::ffi::OsString| [name.as_encoded_bytes(), b"\0"].concat();
+    match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["env", name] => reply = env::var_os(name).ok_or("not set")?.into_encoded_bytes(),
+        ["files", "read", path] => pour(&mut File::open(path)?)?,
+        ["files", "write", path, text] => fs::write(path, text)?,
+        ["files", "add", path, text] => write!(File::options().append(true).open(path)?, "{text}")?,
+        ["files", "mode", path] => write!(reply, "{}", fs::metadata(path)?.mode())?,
+        ["files", "link", path] => write!(reply, "{}", fs::read_link(path)?.display())?,
+        ["files", "list", path] => {
+            reply.extend(fs::read_dir(path)?.flatten().flat_map(|f| ended(f.file_name())))
+        }
+        ["files", "folder", path] => fs::create_dir_all(path)?,
+        ["files", "delete", path] => fs::remove_file(path).or_else(|_| fs::remove_dir(path))?,
+        ["run", program, ref args @ ..] => {
+            reply = Command::new(program).args(args).env_remove(KEY).process_group(0).output()?.stdout
+        }
+        [door @ ("net" | "model"), method, url, body, ref headers @ ..] => {
+            let bearer = (door == "model" && !key.is_empty()).then(|| format!("Bearer {key}"));
+            let request = minreq::Request::new(minreq::Method::Custom(method.into()), url)
+                .with_headers(headers.iter().filter_map(|header| header.split_once(": ")))
+                .with_headers(bearer.map(|bearer| ("Authorization", bearer)));
+            let answer = request.with_body(body).with_follow_redirects(false).send_lazy()?;
+            let head: String = answer.headers.iter().map(|(k, v)| format!("{k}: {v}\n")).collect();
+            pour(&mut format!("{}\n{head}\n", answer.status_code).as_bytes().chain(answer))?;
+        }
+        ["agent", "save", path, text] => save(path, text)?,
+        ["agent", "args"] => reply.extend(env::args_os().flat_map(ended)),
+        ["agent", "stdout", text] => write!(io::stdout(), "{text}").and(io::stdout().flush())?,
+        ["agent", "stderr", text] => write!(io::stderr(), "{text}")?,
+        ["agent", "terminal"] => write!(reply, "{}", stdin.is_terminal())?,
+        ["agent", "await"] => drop(stdin.lock().fill_buf()?),
+        ["agent", "line"] => drop(stdin.lock().take(too_much).read_until(b'\n', &mut reply)?),
+        ["agent", "stdin"] => pour(&mut stdin.lock())?,
+        ["sleep", time] => thread::sleep(Duration::from_millis(time.parse()?)),
+        _ => return Err("no such request".into()),
+    }
+    let reply = Some(reply).filter(|reply| reply.len() < too_much as usize).ok_or("over 24 MiB")?;
+    let latin = |bytes: Vec<u8>| iter::once('\u{ffff}').chain(bytes.into_iter().map(char::from));
+    let reply = String::from_utf8(reply).unwrap_or_else(|e| latin(e.into_bytes()).collect());
+    Ok(if key.len() < 8 { reply } else { reply.replace(&key, &"*".repeat(key.len())) })
+}
+
+/// Replaces a file whole and syncs it, so that a crash leaves the old text or the new.
+fn save(path: &str, text: &str) -> io::Result<()> {
+    let draft = format!("{path}.tmp"); // `lisp/agent/memory.lisp` removes a stale one
+    let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
+    file.write_all(text.as_bytes()).and(file.sync_all()).and_then(|()| fs::rename(draft, path))?;
+    File::open(path.trim_end_matches(|c| c != '/'))?.sync_all()
+}
+
+// --- The agent: a recursive function over a list of messages ---
+
+/// Calls Lisp: `%agent-` functions in the trusted image, others in the model's. Only text crosses.
+fn lisp(function: &str, args: &[Value]) -> Fallible {
+    let (trusted, (most_heap, lowest_stack)) = (function.starts_with("%AGENT-"), BOUNDS.get());
+    let room = (1 << 30).max(HEAP.get() + (4 << 20)); // even a full heap leaves room to clear it
+    let lowest_stack = lowest_stack.max((&raw const room).addr() - (400 << 20));
+    BOUNDS.set((if trusted { most_heap } else { room }, lowest_stack));
+    let caller = TRUSTED.replace(trusted);
+    let enter = |_| call(intern("%ENTER"), &[intern(function), list(args, Nil)]);
+    let is_new = IMAGES.with_borrow(|images| images[trusted as usize].is_empty());
+    let outcome = if is_new { boot() } else { Ok(Nil) }.and_then(enter);
+    TRUSTED.set(caller);
+    outcome.map(|value| value.text()).map_err(|thrown| get(&thrown.1).text().into())
+}
+
+/// JSON with its keys in order, so that each request begins with the same bytes as the last.
+fn json(value: &JsonValue, indent: &str) -> String {
+    let inner = |value: &JsonValue| json(value, &format!("{indent}  "));
+    let field = |(k, v): (&&String, &&_)| [&k.to_string().into(), *v].map(inner).join(": ");
+    let (open, close, parts): (_, _, Vec<String>) = match value {
+        JsonValue::Array(items) => ('[', ']', items.iter().map(inner).collect()),
+        JsonValue::Object(map) => ('{', '}', BTreeMap::from_iter(map).iter().map(field).collect()),
+        _ => return value.stringify().unwrap_or("null".into()),
+    };
+    format!("{open}\n{indent}  {}\n{indent}{close}", parts.join(&format!(",\n{indent}  ")))
+}
+
+/// Messages for Lisp, each as the name of a symbol, which is a sixteenth of a string's size.
+fn pack(messages: &[JsonValue]) -> Value {
+    list(&messages.iter().map(|message| symbol(&json(message, ""))).collect::<Vec<_>>(), Nil)
+}
+
+/// The one tool: source text in, printed result out. A failure is a result too.
+fn lisp_eval(form: &str) -> Fallible {
+    lisp("%TOPLEVEL", &[string(form)]).or_else(|e| lisp("%AGENT-STOP", &[string(&e.to_string())]))
+}
+
+/// Turns one tool call into the message that answers it.
+fn execute(call: &JsonValue) -> Fallible<JsonValue> {
+    let form = lisp("%AGENT-FORM", &[string(&json(call, ""))])?;
+    Ok(lisp("%AGENT-RESULT", &[string(&json(call, "")), string(&lisp_eval(&form)?)])?.parse()?)
+}
+
+/// Posts a view of the history through the "model" door, with retries, for the next message.
+fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
+    Ok(lisp("%AGENT-COMPLETE", &[pack(messages)])?.parse()?)
+}
+
+/// The whole agent. The model answers, or calls its tool and is asked again. Each step is saved.
+fn agent_loop(mut messages: Vec<JsonValue>, memory: &str) -> Fallible<Vec<JsonValue>> {
+    let message = call_model(&messages)?;
+    let calls = message.get::<HashMap<_, _>>().and_then(|m| m.get("tool_calls")?.get::<Vec<_>>());
+    messages.push(message.clone());
+    let Some(calls) = calls else { return Ok(messages) };
+    for call in calls {
+        messages = remember(messages, memory)?;
+        messages.push(execute(call)?);
+    }
+    agent_loop(remember(messages, memory)?, memory)
+}
+
+fn remember(messages: Vec<JsonValue>, memory: &str) -> Fallible<Vec<JsonValue>> {
+    let history = JsonValue::Array(messages);
+    if memory.is_empty() { Ok(()) } else { save(memory, &(json(&history, "") + "\n")) }?;
+    Ok(history.try_into()?)
+}
+
+/// Refuses a file that is not a memory, so it is never overwritten. The parser has no depth limit.
+fn recall(memory: &str) -> Fallible<Vec<JsonValue>> {
+    let text = if fs::exists(memory)? { fs::read_to_string(memory)? } else { String::new() };
+    let text = Some(text.trim_start_matches('\u{feff}').trim()).filter(|text| !text.is_empty());
+    let plain = text.unwrap_or("").replace("\\\\", "").replace("\\\"", "");
+    let nest = |depth: i32, c| depth + "[{".contains(c) as i32 - "]}".contains(c) as i32;
+    let mut outline = plain.split('"').step_by(2).flat_map(str::chars);
+    outline
+        .try_fold(0, |depth, c| (depth < 200).then(|| nest(depth, c)))
+        .ok_or("nested too deep")?;
+    let messages = Vec::try_from(text.unwrap_or("[]").parse::<JsonValue>()?).ok();
+    let has_role = |m: &JsonValue| m.get::<HashMap<_, _>>().is_some_and(|m| m.contains_key("role"));
+    Ok(messages.filter(|all| all.iter().all(has_role)).ok_or("not a list of messages")?)
+}
+
+fn forget(memory: &str) -> Fallible {
+    Ok(recall(memory).map(|_| fs::remove_file(memory))?.map(|()| String::new())?)
+}
+
+/// One turn: recall, add the question (after the system prompt, the first time), loop, remember.
+fn run(memory: &str, question: &str) -> Fallible {
+    let mut messages = recall(memory)?;
+    let opening: JsonValue = lisp("%AGENT-OPEN", &[pack(&messages), string(question)])?.parse()?;
+    messages.extend(Vec::try_from(opening)?);
+    lisp("%AGENT-ANSWER", &[pack(&remember(agent_loop(messages, memory)?, memory)?)])
+}
+
+/// The work needs a deep stack, to recurse and to free long lists. This thread is its clock.
+fn main() -> io::Result<()> {
+    let status = || lisp("%AGENT-MAIN", &[]).ok().and_then(|status| status.parse().ok());
+    thread::Builder::new()
+        .stack_size(2 << 30)
+        .spawn(move || process::exit(status().unwrap_or(1)))?;
+    loop {
+        thread::sleep(Duration::from_millis(10));
+        TIME_LEFT.fetch_sub(10, Relaxed);
+    }
+}
