@@ -469,7 +469,7 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
             found.map_or(Nil, |i| Int(i as i64))
         }
         ("%HASH", [Object(it)]) => Int(it.1.borrow().iter().fold(0, mix)),
-        ("%ADD-ROW", [Object(sum), Int(offset), Object(row), Int(factor), Int(radix @ 2..)]) => {
+        ("%ADD-ROW", [Object(sum), Int(offset), Object(row), Int(factor), Int(radix @ 1..)]) => {
             let (row, mut sum, mut carry) = (row.1.borrow(), sum.1.try_borrow_mut().ok()?, 0);
             for (place, digit) in sum.get_mut(*offset as usize..)?.iter_mut().zip(&*row) {
                 carry += place.id() as i128 + digit.id() as i128 * *factor as i128;

@@ -42,9 +42,6 @@ Exit status: 0 for an answer, 1 for a failure, 2 for wrong usage.")
   (%complain (format nil "~?~%Try lisp-agent --help." control arguments))
   (%throw '%exit 2))
 
-(defun %one-of-p (text options)
-  (and options (or (%same-items-p text (car options)) (%one-of-p text (cdr options)))))
-
 (defun %flag (name)
   (dolist (flag %*flags*)
     (when (%same-items-p (car flag) name)

@@ -103,6 +103,9 @@
 (defun %same-items-p (a b)
   (and (eq (%size a) (%size b)) (eq (%search a b 0) 0)))
 
+(defun %one-of-p (text options)
+  (and options (or (%same-items-p text (car options)) (%one-of-p text (cdr options)))))
+
 (defun %starts-with-p (prefix text)
   (and (<= (%size prefix) (%size text)) (%same-items-p prefix (%slice text 0 (%size prefix)))))
 

@@ -135,9 +135,8 @@
   (if (packagep name)
       name
       (dolist (package %*packages*)
-        (dolist (known (cons (%ref package 0) (%ref package 1)))
-          (when (%same-items-p known (string name))
-            (return-from find-package package))))))
+        (when (%one-of-p (string name) (cons (%ref package 0) (%ref package 1)))
+          (return package)))))
 
 (defun %package (name)
   (or (find-package name)
