@@ -5,13 +5,10 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::os::unix::{fs::MetadataExt, fs::OpenOptionsExt, process::CommandExt};
 use std::sync::{atomic::AtomicI64, atomic::Ordering::Relaxed, mpsc};
 use std::{cell::Cell, cell::RefCell, collections::BTreeMap, collections::HashMap, error::Error};
-use std::{
-    env, fs, fs::File, iter, mem, process, rc::Rc, thread, time::Duration, time::UNIX_EPOCH,
-};
-use {Node::*, process::Command, Value::*, tinyjson::JsonValue};
+use std::{env, fs, fs::File, iter, mem, process::Command, rc::Rc, thread, time, time::Duration};
+use {Node::*, Value::*, tinyjson::JsonValue};
 
 // --- Values. References are counted, so memory is freed at once, and a cycle never ---
-
 #[derive(Clone)]
 enum Value {
     Nil,
@@ -33,12 +30,12 @@ struct Weight(usize); // bytes that count towards the heap limit until they are 
 
 impl Drop for Weight {
     fn drop(&mut self) {
-        HEAP.set(HEAP.get() - self.0);
+        ROOM.set(ROOM.get() + self.0 as isize);
     }
 }
 
 fn weigh(bytes: usize) -> Weight {
-    HEAP.set(HEAP.get() + bytes);
+    ROOM.set(ROOM.get() - bytes as isize);
     Weight(bytes)
 }
 
@@ -48,9 +45,9 @@ fn get(place: &Cell<Value>) -> Value {
     value
 }
 
-fn set(new: &Value, place: &Cell<Value>) -> Value {
+fn set(new: Value, place: &Cell<Value>) -> Value {
     place.set(new.clone());
-    new.clone()
+    new
 }
 
 fn pair(car: Value, cdr: Value) -> Rc<Pair> {
@@ -103,22 +100,18 @@ impl PartialEq for Value {
 
 // --- Symbols and limits. The model's code and the agent's policies (`lisp/agent/`) run in two
 // images, each with its own symbols, so nothing that the model redefines can touch the agent ---
-
-macro_rules! lisp_files {
-    ($($dir:literal: $($file:ident)*)*) => {
-        concat!($($(include_str!(concat!("lisp/", $dir, "/", stringify!($file), ".lisp")),)*)*)
-    };
-}
+macro_rules! lisp_files { ($($dir:literal: $($file:ident)*)*) => {
+    concat!($($(include_str!(concat!("lisp/", $dir, "/", stringify!($file), ".lisp")),)*)*)
+} }
 const LIBRARY: &str = lisp_files! {
-    "core": boot bootstrap primitives binding lambda control places definitions symbols standard loop
+    "core": boot bootstrap primitives binding lambda control places definitions symbols names loop
     "numbers": arithmetic bignums integers floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types structures classes generics conditions errors restarts
-    "text": streams names reader printer pretty format directives numerals describe
-    "libraries": system files pathnames programs http uri json regex ppcre alexandria
-        splitting csv
-    "agent": tool keeping values saving calls main settings console input memory model turn
-        context summaries skills services branches think
+    "text": streams unicode reader printer pretty format directives numerals describe
+    "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
+    "tool": toplevel keeping values saving calls
+    "agent": main settings console input memory model turn view summaries skills services fork think
 };
 
 /// A name, with a slot for each thing that it can mean. `DEFINERS` fill the slots, in order.
@@ -136,8 +129,8 @@ static TIME_LEFT: AtomicI64 = AtomicI64::new(0); // in milliseconds, counted dow
 thread_local! {
     static TRUSTED: Cell<bool> = const { Cell::new(true) }; // is the agent's image running?
     static IMAGES: RefCell<[HashMap<String, Value>; 2]> = RefCell::default();
-    static HEAP: Cell<usize> = const { Cell::new(0) };
-    static BOUNDS: Cell<(usize, usize)> = const { Cell::new((0, 0)) }; // most heap, lowest stack
+    static ROOM: Cell<isize> = const { Cell::new(1 << 30) }; // the bytes left of the heap
+    static STACK_END: usize = { let here = 0; (&raw const here).addr() - (400 << 20) };
 }
 
 fn symbol(name: &str) -> Value {
@@ -152,9 +145,9 @@ fn intern(name: &str) -> Value {
 
 /// Notes where each definition in the library starts. Only the first form, the boot code, runs.
 fn boot() -> Outcome {
-    for (start, _) in LIBRARY.match_indices("\n(") {
-        let mut words = LIBRARY[start + 2..].split([' ', '\n']);
-        if let Some((definer, name)) = words.next().zip(words.next())
+    for (start, _) in LIBRARY.match_indices('\n') {
+        let words = LIBRARY[start..].strip_prefix("\n(").map(|line| line.split([' ', '\n']));
+        if let Some((definer, name)) = words.and_then(|mut words| words.next().zip(words.next()))
             && let Some(slot) = DEFINERS.split(',').position(|names| names.contains(definer))
             && let Name(symbol) = intern(&name.to_uppercase())
         {
@@ -173,18 +166,13 @@ fn lookup(symbol: &Symbol, slot: usize) -> Outcome {
 
 /// Every call, loop turn and nested form passes here, so nothing that the model writes runs away.
 fn check_limits() -> Outcome<()> {
-    let (most_heap, lowest_stack) = BOUNDS.get();
-    let (late, deep) = (TIME_LEFT.load(Relaxed) < 0, (&raw const most_heap).addr() < lowest_stack);
-    let limits = [("time", late), ("stack", deep), ("heap", HEAP.get() > most_heap)];
-    let spent = limits.into_iter().find(|(_, spent)| *spent && !TRUSTED.get());
-    spent.map_or(Ok(()), |(limit, _)| Err(pair(True, string(limit))))
+    let (late, full) = (TIME_LEFT.load(Relaxed) < 0, ROOM.get() < 0);
+    let deep = STACK_END.with(|end| (&raw const late).addr() < *end);
+    let limit = || string(if late { "time" } else { ["stack", "heap"][full as usize] });
+    if (late || full || deep) && !TRUSTED.get() { Err(pair(True, limit())) } else { Ok(()) }
 }
 
 // --- Reader. It reads the library and plain text; `lisp/text/reader.lisp` knows all syntax ---
-
-const QUOTES: [(&str, &str); 5] =
-    [("'", "QUOTE"), ("#'", "FUNCTION"), ("`", "%QUASI"), (",@", "%SPLICE"), (",", "%UNQUOTE")];
-
 /// Skips blanks and comments, then `prefix` if it comes next.
 fn eat(text: &mut &str, prefix: &str) -> bool {
     while text.starts_with([' ', '\n', ';']) {
@@ -195,8 +183,9 @@ fn eat(text: &mut &str, prefix: &str) -> bool {
 
 /// Reads one form off the front of `text`.
 fn read(text: &mut &str) -> Option<Value> {
-    if let Some((_, name)) = QUOTES.iter().find(|(prefix, _)| eat(text, prefix)) {
-        return Some(list(&[intern(name), read(text)?], Nil));
+    let names = ["QUOTE", "FUNCTION", "%QUASI", "%SPLICE", "%UNQUOTE"];
+    if let Some(quote) = ["'", "#'", "`", ",@", ","].iter().position(|mark| eat(text, mark)) {
+        return Some(list(&[intern(names[quote]), read(text)?], Nil));
     } else if eat(text, "(") {
         let items = iter::from_fn(|| (!eat(text, ")")).then(|| read(text)));
         return Some(list(&items.collect::<Option<Vec<_>>>()?, Nil));
@@ -217,7 +206,6 @@ fn read(text: &mut &str) -> Option<Value> {
 }
 
 // --- Evaluator. `analyse` does once what `step` would otherwise do every time ---
-
 /// A form with its macros expanded and its variables found, ready to run.
 enum Node {
     Constant(Value),
@@ -300,7 +288,7 @@ fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
         Lambda(code, depths) => {
             let captured = depths.iter().map(|depth| match &mut stack[top - 1 - depth] {
                 shared @ Boxed(_) => shared.clone(),
-                slot => set(&Boxed(pair(slot.clone(), Nil)), Cell::from_mut(slot)),
+                slot => set(Boxed(pair(slot.clone(), Nil)), Cell::from_mut(slot)),
             });
             return Ok(Closure(Rc::new((code.clone(), captured.collect(), weigh(192)))));
         }
@@ -315,8 +303,8 @@ fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
             step(last, stack)
         }
         ("SETQ", [Local(depth), new]) => match (value(new, stack)?, &mut stack[top - 1 - depth]) {
-            (new, Boxed(shared)) => Ok(set(&new, &shared.0)),
-            (new, slot) => Ok(set(&new, Cell::from_mut(slot))),
+            (new, Boxed(shared)) => Ok(set(new, &shared.0)),
+            (new, slot) => Ok(set(new, Cell::from_mut(slot))),
         },
         ("%WHILE", [test, body @ ..]) => {
             while check_limits().and_then(|()| value(test, stack))? != Nil {
@@ -343,7 +331,7 @@ fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
 fn finish(node: &Node, stack: &mut Vec<Value>) -> Outcome {
     let (base, mut outcome) = (stack.len(), step(node, stack));
     while let Ok(Pending(start)) = outcome {
-        stack.drain(base..start);
+        (start > base).then(|| stack.drain(base..start));
         outcome = check_limits().and_then(|()| {
             let (head, given) = (&stack[base], stack.len() - base);
             let head = if let Name(name) = head { lookup(name, FUNCTION)? } else { head.clone() };
@@ -353,9 +341,9 @@ fn finish(node: &Node, stack: &mut Vec<Value>) -> Outcome {
             {
                 let end = base + names.len() - *takes_rest as usize;
                 let rest = takes_rest.then(|| list(stack.get(end..).unwrap_or(&[]), Nil));
-                stack.resize(end, Unbound);
-                stack.extend(rest);
-                stack.splice(base..base, closure.1.iter().cloned());
+                stack.resize_with(end, || Unbound);
+                stack.extend(rest.into_iter().chain(closure.1.iter().cloned()));
+                stack[base..].rotate_right(closure.1.len());
                 return step(body, stack);
             }
             call(intern("%BAD-CALL"), &stack[base..])
@@ -374,7 +362,7 @@ fn value(node: &Node, stack: &mut Vec<Value>) -> Outcome {
         Primitive(head, parts) => operate(head, parts, stack)?,
         _ => finish(node, stack)?,
     };
-    Ok(if let Boxed(pair) = &result { get(&pair.0) } else { result })
+    Ok(if let Boxed(pair) = result { get(&pair.0) } else { result })
 }
 
 fn call(function: Value, args: &[Value]) -> Outcome {
@@ -382,7 +370,6 @@ fn call(function: Value, args: &[Value]) -> Outcome {
 }
 
 // --- Primitives. They know the common cases, and leave the others to `%defprimitive` ---
-
 fn operate(head: &Symbol, parts: &[Node], stack: &mut Vec<Value>) -> Outcome {
     let args: &[Value] = match parts {
         [a] => &[value(a, stack)?], // short argument lists stay off the heap
@@ -397,7 +384,9 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
     const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
     let float = |x: f64| x.is_finite().then_some(Float(x.to_bits() as i64));
     let (real, truth) = (|x: &i64| f64::from_bits(*x as u64), |yes| if yes { True } else { Nil });
+    let (text, fault) = (|text: String| string(&text), |e| list(&[string(&format!("{e}"))], Nil));
     let mix = |hash: i64, item: &Value| ((hash * 1_000_003) ^ item.id()) & 0xffff_ffff;
+    let fits = |size| size < 1 << 25 && (size as isize <= ROOM.get() / 8 || TRUSTED.get());
     Some(Ok(match (name, args) {
         ("+", [Int(a), Int(b)]) => Int(a.checked_add(*b)?),
         ("-", [Int(a), Int(b)]) => Int(a.checked_sub(*b)?),
@@ -432,14 +421,16 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("CAR", [Cons(pair)]) => get(&pair.0),
         ("CDR", [Cons(pair)]) => get(&pair.1),
         ("CAR" | "CDR", [Nil]) => Nil,
-        ("%SET-CAR", [Cons(pair), new]) => set(new, &pair.0),
-        ("%SET-CDR", [Cons(pair), new]) => set(new, &pair.1),
+        ("%SET-CAR", [Cons(pair), new]) => set(new.clone(), &pair.0),
+        ("%SET-CDR", [Cons(pair), new]) => set(new.clone(), &pair.1),
         ("%VALUES", [first, others]) => Boxed(pair(first.clone(), others.clone())),
         ("%INTERN", [name]) => intern(&name.text()),
         ("%SYMBOL", [name]) => symbol(&name.text()),
         ("%NAME", [Name(symbol)]) => string(&symbol.0),
         ("%SLOT", [Name(symbol), Int(slot @ 0..9)]) => return Some(lookup(symbol, *slot as usize)),
-        ("%SLOT", [Name(symbol), Int(slot @ 0..9), new]) => set(new, &symbol.1[*slot as usize]),
+        ("%SLOT", [Name(symbol), Int(slot @ 0..9), new]) => {
+            set(new.clone(), &symbol.1[*slot as usize])
+        }
         ("%PARAMETERS", [Closure(closure)]) => list(&closure.0.0, Nil),
         ("%OBJECT", [kind]) => Object(Rc::new((kind.clone(), vec![].into(), weigh(128).into()))),
         ("%KIND", [Object(object)]) => object.0.clone(),
@@ -448,33 +439,32 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%REF", [Object(object), Int(i)]) => object.1.borrow().get(*i as usize)?.clone(),
         ("AREF", [Object(it), Int(i)]) if it.0.id() == 0 => it.1.borrow().get(*i as usize)?.clone(),
         ("%SET", [Object(it), Int(i), new]) => {
-            set(new, Cell::from_mut(it.1.borrow_mut().get_mut(*i as usize)?))
+            set(new.clone(), Cell::from_mut(it.1.borrow_mut().get_mut(*i as usize)?))
         }
-        ("%RESIZE", [this @ Object(object), Int(size @ 0..0x200_0000), fill]) => {
-            object.2.set(weigh(128 + 16 * *size as usize));
-            object.1.borrow_mut().resize(*size as usize, fill.clone());
+        ("%RESIZE", [this @ Object(it), Int(size), fill]) if fits(*size as usize) => {
+            it.2.set(weigh(128 + 16 * *size as usize));
+            it.1.borrow_mut().resize(*size as usize, fill.clone());
             this.clone()
         }
         // Four loops make text, hash tables and big integers fast.
         ("%EXTEND", [this @ Object(to), Object(from), Int(start), Int(end)]) => {
             let (from, mut items) = (from.1.borrow(), to.1.try_borrow_mut().ok()?);
             let more = from.get(*start as usize..*end as usize)?;
-            to.2.set(weigh(128 + 16 * (items.len() + more.len())));
-            (items.len() + more.len() < 0x200_0000).then(|| items.extend_from_slice(more))?;
+            fits(items.len() + more.len()).then(|| items.extend_from_slice(more))?;
+            to.2.set(weigh(128 + 16 * items.len()));
             this.clone()
         }
         ("%SEARCH", [Object(part), Object(whole), Int(start)]) => {
-            let (part, whole) = (part.1.borrow(), whole.1.borrow());
-            let found = (*start as usize..=whole.len()).find(|i| whole[*i..].starts_with(&part));
-            found.map_or(Nil, |i| Int(i as i64))
+            let (part, all, int) = (part.1.borrow(), whole.1.borrow(), |i| Int(i as i64));
+            (*start as usize..=all.len()).find(|i| all[*i..].starts_with(&part)).map_or(Nil, int)
         }
         ("%HASH", [Object(it)]) => Int(it.1.borrow().iter().fold(0, mix)),
         ("%ADD-ROW", [Object(sum), Int(offset), Object(row), Int(factor), Int(radix @ 1..)]) => {
             let (row, mut sum, mut carry) = (row.1.borrow(), sum.1.try_borrow_mut().ok()?, 0);
             for (place, digit) in sum.get_mut(*offset as usize..)?.iter_mut().zip(&*row) {
                 carry += place.id() as i128 + digit.id() as i128 * *factor as i128;
-                *place = Int(carry.rem_euclid(*radix as i128) as i64);
-                carry = carry.div_euclid(*radix as i128);
+                let next = if *radix == 1 << 62 { carry >> 62 } else { carry / *radix as i128 };
+                (*place, carry) = (Int((carry - next * *radix as i128) as i64), next);
             }
             Int(carry as i64)
         }
@@ -482,39 +472,36 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%EVAL", [form]) => return Some(eval(form, Nil)),
         ("%READ", [text]) => read(&mut &*text.text())?,
         ("%LIBRARY", []) => string(LIBRARY),
-        ("%CLOCK", []) => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64),
+        ("%CLOCK", []) => Int(time::UNIX_EPOCH.elapsed().ok()?.as_micros() as i64),
         ("%TIME-LEFT", [Int(new)]) if TRUSTED.get() => Int(TIME_LEFT.swap(*new, Relaxed)),
-        ("%DOOR", [Int(patience), words]) => match door(*patience, &words.elements()?) {
-            Ok(reply) => string(&reply),
-            Err(problem) => list(&[string(&problem.to_string())], Nil),
-        },
+        ("%DOOR", [Int(wait), words]) => door(*wait, &words.elements()?).map_or_else(fault, text),
         _ => return None,
     }))
 }
 
 // --- The door. Lisp has no other way to the system ---
-
 /// The one permission check. A request's first word names a door; `--allow` opens it to the model.
 fn door(patience: i64, request: &[Value]) -> Fallible {
     let words: Vec<String> = request.iter().map(Value::text).collect();
-    let patience = if TRUSTED.get() { patience } else { patience.min(TIME_LEFT.load(Relaxed)) };
     let open = if TRUSTED.get() { None } else { Some(lisp("%AGENT-DOORS", &[])?) };
+    let most = if TRUSTED.get() { i64::MAX } else { TIME_LEFT.load(Relaxed) };
+    let patience = Duration::from_millis(patience.min(most).max(0) as u64);
+    let locked = |file: File| file.try_lock().map(|()| lisp("%AGENT-LOCKED", &[]));
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [door, ..] if open.is_some_and(|open| !open.split(',').any(|name| name == door)) => {
             Err(format!("not allowed: the user must pass --allow {door}").into())
         }
+        ["sleep"] => Ok((thread::sleep(patience), String::new()).1),
         ["ask", ..] => lisp("%AGENT-SERVE", request),
         ["agent", "run", memory, question] => run(memory, question),
         ["agent", "lisp", function, text] => lisp(function, &[string(text)]),
         ["agent", "recall", memory] => lisp("%AGENT-RECALLED", &[pack(&recall(memory)?)]),
         ["agent", "forget", memory] => forget(memory),
-        ["agent", "lock", path] => {
-            File::create(path).map(|file| file.try_lock().map(|()| lisp("%AGENT-LOCKED", &[])))??
-        }
+        ["agent", "lock", path] => locked(File::create(path)?)?,
         _ => {
             let (sender, receiver) = mpsc::channel(); // a thread that blocks can be left behind
             thread::Builder::new().spawn(move || sender.send(system(&words)))?;
-            receiver.recv_timeout(Duration::from_millis(patience.max(0) as u64))?
+            receiver.recv_timeout(patience)?
         }
     }
 }
@@ -526,6 +513,7 @@ fn system(words: &[String]) -> Fallible {
     let (mut reply, stdin, too_much) = (vec![], io::stdin(), (24 << 20) + 1);
     let mut pour = |from: &mut dyn Read| from.take(too_much).read_to_end(&mut reply).map(drop);
     let ended = |name: std::ffi::OsString| [name.as_encoded_bytes(), b"\0"].concat();
+    let name_of = |entry: fs::DirEntry| ended(entry.file_name());
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["env", name] => reply = env::var_os(name).ok_or("not set")?.into_encoded_bytes(),
         ["files", "read", path] => pour(&mut File::open(path)?)?,
@@ -533,13 +521,11 @@ fn system(words: &[String]) -> Fallible {
         ["files", "add", path, text] => write!(File::options().append(true).open(path)?, "{text}")?,
         ["files", "mode", path] => write!(reply, "{}", fs::metadata(path)?.mode())?,
         ["files", "link", path] => write!(reply, "{}", fs::read_link(path)?.display())?,
-        ["files", "list", path] => {
-            reply.extend(fs::read_dir(path)?.flatten().flat_map(|f| ended(f.file_name())))
-        }
+        ["files", "list", path] => reply.extend(fs::read_dir(path)?.flatten().flat_map(name_of)),
         ["files", "folder", path] => fs::create_dir_all(path)?,
         ["files", "delete", path] => fs::remove_file(path).or_else(|_| fs::remove_dir(path))?,
-        ["run", program, ref args @ ..] => {
-            reply = Command::new(program).args(args).env_remove(KEY).process_group(0).output()?.stdout
+        ["run", name, ref args @ ..] => {
+            reply = Command::new(name).args(args).env_remove(KEY).process_group(0).output()?.stdout
         }
         [door @ ("net" | "model"), method, url, body, ref headers @ ..] => {
             let bearer = (door == "model" && !key.is_empty()).then(|| format!("Bearer {key}"));
@@ -558,7 +544,6 @@ fn system(words: &[String]) -> Fallible {
         ["agent", "await"] => drop(stdin.lock().fill_buf()?),
         ["agent", "line"] => drop(stdin.lock().take(too_much).read_until(b'\n', &mut reply)?),
         ["agent", "stdin"] => pour(&mut stdin.lock())?,
-        ["sleep", time] => thread::sleep(Duration::from_millis(time.parse()?)),
         _ => return Err("no such request".into()),
     }
     let reply = Some(reply).filter(|reply| reply.len() < too_much as usize).ok_or("over 24 MiB")?;
@@ -576,16 +561,12 @@ fn save(path: &str, text: &str) -> io::Result<()> {
 }
 
 // --- The agent: a recursive function over a list of messages ---
-
 /// Calls Lisp: `%agent-` functions in the trusted image, others in the model's. Only text crosses.
 fn lisp(function: &str, args: &[Value]) -> Fallible {
-    let (trusted, (most_heap, lowest_stack)) = (function.starts_with("%AGENT-"), BOUNDS.get());
-    let room = (1 << 30).max(HEAP.get() + (4 << 20)); // even a full heap leaves room to clear it
-    let lowest_stack = lowest_stack.max((&raw const room).addr() - (400 << 20));
-    BOUNDS.set((if trusted { most_heap } else { room }, lowest_stack));
-    let caller = TRUSTED.replace(trusted);
+    let caller = TRUSTED.replace(function.starts_with("%AGENT-"));
+    ROOM.set(ROOM.get().max(if TRUSTED.get() { isize::MIN } else { 4 << 20 })); // room to tidy up
     let enter = |_| call(intern("%ENTER"), &[intern(function), list(args, Nil)]);
-    let is_new = IMAGES.with_borrow(|images| images[trusted as usize].is_empty());
+    let is_new = IMAGES.with_borrow(|images| images[TRUSTED.get() as usize].is_empty());
     let outcome = if is_new { boot() } else { Ok(Nil) }.and_then(enter);
     TRUSTED.set(caller);
     outcome.map(|value| value.text()).map_err(|thrown| get(&thrown.1).text().into())
@@ -639,7 +620,7 @@ fn agent_loop(mut messages: Vec<JsonValue>, memory: &str) -> Fallible<Vec<JsonVa
 
 fn remember(messages: Vec<JsonValue>, memory: &str) -> Fallible<Vec<JsonValue>> {
     let history = JsonValue::Array(messages);
-    if memory.is_empty() { Ok(()) } else { save(memory, &(json(&history, "") + "\n")) }?;
+    (!memory.is_empty()).then(|| save(memory, &(json(&history, "") + "\n"))).transpose()?;
     Ok(history.try_into()?)
 }
 
@@ -649,10 +630,8 @@ fn recall(memory: &str) -> Fallible<Vec<JsonValue>> {
     let text = Some(text.trim_start_matches('\u{feff}').trim()).filter(|text| !text.is_empty());
     let plain = text.unwrap_or("").replace("\\\\", "").replace("\\\"", "");
     let nest = |depth: i32, c| depth + "[{".contains(c) as i32 - "]}".contains(c) as i32;
-    let mut outline = plain.split('"').step_by(2).flat_map(str::chars);
-    outline
-        .try_fold(0, |depth, c| (depth < 200).then(|| nest(depth, c)))
-        .ok_or("nested too deep")?;
+    let mut marks = plain.split('"').step_by(2).flat_map(str::chars); // all outside the strings
+    marks.try_fold(0, |depth, c| (depth < 200).then(|| nest(depth, c))).ok_or("nested too deep")?;
     let messages = Vec::try_from(text.unwrap_or("[]").parse::<JsonValue>()?).ok();
     let has_role = |m: &JsonValue| m.get::<HashMap<_, _>>().is_some_and(|m| m.contains_key("role"));
     Ok(messages.filter(|all| all.iter().all(has_role)).ok_or("not a list of messages")?)
@@ -672,10 +651,8 @@ fn run(memory: &str, question: &str) -> Fallible {
 
 /// The work needs a deep stack, to recurse and to free long lists. This thread is its clock.
 fn main() -> io::Result<()> {
-    let status = || lisp("%AGENT-MAIN", &[]).ok().and_then(|status| status.parse().ok());
-    thread::Builder::new()
-        .stack_size(2 << 30)
-        .spawn(move || process::exit(status().unwrap_or(1)))?;
+    let status = || lisp("%AGENT-MAIN", &[]).map_or(1, |status| status.parse().unwrap_or(1));
+    thread::Builder::new().stack_size(2 << 30).spawn(move || std::process::exit(status()))?;
     loop {
         thread::sleep(Duration::from_millis(10));
         TIME_LEFT.fetch_sub(10, Relaxed);

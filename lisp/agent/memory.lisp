@@ -82,7 +82,7 @@
             (%fail :fatal "the memory ~a cannot be written: ~a" %*memory* (car reply)))
           (unless waited
             (setq waited (%notice "waiting for another run to finish with ~a." %*memory*)))
-          (%os "sleep" "25"))
+          (%door 25 '("sleep")))
         (if (consp reply) (%throw '%unhandled (car reply)) reply))))
 
 ;;; Reading and wiping

@@ -64,7 +64,7 @@
                      (values nil kind (format nil "~a~@[ It asks for a wait of ~d seconds.~]"
                                               reason asked)))))
             (%notice "~a Retrying in ~,1f seconds." reason delay)
-            (%os "sleep" (%digits (%milliseconds delay)))
+            (sleep delay)
             (setq pause (* 2 pause))))))))
 
 (defun %post-once (body)

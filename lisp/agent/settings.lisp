@@ -6,7 +6,10 @@
 
 (defun %amount (name text default whole-p)
   "Return the number in TEXT, which must be above zero, or DEFAULT if there is no TEXT."
-  (let ((number (if text (ignore-errors (%parse-number (%trim-blanks text) 10)) default)))
+  (if text (%parse-amount name text whole-p) default))
+
+(defun %parse-amount (name text whole-p)
+  (let ((number (ignore-errors (%parse-number (%trim-blanks text) 10))))
     (if (and number (> number 0) (< number 1000000000) (or (%fixnump number) (not whole-p)))
         number
         (%usage "~a must be a ~:[~;whole ~]number above 0 and below a billion, not ~s."
@@ -16,7 +19,7 @@
   (%amount name (%setting name nil) default whole-p))
 
 (defun %milliseconds (seconds)
-  (if (%fixnump seconds) (* 1000 seconds) (values (ceiling (* 1000 seconds)))))
+  (if (%fixnump seconds) (* 1000 seconds) (%ceiling (* 1000 seconds) 1)))
 
 (defvar %*timeout* (%numeric-setting "AGENT_TIMEOUT" 30 nil))
 (defvar %*steps* (%numeric-setting "AGENT_STEPS" 50 t))

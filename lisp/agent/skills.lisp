@@ -1,5 +1,5 @@
 ;;;; Skills, from the agent's side: the file, recovery from the transcript, and Markdown skills.
-;;;; The definitions themselves live in the model's image; see keeping.lisp and saving.lisp.
+;;;; The definitions themselves live in the model's image; see tool/keeping.lisp.
 
 (defvar %*skills-text* nil "The skills file as it was last loaded or saved.")
 (defvar %*any-skills* nil "Might the model's image hold definitions?")

@@ -44,7 +44,7 @@
           (cond ((not line) (setq %*listening* nil))
                 ((> (%size (%trim-blanks line)) 0) (push line lines)))))
       (unless lines
-        (%os "sleep" (%digits (left)))))
+        (sleep (/ (left) 1000))))
     (reverse lines)))
 
 (defun %wake (care observations)

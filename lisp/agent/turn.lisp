@@ -100,8 +100,8 @@
 (defvar %*outer-time* nil "For each call in progress, the time that the form around it had left.")
 
 (defun %model (function text)
-  "Call one of the library's functions in the model's image, with the usual time to do it in."
-  (%model-within (max 5000 (%milliseconds %*timeout*)) function text))
+  "Call one of the library's functions in the model's image, with ample time to do it in."
+  (%model-within (+ 5000 (%milliseconds %*timeout*)) function text))
 
 (defun %model-within (milliseconds function text)
   (let* ((outer (%time-left milliseconds)) (reply (%door 0 (list "agent" "lisp" function text))))

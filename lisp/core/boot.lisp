@@ -8,7 +8,7 @@
 ;;;;   (%catch tag form)  (%throw tag form)  (%protect form cleanup)  (%all form), a list of values
 ;;;;
 ;;;; A symbol has nine slots: 0 value, 1 function, 2 macro, 3 primitive, 4 SETF expander, 5 type,
-;;;; 6 symbol macro, 7 what kind of variable it is, and 8 notes.
+;;;; 6 symbol macro, 7 a mark (special, constant, lambda keyword or definer), and 8 notes.
 ;;;;
 ;;;; A scope lists the variables in sight, among entries (kind name meaning) for local functions,
 ;;;; blocks and the like. It ends in T for the library's code and in NIL for the model's.
@@ -20,6 +20,12 @@
 (progn
   (%slot '&optional 7 '&) (%slot '&rest 7 '&) (%slot '&body 7 '&) (%slot '&key 7 '&)
   (%slot '&aux 7 '&) (%slot '&whole 7 '&) (%slot '&environment 7 '&)
+  (%let (names) ('(defun defmacro defvar defparameter defconstant defstruct defclass defgeneric
+                   defmethod define-condition deftype defsetf define-setf-expander
+                   define-modify-macro define-symbol-macro))
+    (%while names
+      (%slot (car names) 7 '%definer)
+      (setq names (cdr names))))
 
   (%slot 'list 1
          (%lambda ((list (&rest objects) "Return a list of OBJECTS.") objects) 0 t objects))
@@ -40,11 +46,14 @@
                  (if local
                      (funcall '%expand-local local form scope)
                      (%let (new) ((if macro (funcall macro form scope (eq one 1)) form))
-                       (if (funcall '%library-p scope)
-                           (if (eq new form)
-                               (cons 'funcall (cons (funcall 'list 'quote (car form)) (cdr form)))
-                               new)
-                           (funcall '%expand-for-model form new scope)))))
+                       (if (if (eq new form) t (%slot (car form) 7))
+                           (if (funcall '%library-p scope)
+                               (if (eq new form)
+                                   (cons 'funcall (cons (cons 'quote (cons (car form) nil))
+                                                        (cdr form)))
+                                   new)
+                               (funcall '%expand-for-model form new scope))
+                           new))))
                (funcall '%expand-other form scope))))
 
   ;; The %LAMBDA for a definition whose lambda list is at most (name... &rest name), or else NIL.

@@ -26,8 +26,9 @@
   "Are A and B EQL, or lists, strings, bit vectors or pathnames with EQUAL contents?"
   (cond ((eq a b) t)
         ((consp a) (and (consp b) (equal (car a) (car b)) (equal (cdr a) (cdr b))))
+        ((and (eq (%kind a) t) (eq (%kind b) t))
+         (and (eq (%size a) (%size b)) (eq (%search a b 0) 0)))
         ((%missing-p (%kind a)) nil)
-        ((and (eq (%kind a) t) (eq (%kind b) t)) (%same-items-p a b))
         ((stringp a) (and (stringp b) (%same-items-p (%simple a) (%simple b))))
         ((bit-vector-p a) (and (bit-vector-p b) (%same-items-p (%simple a) (%simple b))))
         ((pathnamep a) (and (pathnamep b) (equal (%ref a 0) (%ref b 0))))

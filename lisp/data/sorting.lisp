@@ -3,10 +3,10 @@
 (defmacro %merging (before)
   "Merge the lists A and B, reusing their conses. BEFORE is true if B's first element goes first."
   `(%collecting
-     (%while (and a b)
-       (if ,before
-           (setq b (cdr (setq %tail (%set-cdr %tail b))))
-           (setq a (cdr (setq %tail (%set-cdr %tail a))))))
+     (when (and a b)
+       (%while (if ,before
+                   (setq b (cdr (setq %tail (%set-cdr %tail b))))
+                   (setq a (cdr (setq %tail (%set-cdr %tail a)))))))
      (%set-cdr %tail (or a b))))
 
 (defun %merger (predicate key)

@@ -44,7 +44,8 @@
 (defun %list-hash (list test)
   (let ((hash 1))
     (%while (consp list)
-      (setq hash (%mix hash (%key-hash (pop list) test))))
+      (setq hash (%mix hash (if (%fixnump (car list)) (car list) (%key-hash (car list) test))))
+      (setq list (cdr list)))
     (if list (%mix hash (%key-hash list test)) hash)))
 
 (defun %equalp-hash (key)
@@ -66,14 +67,18 @@
   `(mod (if (%fixnump ,key) ,key (%key-hash ,key (%ref ,table 0))) (%size (%ref ,table 1))))
 
 (defun %entry (key table)
-  (unless (eq (%kind table) 'hash-table)
-    (%type-error table 'hash-table))
-  (let ((bucket (%ref (%ref table 1) (%bucket-index key table))) (test (%ref table 0)))
-    (%while (cond ((eq key (car (car bucket))) nil)
-                  (bucket (or (if (%fixnump key) (not (eq test 'equalp)) nil)
-                              (not (funcall test key (car (car bucket)))))))
-      (setq bucket (cdr bucket)))
-    (car bucket)))
+  (if (eq (%kind table) 'hash-table)
+      (let ((bucket (%ref (%ref table 1) (%bucket-index key table))))
+        (%while (cond ((eq key (car (car bucket))) nil)
+                      (bucket (if (%same-key-p key (car (car bucket)) (%ref table 0)) nil t)))
+          (setq bucket (cdr bucket)))
+        (car bucket))
+      (%type-error table 'hash-table)))
+
+(defmacro %same-key-p (key other test)
+  `(cond ((eq ,test 'equalp) (equalp ,key ,other))
+         ((%fixnump ,key) nil)
+         (t (funcall ,test ,key ,other))))
 
 (defun gethash (key table &optional default)
   "Return the value of KEY in TABLE or else DEFAULT, and whether it was there."
@@ -86,7 +91,12 @@
          (if %entry (cdr %entry) %default))
       %form))
 
-(defsetf gethash (key table &optional default) (new) `(%puthash ,key ,table ,new))
+;; When the place is read first, as by INCF, the entry that was found is the one to change.
+(define-setf-expander gethash (key table &optional default)
+  (let ((k (%temp)) (in (%temp)) (else (%temp)) (entry (%temp)) (new (%temp)))
+    (values (list k in else entry) (list key table default nil) (list new)
+            `(if ,entry (%set-cdr ,entry ,new) (%puthash ,k ,in ,new))
+            `(if (setq ,entry (%entry ,k ,in)) (cdr ,entry) ,else))))
 
 (defun %puthash (key table value)
   (let ((entry (%entry key table)))

@@ -73,7 +73,11 @@
          ((and (%fixnump a) (floatp b)) (,operator (%float a) b))
          (t ,general)))
 
-(%defprimitive + (a b) (%or-mixed + (%sum a b 1 '+)))
+(%defprimitive + (a b)
+  (if (and (eq (%kind a) '%bignum) (eq (%kind b) '%bignum))
+      (%big-sum a b 1)
+      (%or-mixed + (%sum a b 1 '+))))
+
 (%defprimitive - (a b) (%or-mixed - (%sum a b -1 '-)))
 (%defprimitive * (a b) (%or-mixed * (%product a b)))
 

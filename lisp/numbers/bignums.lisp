@@ -49,26 +49,24 @@
         ((or (%fixnump b) (not (eq (%sign a) (%sign b)))) (%sign a))
         (t (* (%sign a) (%compare-digits (%magnitude a) (%magnitude b))))))
 
-(defun %add-at (sum offset row factor)
-  "Add FACTOR times ROW to SUM at OFFSET, and pass on the carry. SUM must have room for it."
-  (let ((carry (%add-row sum offset row factor %base)) (i (+ offset (%size row))))
-    (%while (not (eq carry 0))
+(defun %add-to-copy (large small factor)
+  "Return the digits of LARGE plus FACTOR times SMALL."
+  (let* ((sum (%extend (%object nil) large 0 (%size large)))
+         (carry (%add-row sum 0 small factor %base))
+         (i (%size small)))
+    (%while (and (not (eq carry 0)) (< i (%size sum)))
       (setq carry (+ carry (%ref sum i)))
       (%set sum i (mod carry %base))
       (setq carry (%floor carry %base))
       (setq i (+ i 1)))
-    sum))
+    (if (eq carry 0) sum (%push carry sum))))
 
 (defun %big-sum (a b b-sign)
   (let ((x (%magnitude a)) (y (%magnitude b)) (sign (%sign a)))
     (setq b-sign (* b-sign (%sign b)))
-    (if (< (%compare-digits x y) 0)
-        (%integer b-sign (%add-at (%with-room y) 0 x (* sign b-sign)))
-        (%integer sign (%add-at (%with-room x) 0 y (* sign b-sign))))))
-
-(defun %with-room (digits)
-  (let ((copy (%resize (%zeros (+ (%size digits) 1)) 0 0)))
-    (%resize (%add copy digits) (+ (%size digits) 1) 0)))
+    (if (if (eq sign b-sign) (< (%size x) (%size y)) (< (%compare-digits x y) 0))
+        (%integer b-sign (%add-to-copy y x (* sign b-sign)))
+        (%integer sign (%add-to-copy x y (* sign b-sign))))))
 
 (defun %multiply-digits (x y)
   (if (< (%size x) (%size y))

@@ -50,8 +50,9 @@
 
 (defun sleep (seconds)
   "Wait for SECONDS, and return NIL."
-  (%os "sleep" (%digits (ceiling (* 1000 (min (%check-type seconds '(real 0)) 1000000000)))))
-  nil)
+  (let ((end (+ (%clock) (ceiling (* 1000000 (min (%check-type seconds '(real 0)) 1000000000))))))
+    (%while (< (%clock) end)
+      (%request (ceiling (- end (%clock)) 1000) '("sleep")))))
 
 (defmacro time (form)
   "Run FORM, and say on *TRACE-OUTPUT* how long it took."

@@ -1,6 +1,5 @@
 ;;;; The tool itself, in the model's image: source text in, printed result out.
-;;;; This file and keeping, values, saving and calls are the model's side of the agent. The
-;;;; other files here run in the agent's own image, which the model's code cannot reach.
+;;;; Everything in this folder runs there. What is in agent/ runs in the agent's own image.
 
 (defconstant %result-limit 16000 "The most characters of a result that the model is sent.")
 
@@ -28,9 +27,14 @@
   (if %*failed* "failed" ""))
 
 (defun %tool-result (text)
-  (let* ((text (%clip text (max (%floor %result-limit 2) (- %result-limit (%size %*last-output*)))))
-         (out (%from (%clip %*last-output* (max 2000 (- %result-limit (%size text)))) 0)))
+  (let ((out %*last-output*))
     (setq %*last-output* "")
+    (cond ((eq (%size out) 0) (%clip text %result-limit))
+          (t (%share-limit out text)))))
+
+(defun %share-limit (out text)
+  (let* ((text (%clip text (max (%floor %result-limit 2) (- %result-limit (%size out)))))
+         (out (%from (%clip out (max 2000 (- %result-limit (%size text)))) 0)))
     (%fresh-line out)
     (%add out text)))
 

@@ -52,7 +52,9 @@
 
 (defun %with-branches (result)
   "Return the RESULT of a call, with the names of the branches that it made."
-  (if %*branches*
-      (format nil "~a~%[Sub-agents: ~{~a~^, ~}. Read one with (transcript 0 99 :branch ~s).]"
-              result (reverse %*branches*) (car (shiftf %*branches* nil)))
-      result))
+  (let ((names %*branches*))
+    (setq %*branches* nil)
+    (if names
+        (format nil "~a~%[Sub-agents: ~{~a~^, ~}. Read one with (transcript 0 99 :branch ~s).]"
+                result (reverse names) (car names))
+        result)))

@@ -1,4 +1,4 @@
-;;;; What a form can ask of the agent. Each is a request to services.lisp, in the other image.
+;;;; What a form can ask of the agent. Each is a request to agent/services.lisp, in the other image.
 
 (defun skills ()
   "Print the definitions that are kept, and the Markdown skills. Return how many there are."

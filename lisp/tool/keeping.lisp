@@ -7,9 +7,7 @@
 (defvar %*loading* nil "Is a definition from the skills file being run?")
 
 (defun %definer-p (name)
-  (%memq name '(defun defmacro defvar defparameter defconstant defstruct defclass defgeneric defmethod
-                define-condition deftype defsetf define-setf-expander define-modify-macro
-                define-symbol-macro)))
+  (and (%namep name) (eq (%slot name 7) '%definer)))
 
 (defun %definition-keys (form)
   "Return the keys of what FORM, from the model or the skills file, defines."
