@@ -145,8 +145,8 @@ never before a result."
   "Return messages that cannot be parted and are too long together, each with its text cut short."
   (loop with share = (floor tokens (- end start))
         for i from start below end
-        for (text . size) = (%shown i)
-        collect (if (or (<= size share) (%has-calls-p (%message-text i)))
+        for text = (car (%shown i))
+        collect (if (or (<= (cdr (%shown i)) share) (%has-calls-p (%message-text i)))
                     text
                     (let ((message (%parsed-message i)))
                       (%puthash "content" message (%clip-tokens (%content-text message) (- share 40)))

@@ -2,6 +2,7 @@
 
 ;; Written without backquote's help, because backquote is written with LIST.
 (defmacro list (&rest objects)
+  "Expand into conses."
   (if objects (cons 'cons (cons (car objects) (cons (cons 'list (cdr objects)) nil))) nil))
 
 (defun list* (object &rest more)

@@ -80,11 +80,12 @@
 
 (defun invoke-debugger (condition)
   "End the tool call with the message of CONDITION: there is no debugger."
-  (let ((%*handlers* nil))
-    (%throw '%unhandled (handler-case (%error-message condition)
-                          (error (trouble)
-                            (format nil "~s was signalled, and its report failed: ~a"
-                                    (type-of condition) trouble))))))
+  (let* ((%*handlers* nil)
+         (message (handler-case (%error-message condition)
+                    (error (trouble)
+                      (format nil "~s was signalled, and its report failed: ~a"
+                              (type-of condition) trouble)))))
+    (%throw '%unhandled message)))
 
 (defun warn (datum &rest arguments)
   "Signal a warning. Unless a handler muffles it, it is printed on *ERROR-OUTPUT*."

@@ -93,7 +93,7 @@
 
 ;;; Saving
 
-(defvar %*changes* nil "The records that differ from the file, each as (record . source).")
+(defvar %*changes* nil "The records that differ from the file, each as (record source).")
 
 (defun %find-changes (removals-only)
   (setq %*changes* nil)
@@ -101,7 +101,7 @@
     (dolist (record %*kept*)
       (let ((source (funcall (%ref record 2))))
         (unless (equal source (%ref record 3))
-          (push (cons record source) %*changes*)))))
+          (push (list record source) %*changes*)))))
   (if (or %*changes* %*dropped*) "changed" ""))
 
 (defun %merge-changes (text)
@@ -112,7 +112,7 @@
     (dolist (place places)
       (when (some (lambda (key) (some (lambda (it) (%drops-p it key)) %*dropped*)) (cdr place))
         (%set-car (car place) "")))
-    (loop for (record . source) in %*changes*
+    (loop for (record source) in %*changes*
           for homes = (remove-if-not (lambda (place) (member (%ref record 0) (cdr place) :test #'equal))
                                      places)
           do (dolist (home homes)
@@ -124,7 +124,7 @@
     (%apply '%join pieces)))
 
 (defun %changes-saved (text)
-  (loop for (record . source) in %*changes* do (%set record 3 source))
+  (loop for (record source) in %*changes* do (%set record 3 source))
   (setq %*dropped* nil)
   "")
 

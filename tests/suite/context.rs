@@ -1,0 +1,125 @@
+//! A history that outgrows the window.
+use crate::{harness::*, server::*};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// The JSON of a memory with so many turns, each with a tool call.
+fn history(turns: usize) -> String {
+    let turn = |n| {
+        let call =
+            format!(r#"{{"id":"c{n}","function":{{"name":"lisp-eval","arguments":"{{}}"}}}}"#);
+        let words = "word ".repeat(60);
+        format!(
+            r#",{{"role":"user","content":"Fact {n}. {words}"}},{{"role":"assistant","tool_calls":[{call}]}},
+                {{"role":"tool","tool_call_id":"c{n}","content":"1"}},
+                {{"role":"assistant","content":"{words}","reasoning_details":[{{"signature":"s"}}]}}"#
+        )
+    };
+    format!(
+        r#"[{{"role":"system","content":"Help."}}{}]"#,
+        (0..turns).map(turn).collect::<String>()
+    )
+}
+
+fn summariser(request: &Request) -> String {
+    say(&if request.wants_summary() { "Gist. ".repeat(40) } else { "Done.".into() })
+}
+
+fn summaries(requests: &[Request]) -> usize {
+    requests.iter().filter(|request| request.wants_summary()).count()
+}
+
+/// `TURNS=3000 cargo test many_turns` runs it at full length.
+#[test]
+fn many_turns_stay_within_a_small_window() {
+    let turns = std::env::var("TURNS").map_or(250, |turns| turns.parse().unwrap());
+    let server = Server::model(summariser);
+    let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "3000");
+    let (mut made, mut last) = (0, String::new());
+    for n in 0..turns {
+        agent
+            .run(&[&format!("Turn {n}: the code is zebra{n}x. {}", "More words. ".repeat(50))])
+            .answers("Done.");
+        let requests = server.take();
+        assert!(requests.iter().all(|request| request.body.len() <= 3000 * 4));
+        let body = &requests.last().unwrap().body;
+        assert!(summaries(&requests) > 0 || body.starts_with(&last), "turn {n} moved the prefix");
+        (made, last) = (made + summaries(&requests), body.trim_end_matches("]}").into());
+    }
+    println!("{made} summary requests in {turns} turns");
+    assert!(made > 0 && made * 5 < turns);
+    assert_eq!(agent.memory().len(), 2 * turns + 1);
+    has(&agent.read("memory.summaries.json"), "\"level\": 2");
+    has(&last, "[messages 1-");
+    lacks(&last, "zebra3x");
+    let results = agent.calls(&["(first (search-transcript \"ZEBRA3X\"))", "(transcript 7 8)"]);
+    assert!(results[0].starts_with("(7 \"user\" \"Turn 3"), "{}", results[0]);
+    has(&results[1], "zebra3x");
+}
+
+#[test]
+fn a_long_memory_is_summarised_ten_requests_at_a_time() {
+    let server = Server::model(summariser);
+    let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "4000");
+    agent.write("memory.json", &history(150));
+    has(&agent.run(&["Hi"]).answers("Done.").err, "at most ten");
+    let requests = server.take();
+    assert_eq!(summaries(&requests), 10);
+    has(&requests[10].body, "A gap");
+    lacks(&requests[10].body, "reasoning_details");
+    agent.run(&["Hi"]).answers("Done.");
+    lacks(&server.take().last().unwrap().body, "A gap");
+
+    for spoil in [
+        ("memory.summaries.json", "{".into()),
+        ("memory.json", history(150).replace("Fact", "Fib")),
+    ] {
+        agent.run(&["Hi"]).answers("Done.");
+        server.take();
+        agent.write(spoil.0, &spoil.1);
+        agent.run(&["Hi"]).answers("Done.");
+        assert_eq!(summaries(&server.take()), 10);
+    }
+}
+
+#[test]
+fn a_failed_summary_leaves_a_gap() {
+    let server =
+        Server::model(
+            |request| if request.wants_summary() { failure(500, "no") } else { say("Done.") },
+        );
+    let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "4000");
+    agent.write("memory.json", &history(30));
+    agent.run(&["Hi"]).answers("Done.");
+    has(&server.take().last().unwrap().body, "A gap");
+}
+
+#[test]
+fn an_overflow_shrinks_the_view_even_within_one_turn() {
+    let steps = std::sync::Mutex::new(0..12);
+    let server = Server::model(move |request| match request.body.len() {
+        20_000.. => failure(400, "This model's maximum context length is 5000 tokens."),
+        _ if request.wants_summary() || steps.lock().unwrap().next().is_none() => {
+            summariser(request)
+        }
+        _ => evaluate(&["(make-string 9000 :initial-element #\\a)"]),
+    });
+    let agent = Agent::new().against(&server);
+    agent.run(&["The task"]).answers("Done.");
+    has(&server.take().last().unwrap().body, "The task");
+    assert_eq!(agent.memory().len(), 27);
+}
+
+#[test]
+fn thinking_that_is_refused_is_left_out_from_then_on() {
+    static REFUSED: AtomicBool = AtomicBool::new(false);
+    let server = Server::model(|request| match request.body.contains("signature") {
+        true if !REFUSED.swap(true, Relaxed) => failure(400, "bound to a different conversation"),
+        true => failure(400, "again"),
+        false => say("Done."),
+    });
+    let agent = Agent::new().against(&server);
+    agent.write("memory.json", &history(2));
+    agent.run(&["One"]).answers("Done.");
+    agent.run(&["Two"]).answers("Done.");
+    has(&agent.read("memory.json"), "signature");
+}

@@ -1,0 +1,125 @@
+//! Servers that fail, and replies that are odd.
+use crate::{harness::*, server::*};
+use std::{thread, time::Duration};
+
+fn ask(steps: &[String]) -> (Ran, Vec<Request>, Agent) {
+    let server = Server::script(steps);
+    let agent = Agent::new().against(&server);
+    (agent.run(&["Hi"]), server.take(), agent)
+}
+
+#[test]
+fn passing_faults_are_retried() {
+    let inner =
+        r#"{"choices":[{"message":{"content":"half"},"error":{"code":502,"message":"x"}}]}"#;
+    let mut faults = [408, 429, 500, 502, 503].map(|status| failure(status, "busy")).to_vec();
+    faults.extend([
+        String::new(),
+        say("cut")[..90].into(),
+        http(200, "", "  \n"),
+        http(200, "", inner),
+    ]);
+    faults.extend([
+        http(200, "", r#"{"error":{"message":"x"}}"#),
+        http(200, "", &"[".repeat(100_000)),
+    ]);
+    for fault in faults {
+        let (ran, requests, _) = ask(&[fault]);
+        has(&ran.answers("Done.").err, "Retrying");
+        assert_eq!(requests[0].body, requests[1].body);
+    }
+}
+
+#[test]
+fn retry_after_is_honoured_within_reason() {
+    has(&ask(&[http(429, "Retry-After: 1\r\n", "")]).0.answers("Done.").err, "in 1.0 seconds");
+    ask(&[http(429, "Retry-After: 3600\r\n", "")]).0.fails(1, "3600 seconds");
+}
+
+#[test]
+fn a_server_that_stays_down_or_silent_ends_the_run() {
+    let (ran, requests, agent) = ask(&vec![failure(503, "down"); 9]);
+    ran.fails(1, "down");
+    assert_eq!((requests.len(), agent.read("memory.json")), (5, String::new()));
+    Agent::new().run(&["Hi"]).fails(1, "refused");
+    let silent = Server::web(|_| (thread::sleep(Duration::from_secs(60)), String::new()).1);
+    Agent::new().against(&silent).with("AGENT_WAIT", "0.2").run(&["Hi"]).fails(1, "AGENT_WAIT");
+}
+
+#[test]
+fn refusals_are_shown_and_not_retried() {
+    let body = format!(r#"{{"error":{{"message":"Bad {KEY}","metadata":{{"raw":"the cause"}}}}}}"#);
+    for status in 400..=404 {
+        let (ran, requests, _) = ask(&[http(status, "", &body)]);
+        ran.fails(1, "the cause");
+        lacks(&ran.err, KEY);
+        assert_eq!(requests.len(), 1);
+    }
+    let elsewhere = Server::script(&[]);
+    ask(&[http(307, &format!("Location: {}\r\n", elsewhere.url), "")]).0.fails(1, "not followed");
+    assert!(elsewhere.take().is_empty());
+}
+
+#[test]
+fn oddities_change_nothing() {
+    let parts = r#""content":[{"type":"text","text":"H"},{"type":"text","text":"i"}]"#;
+    for (response, answer) in [
+        (http(200, "", "\n \n{\"choices\":[{\"message\":{\"content\":\"Hi\"}}]}"), "Hi"),
+        (reply(r#""content":"Hi","tool_calls":null"#), "Hi"),
+        (reply(r#""content":"Hi","tool_calls":[]"#), "Hi"),
+        (reply(parts), "Hi"),
+        (reply(r#""content":"\ud83d \ud83c\udf89""#), "\u{fffd} 🎉"),
+        (say("a\x1b[2Jb\rc\u{9b}"), "a\\x1B[2Jb\\x0Dc\\x9B"),
+    ] {
+        let (ran, _, agent) = ask(&[response]);
+        ran.answers(answer);
+        agent.run(&["Again"]).answers("Done.");
+    }
+}
+
+#[test]
+fn bad_calls_are_answered_and_stored_soundly() {
+    for (function, result) in [
+        (r#""name":"lisp-eval","arguments":{"form":"(+ 1 2)"}"#, "3"),
+        (r#""name":"lisp-eval","arguments":"""#, "ERROR: Nothing was run"),
+        (r#""name":"lisp-eval","arguments":null"#, "ERROR: Nothing was run"),
+        (r#""name":"lisp-eval","arguments":"{\"form\": \"(+ 1""#, "ERROR: Nothing was run"),
+        (r#""name":"lisp-eval","arguments":"{\"code\": \"1\"}""#, "ERROR: Nothing was run"),
+        (
+            r#""name":"run bash","arguments":"{\"form\": \"1\"}""#,
+            "ERROR: There is no tool called run bash",
+        ),
+    ] {
+        let call = format!(r#"{{"function":{{{function}}}}}"#);
+        let (ran, requests, _) = ask(&[reply(&format!(r#""tool_calls":[{call},{call}]"#))]);
+        ran.answers("Done.");
+        assert!(requests[1].last().starts_with(result), "{}", requests[1].last());
+    }
+}
+
+#[test]
+fn empty_and_cut_answers_are_reported() {
+    let (ran, _, agent) = ask(&[evaluate(&["1"]), say(" ")]);
+    ran.fails(1, "empty answer");
+    assert_eq!(text(agent.memory().last().unwrap(), "role"), "tool");
+    let cut = r#"{"choices":[{"finish_reason":"length","message":{"content":"So"}}]}"#;
+    has(&ask(&[http(200, "", cut)]).0.answers("So").err, "length limit");
+}
+
+#[test]
+fn endless_calling_stops_and_can_go_on() {
+    let server = Server::script(&[evaluate(&["1"]), evaluate(&["2"]), evaluate(&["3"])]);
+    let agent = Agent::new().against(&server).with("AGENT_STEPS", "3");
+    agent.run(&["Hi"]).fails(1, "AGENT_STEPS");
+    agent.run(&["Go on"]).answers("Done.");
+    assert_eq!(server.take()[3].messages().len(), 9);
+}
+
+#[test]
+fn a_key_may_end_in_a_newline_but_not_hold_one() {
+    let server = Server::script(&[]);
+    let agent = Agent::new().against(&server).with("OPENROUTER_API_KEY", &format!("{KEY}\r\n"));
+    agent.run(&["Hi"]).answers("Done.");
+    has(&server.take()[0].head, &format!("Bearer {KEY}\r\nContent-Length"));
+    agent.with("OPENROUTER_API_KEY", "sk-or-1\nX-Evil: 1").run(&["Hi"]).fails(1, "line break");
+}

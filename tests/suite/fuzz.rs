@@ -1,0 +1,72 @@
+//! Seeded nonsense must give values or errors: never a panic, an abort or a hang.
+//! `FUZZ=250000 cargo test fuzz` gives each of the four targets that many inputs.
+use crate::{harness::*, server::quote};
+
+/// Applies the Lisp function `target` to each input, in batches.
+fn fuzz(seed: u64, target: &str, input: impl Fn(&mut Random) -> String) {
+    let (random, agent) = (&mut Random(seed), Agent::new().with("AGENT_TIMEOUT", "120"));
+    for _ in 0..std::env::var("FUZZ").map_or(5000, |count| count.parse().unwrap()) / 2500 {
+        let inputs: Vec<String> = (0..2500).map(|_| input(random)).collect();
+        let form = format!(
+            "(count-if (lambda (input) (handler-case ({target} input) (serious-condition () nil)) t)
+                       (read-from-string *input*))"
+        );
+        agent
+            .pipe(&["--eval", &form], format!("({})", inputs.join("\n")).as_bytes())
+            .answers("2500");
+    }
+}
+
+fn pieces(text: &str) -> Vec<&str> {
+    text.split(' ').chain([" "]).collect()
+}
+
+#[test]
+fn the_readers() {
+    let syntax = pieces(
+        "( ( ) ) ' ` , ,@ . \" \\ | ; # #\\ #( #' #| |# #x #2A #1= #1# #+ #: #* #C : a 1 -1 / e é 1e999",
+    );
+    let both = "(lambda (s) (sys::%read s) (prin1-to-string (read-from-string s)))";
+    fuzz(1, both, |random| quote(&random.several(&syntax, 9, "")));
+}
+
+#[test]
+fn the_primitives_and_the_special_forms() {
+    let heads = pieces(
+        "+ - * / < mod logand car cdr aref code-char if setq funcall %floor %pow %atan %math %float \
+         %digits %case %letterp %name %slot %parameters %kind %size %ref %set %resize %extend %search \
+         %hash %add-row %apply %eval %read %door %intern %symbol %values %set-cdr %let %lambda %all \
+         %in-scope %protect %id",
+    );
+    let heads: Vec<String> = heads.iter().map(|head| head.replace('%', "sys::%")).collect();
+    let values = pieces(
+        "0 1 -1 3 9223372036854775807 -9223372036854775808 0.0 -1e308 nil t v v x (x) () (v) 'x '(1) \
+         (vector) \"é\" #\\a #'car (gensym) (list)",
+    );
+    fuzz(2, "eval", |random| {
+        let head = &heads[random.below(heads.len() - 1)];
+        format!(
+            "(let ((v (vector 1 -5 9223372036854775807))) ({head} {}))",
+            random.several(&values, 5, " ")
+        )
+    });
+}
+
+#[test]
+fn format() {
+    let syntax = pieces(
+        "~ ~ ~ ~ ~ : @ , 0 2 -1 v # ' a s d r f e g $ p c t [ ] ( ) < > ; ^ * ? % & x ~9{ ~} ~a",
+    );
+    let values = pieces("1 -7 0 2.5 1e-30 1/3 nil \"s\" #\\c (1) ((1)) 12");
+    fuzz(3, "(lambda (call) (apply #'format nil call))", |random| {
+        format!("({} {})", quote(&random.several(&syntax, 9, "")), random.several(&values, 4, " "))
+    });
+}
+
+#[test]
+fn the_json_reader() {
+    let syntax = pieces("{ } [ ] , : \" \" \"a\" \\ \\u \\ud83d d83d 1 - . e 1e999 true null é");
+    fuzz(4, "(lambda (s) (shasht:write-json (shasht:read-json s) nil))", |random| {
+        quote(&random.several(&syntax, 9, ""))
+    });
+}

@@ -1,0 +1,180 @@
+//! Running the binary in a folder of its own.
+use crate::server::{Server, evaluate, items, text};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{env, fs, thread, time::Duration};
+use tinyjson::JsonValue;
+
+pub const KEY: &str = "sk-or-test-0123456789";
+pub const ORIGINAL_MEMORY: &str = include_str!("../cases/original-memory.json");
+
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Ran {
+    pub fn of(child: Child) -> Ran {
+        let done = child.wait_with_output().unwrap();
+        let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Ran { status: done.status.code().unwrap_or(-1), out, err }
+    }
+
+    #[track_caller]
+    pub fn answers(&self, answer: &str) -> &Ran {
+        assert!(self.status == 0 && self.out == format!("{answer}\n"), "{self:?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn fails(&self, status: i32, words: &str) {
+        assert!(self.status == status && self.out.is_empty(), "{self:?}");
+        has(&self.err, words);
+    }
+}
+
+#[track_caller]
+pub fn has(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in {text:.3000}");
+}
+
+#[track_caller]
+pub fn lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} is in {text:.3000}");
+}
+
+pub fn wait_until(ready: impl Fn() -> bool) {
+    assert!((0..6000).any(|_| ready() || (thread::sleep(Duration::from_millis(10)), false).1));
+}
+
+pub struct Agent {
+    pub folder: PathBuf,
+    settings: Vec<(String, String)>,
+}
+
+impl Agent {
+    /// Its endpoint is a closed port on loopback until `against` gives it a server.
+    pub fn new() -> Agent {
+        static AGENTS: AtomicUsize = AtomicUsize::new(0);
+        let name = format!("lisp-agent-{}-{}", std::process::id(), AGENTS.fetch_add(1, Relaxed));
+        let folder = env::temp_dir().join(name);
+        fs::create_dir_all(&folder).unwrap();
+        Agent { folder, settings: vec![] }
+            .with("PATH", &env::var("PATH").unwrap())
+            .with("OPENROUTER_API_KEY", KEY)
+            .with("AGENT_ENDPOINT", "http://127.0.0.1:1/")
+            .with("AGENT_PAUSE", "0.01")
+    }
+
+    pub fn with(mut self, name: &str, value: &str) -> Agent {
+        self.settings.push((name.into(), value.into()));
+        self
+    }
+
+    pub fn against(self, server: &Server) -> Agent {
+        self.with("AGENT_ENDPOINT", &server.url)
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_lisp-agent"));
+        command.args(args).current_dir(&self.folder).env_clear().envs(self.settings.clone());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn start(&self, args: &[&str]) -> Child {
+        self.command(args).spawn().unwrap()
+    }
+
+    pub fn run(&self, args: &[&str]) -> Ran {
+        Ran::of(self.start(args))
+    }
+
+    pub fn pipe(&self, args: &[&str], input: &[u8]) -> Ran {
+        let mut child = self.command(args).stdin(Stdio::piped()).spawn().unwrap();
+        let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_vec());
+        thread::spawn(move || stdin.write_all(&input));
+        Ran::of(child)
+    }
+
+    pub fn eval(&self, forms: &str) -> String {
+        self.run(&["--eval", forms]).out.trim_end_matches('\n').into()
+    }
+
+    /// Has a model make these calls in one turn, and returns their results.
+    pub fn calls(&self, forms: &[&str]) -> Vec<String> {
+        let server = Server::script(&[evaluate(forms)]);
+        Ran::of(self.command(&["Go."]).env("AGENT_ENDPOINT", &server.url).spawn().unwrap())
+            .answers("Done.");
+        let messages = server.take().last().unwrap().messages();
+        messages[messages.len() - forms.len()..].iter().map(|m| text(m, "content")).collect()
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.folder.join(name)).unwrap_or_default()
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        let path = self.folder.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn memory(&self) -> Vec<JsonValue> {
+        items(&self.read("memory.json").parse().unwrap())
+    }
+}
+
+impl Drop for Agent {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
+/// Checks a table of `form => result` lines. A result of `ERROR: words` need only hold the words.
+#[track_caller]
+pub fn check(agent: &Agent, table: &str) {
+    let rows = table.lines().filter_map(|line| line.trim().rsplit_once(" => "));
+    let (forms, expected): (Vec<_>, Vec<_>) = rows.unzip();
+    assert_eq!(forms.len(), table.trim().lines().count());
+    let mut misses = String::new();
+    for ((form, expected), got) in forms.iter().zip(expected).zip(agent.calls(&forms)) {
+        let is_right = match expected.strip_prefix("ERROR: ") {
+            Some(words) => got.starts_with("ERROR: ") && got.contains(words) && !got.contains('%'),
+            None => got == expected.replace('⏎', "\n"),
+        };
+        if !is_right {
+            misses += &format!("{form}\n  expected {expected}\n  got {got:.500}\n");
+        }
+    }
+    assert!(misses.is_empty(), "{misses}");
+}
+
+/// A seeded xorshift generator.
+pub struct Random(pub u64);
+
+impl Random {
+    pub fn next(&mut self) -> u64 {
+        self.0 ^= self.0 << 13;
+        self.0 ^= self.0 >> 7;
+        self.0 ^= self.0 << 17;
+        self.0
+    }
+
+    pub fn below(&mut self, limit: usize) -> usize {
+        (self.next() >> 11) as usize % limit
+    }
+
+    pub fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
+        choices[self.below(choices.len())]
+    }
+
+    /// Up to `most` of the choices, joined.
+    pub fn several(&mut self, choices: &[&str], most: usize, separator: &str) -> String {
+        (0..self.below(most + 1)).map(|_| self.pick(choices)).collect::<Vec<_>>().join(separator)
+    }
+}

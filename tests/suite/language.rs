@@ -1,0 +1,51 @@
+//! What the stored cases do not show: messages, hygiene, depth and size.
+use crate::harness::*;
+
+#[test]
+fn errors_say_what_to_change() {
+    check(
+        &Agent::new(),
+        r#"(+ 1 "a") => ERROR: "a" is not of type NUMBER (in +)
+           (second 5) => ERROR: 5 is not of type LIST (in SECOND)
+           (nth 1 'x) => ERROR: X is not of type LIST (in NTH)
+           (mapcar #'1+ 5) => ERROR: MAPCAR
+           (gethash 1 2) => ERROR: GETHASH
+           (aref #(1) 3) => ERROR: Invalid index 3
+           (string-upcase 5) => ERROR: STRING-UPCASE
+           (split-string "a") => ERROR: Did you mean UIOP:SPLIT-STRING?
+           (cons 1) => ERROR: CONS was called with 1 argument
+           (defun f (a &optional b) a) (f) => ERROR: (A &OPTIONAL B)
+           (count 1 '(1) :tset #'=) => ERROR: :TSET
+           (format nil "~q" 1) => ERROR: ~Q
+           (loop for x inn '(1)) => ERROR: INN
+           (defun length (x) x) => ERROR: LENGTH belongs to the package COMMON-LISP
+           (drakma:http-request "x") => ERROR: DRAKMA does not exist
+           (compile-file "x") => ERROR: does not support
+           (* 1e300 1e300) => ERROR: FLOATING-POINT-OVERFLOW
+           (+ 1 . 2) => ERROR: malformed"#,
+    );
+}
+
+#[test]
+fn the_models_names_never_break_the_library() {
+    check(
+        &Agent::new(),
+        r#"(dolist (name '(n i out form body name key item text start end scope x a b)) (eval `(defvar ,name 5))) => NIL
+           (defconstant size 1) (define-symbol-macro result (error "no")) (defmacro row () 1) => ROW
+           (defun %map (x) x) (defun %print (x) x) (defun parse-csv (x) x) => PARSE-CSV
+           (let ((list '(3 1)) (%key 2) (%or 4)) (case 1 (1 (or nil (list %key %or (sort list #'<)))))) => (2 4 (1 3))
+           (format nil "~{~a~^,~} ~,1f" (loop for k below 2 collect (list k)) n) => "(0),(1) 5.0"
+           (defun get-n () n) (let ((n 6)) (get-n)) => 6"#,
+    );
+}
+
+#[test]
+fn depth_and_size() {
+    check(
+        &Agent::new().with("AGENT_TIMEOUT", "600"),
+        "(defun deep (n) (if (= n 0) 0 (1+ (deep (1- n))))) (deep 100000) => 100000
+         (defun down (n) (if (= n 0) :done (down (1- n)))) (down 5000000) => :DONE
+         (defun early (n) (when (= n 0) (return-from early 0)) (early (1- n))) (early 1000000) => 0
+         (let ((l (make-list 1000000 :initial-element 1))) (list (apply #'+ (mapcar #'abs l)) (equal l (copy-tree l)) (length (remove 2 (append l l))) (remove-duplicates l))) => (1000000 T 2000000 (1))",
+    );
+}

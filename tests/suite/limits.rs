@@ -1,0 +1,74 @@
+//! Code that runs away is stopped, and the next call works.
+use crate::harness::*;
+
+fn survives(agent: Agent, cases: &[(&str, &str)]) {
+    for (form, words) in cases {
+        let results = agent.calls(&["(defun kept () 7)", form, "(kept)"]);
+        assert!(results[1].contains("ERROR: ") && results[2] == "7", "{form:.80}: {results:.200?}");
+        has(&results[1], words);
+    }
+}
+
+#[test]
+fn time() {
+    let cases = [
+        "(loop)",
+        "(sleep 1000)",
+        "(expt 7 (expt 10 9))",
+        "(loop (handler-case (loop) (condition () nil)))",
+        "(defun again () (unwind-protect (loop) (again))) (again)",
+        "(loop (sys::%catch t (ignore-errors (sys::%time-left 99999999))))",
+    ];
+    survives(Agent::new().with("AGENT_TIMEOUT", "1"), &cases.map(|form| (form, "Out of time")));
+    let result = Agent::new().with("AGENT_TIMEOUT", "1").eval("(princ 'so-far) (loop)");
+    assert!(result.starts_with("SO-FAR\nERROR: Out of time"), "{result}");
+}
+
+#[test]
+fn space() {
+    let cases = [
+        ("(defun down (n) (1+ (down n))) (down 1)", "stack"),
+        ("(let ((l nil)) (loop (push 1 l)))", "Heap"),
+        ("(make-array 10000000000)", "Out of room"),
+        ("(let ((s \"x\")) (loop (setq s (concatenate 'string s s))))", "Out of room"),
+    ];
+    survives(Agent::new().with("AGENT_TIMEOUT", "300"), &cases);
+}
+
+#[test]
+fn a_heap_that_stays_full_can_be_cleared() {
+    let agent = Agent::new().with("AGENT_TIMEOUT", "300").with("AGENT_MEMORY", "/dev/null");
+    let fill = "(defvar *l* nil) (loop (push (make-array 1000) *l*))";
+    let results = agent.calls(&[fill, "(setq *l* nil)", "(length (make-list 1000000))"]);
+    assert!(results[0].starts_with("ERROR: ") && results[1..] == ["NIL", "1000000"], "{results:?}");
+}
+
+#[test]
+fn bad_text_and_reaching_out() {
+    let cases = [
+        ("(+ 1", "parenthesis"),
+        ("1)", "parenthesis"),
+        (&"(".repeat(100_000), "parenthesis"),
+        ("(read-line)", "*INPUT*"),
+        ("(sb-ext:exit)", "cannot exit"),
+        ("(funcall (block b (lambda () (return-from b 1))))", "has been left"),
+    ];
+    survives(Agent::new(), &cases);
+}
+
+#[test]
+fn large_and_circular_things_harm_nothing() {
+    let agent = Agent::new().with("AGENT_TIMEOUT", "300");
+    check(
+        &agent,
+        "(let ((l (list 1 2))) (setf (cddr l) l)) => #1=(1 2 . #1#)
+         (let ((l (list 1))) (setf (car l) l)) => #1=(#1#)
+         (length (make-list 3000000)) => 3000000
+         (let ((l nil)) (dotimes (i 3000000) (setq l (list l))) 1) => 1
+         (dotimes (i 1000000) (labels ((a () (b)) (b () #'a)) (a))) => NIL",
+    );
+    let results = agent
+        .calls(&["(make-string 20000 :initial-element #\\é)", "(dotimes (i 50000) (princ 1))"]);
+    assert_eq!(results[0], format!("\"{}... [4002 more characters cut]", "é".repeat(15999)));
+    assert!(results[1].ends_with("1... [34003 more characters cut]\nNIL"));
+}
