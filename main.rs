@@ -105,7 +105,7 @@ macro_rules! lisp_files { ($($dir:literal: $($file:ident)*)*) => {
 } }
 const LIBRARY: &str = lisp_files! {
     "core": boot bootstrap primitives binding lambda control places definitions symbols names loop
-    "numbers": arithmetic bignums integers floats math random time
+    "numbers": arithmetic bignums integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types structures classes generics conditions errors restarts
     "text": streams unicode reader printer pretty format directives numerals describe
@@ -122,7 +122,7 @@ const FUNCTION: usize = 1;
 const MACRO: usize = 2;
 const PRIMITIVE: usize = 3;
 
-type Outcome<T = Value> = Result<T, Rc<Pair>>; // or else a tag and a value, thrown to a `%catch`
+type Outcome<T = Value> = Result<T, Rc<Pair>>; // or else a tag and a value, thrown to a `%block`
 type Fallible<T = String> = Result<T, Box<dyn Error + Send + Sync>>;
 
 static TIME_LEFT: AtomicI64 = AtomicI64::new(0); // in milliseconds, counted down by `main`
@@ -270,7 +270,7 @@ fn analyse(form: &Value, scope: &Value, frame: &mut Vec<Value>, one: bool) -> Ou
         ("IF", [_, _, _]) | ("PROGN", [_, ..]) => Special(head, all(args, one, 0)?),
         ("SETQ", [name, _]) if is_local(name) => Special(head, all(args, true, 0)?),
         ("%WHILE", _) => Special(head, all(args, true, 0)?),
-        ("%CATCH" | "%THROW" | "%PROTECT" | "%ALL", _) => Special(head, all(args, false, 0)?),
+        ("%BLOCK" | "%THROW" | "%PROTECT" | "%ALL", _) => Special(head, all(args, false, 0)?),
         ("FUNCALL", [_, ..]) => Call(all(args, true, 1)?),
         _ if inline => Primitive(head, all(args, true, 0)?),
         _ => analyse(&expand()?, scope, frame, one)?,
@@ -313,7 +313,7 @@ fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
             Ok(Nil)
         }
         ("%THROW", [tag, result]) => Err(pair(value(tag, stack)?, finish(result, stack)?)),
-        ("%CATCH", [tag, body]) => match (value(tag, stack)?, finish(body, stack)) {
+        ("%BLOCK", [tag, body]) => match (value(tag, stack)?, step(body, stack)) {
             (tag, Err(thrown)) if tag == get(&thrown.0) => Ok(get(&thrown.1)),
             (_, outcome) => outcome,
         },

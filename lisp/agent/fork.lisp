@@ -45,7 +45,8 @@
     (cons (%message "system"
                     (if history
                         (%content-text (%parse-json (car history)))
-                        (%join %system-prompt " Another agent has given you a task: do it, and reply "
+                        (%join %system-prompt
+                               " Another agent has given you a task: do it, and reply "
                                "with the result alone."))
                     "parent" (file-namestring parent) "forked_at" (%size %*messages*))
           (cdr history))))

@@ -26,7 +26,8 @@
                    (%with-plain-lines (%decode-input reply)))))))
 
 (defun %decode-input (reply)
-  (flet ((starts-p (&rest codes) (%starts-with-p (%list-to-object t (%map 'code-char codes)) reply)))
+  (flet ((starts-p (&rest codes)
+           (%starts-with-p (%list-to-object t (%map 'code-char codes)) reply)))
     (cond ((or (starts-p 65535 255 254) (starts-p 65535 254 255))
            (%fail :fatal "stdin is UTF-16. Convert it first, as with: iconv -f UTF-16 -t UTF-8"))
           ((or (%search (%make t (code-char 0)) reply 0)

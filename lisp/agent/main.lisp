@@ -34,7 +34,8 @@ Exit status: 0 for an answer, 1 for a failure, 2 for wrong usage.")
 (defun %agent-main ()
   "Do what the command line says, and return the exit status."
   (%digits (%catch '%exit
-                   (let ((problem (%catch '%unhandled (%throw '%exit (%command (%parse-arguments))))))
+                   (let ((problem (%catch '%unhandled
+                                          (%throw '%exit (%command (%parse-arguments))))))
                      (%complain problem)
                      1))))
 

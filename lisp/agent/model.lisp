@@ -7,25 +7,28 @@
 
 (defconstant %tools
     (%quotes
-     (%join "[{'type':'function','function':{'name':'lisp-eval','description':'Evaluate Common Lisp "
-            "and return what it prints and its last value. Use this for computation, list "
-            "manipulation, anything. Floats are doubles. Built in: dex, quri, shasht, uiop, cl-ppcre, "
-            "alexandria, split-sequence, (parse-csv text), (parse-number text), (skills), and (agent "
-            "task), which asks a sub-agent. Network, files, programs and environment need the user "
-            "to pass --allow.','parameters':{'type':'object','properties':{'form':{'type':'string',"
-            "'description':'One or more Common Lisp forms'}},'required':['form']}}}]")))
+     (%join
+      "[{'type':'function','function':{'name':'lisp-eval','description':'Evaluate Common Lisp "
+      "and return what it prints and its last value. Use this for computation, list "
+      "manipulation, anything. Floats are doubles. Built in: dex, quri, shasht, uiop, cl-ppcre, "
+      "alexandria, split-sequence, (parse-csv text), (parse-number text), (skills), and (agent "
+      "task), which asks a sub-agent. Network, files, programs and environment need the user "
+      "to pass --allow.','parameters':{'type':'object','properties':{'form':{'type':'string',"
+      "'description':'One or more Common Lisp forms'}},'required':['form']}}}]")))
 
 (defun %field (value &rest keys)
   "Follow KEYS, names or indexes, into a JSON value. What is missing or null is NIL."
   (dolist (key keys (if (eq value :null) nil value))
-    (setq value (cond ((%fixnump key) (and (eq (%kind value) nil) (< key (%size value)) (%ref value key)))
-                      ((hash-table-p value) (cdr (%entry key value)))))))
+    (setq value
+          (cond ((%fixnump key) (and (eq (%kind value) nil) (< key (%size value)) (%ref value key)))
+                ((hash-table-p value) (cdr (%entry key value)))))))
 
 (defun %parse-json (text)
   "Return the JSON value that is all of TEXT, or NIL."
   (let ((in (%input-stream text 0)))
     (handler-case (let ((value (%json-value in 100)))
-                    (and (eq (%skip-blanks text (%stream-position in) (%size text)) (%size text)) value))
+                    (and (eq (%skip-blanks text (%stream-position in) (%size text))
+                             (%size text)) value))
       (error () nil))))
 
 (defun %message (role content &rest more)
@@ -91,9 +94,10 @@
           ((and (hash-table-p (%field choice "message"))
                 (not (equal (%field choice "finish_reason") "error")))
            choice)
-          (t (values nil :passing (format nil "the server's reply is ~:[cut short or not a completion: ~
-                                               ~a~;blank.~]"
-                                          (eq (%size (%trim-blanks body)) 0) (%one-line body 200)))))))
+          (t (values nil
+                     :passing (format nil "the server's reply is ~:[cut short or not a completion: ~
+                                           ~a~;blank.~]"
+                                      (eq (%size (%trim-blanks body)) 0) (%one-line body 200)))))))
 
 (defun %judge-error (status headers error body)
   (let* ((code (%field error "code"))
@@ -109,9 +113,11 @@
                             (%mentions-any-p body '("context length" "context_length" "context size"
                                                     "context window" "prompt is too long"))))
                    :too-long)
-                  ((and (eq status 400) (%mentions-any-p body '("different conversation" "signature")))
+                  ((and (eq status 400)
+                        (%mentions-any-p body '("different conversation" "signature")))
                    :stale-thinking)
-                  ((or (%memq status '(408 429)) (>= status 500) (and asked (eq status 402))) :passing)
+                  ((or (%memq status '(408 429)) (>= status 500) (and asked (eq status 402)))
+                   :passing)
                   (t :fatal))
             (format nil "the server said ~d: ~a~@[ It redirects to ~a, which is not followed.~]"
                     status (%one-line words 2000) (%header "location" headers))
@@ -137,7 +143,8 @@
            (%fail :passing "the model gave an empty answer~@[ (~a)~]."
                   (or (%field message "refusal") reason)))
           ((equal reason "length") (%complain "the reply was cut off at the model's length limit."))
-          ((equal reason "content_filter") (%complain "the reply was cut off by a content filter.")))
+          ((equal reason "content_filter")
+           (%complain "the reply was cut off by a content filter.")))
     message))
 
 (defun %table-or-new (value)
@@ -158,12 +165,14 @@
     (cond ((not (equal name "lisp-eval"))
            (unless (and (stringp name) (ppcre:scan "^[A-Za-z0-9_-]{1,64}$" name))
              (%puthash "name" function "unknown"))
-           (push (cons id (format nil "There is no tool called ~a. The only tool is lisp-eval." name))
+           (push (cons id
+                       (format nil "There is no tool called ~a. The only tool is lisp-eval." name))
                  %*faults*))
           ((not (stringp (%field arguments "form")))
-           (push (cons id (format nil "Nothing was run: the arguments must be a JSON object with the ~
-                                       string ~s, but were ~a"
-                                  "form" (%clip (%json-text (or given :null)) 200)))
+           (push (cons id
+                       (format nil "Nothing was run: the arguments must be a JSON object with the ~
+                                    string ~s, but were ~a"
+                               "form" (%clip (%json-text (or given :null)) 200)))
                  %*faults*)))
     call))
 

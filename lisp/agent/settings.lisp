@@ -41,7 +41,8 @@
                           '(#\, #\Space) t))
       (cond ((%same-items-p word "all") (setq %*allowed* doors))
             ((%one-of-p word doors) (push word %*allowed*))
-            (t (%usage "--allow and AGENT_ALLOW take net, files, run, env or all, not ~s." word))))))
+            (t
+             (%usage "--allow and AGENT_ALLOW take net, files, run, env or all, not ~s." word))))))
 
 (defun %check-model-settings ()
   "Fail now, before anything is read or spent, on settings that a question could not use."

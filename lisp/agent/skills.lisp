@@ -104,14 +104,16 @@ those out keeps the system message the same, and cached, when the model defines 
   (let ((folder (%join (%folder-of %*memory*) "skills/")))
     (%collecting
       (dolist (name (and (not (%no-memory-p)) (%file-kind folder) (%folder-names folder)))
-        (let* ((plain (%ends-with-p ".md" name)) (path (%join folder name (if plain "" "/SKILL.md"))))
+        (let* ((plain (%ends-with-p ".md" name))
+               (path (%join folder name (if plain "" "/SKILL.md"))))
           (when (eq (%file-kind path) :file)
             (%collect (cons (if plain (%slice name 0 (- (%size name) 3)) name) path))))))))
 
 (defun %document-lines ()
   (%map (lambda (document)
           (format nil "(skill ~s) returns instructions: ~a" (car document)
-                  (%one-line (%description (%reply-text (or (%os-or-nil "files" "read" (cdr document))
+                  (%one-line (%description (%reply-text (or (%os-or-nil "files" "read"
+                                                                        (cdr document))
                                                             "")))
                              300)))
         (%documents)))
@@ -128,5 +130,6 @@ those out keeps the system message the same, and cached, when the model defines 
                                     (loop for line in (cdr given)
                                           while (%starts-with-p " " line) collect line))
                               (subseq body 0 (min (length body)
-                                                  (if (%starts-with-p "#" (or (car body) "")) 2 1))))
+                                                  (if (%starts-with-p "#"
+                                                                      (or (car body) "")) 2 1))))
                           " "))))

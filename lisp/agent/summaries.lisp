@@ -1,6 +1,6 @@
 ;;;; Summaries, at a resolution that falls with age. Each is (start end level text check): it covers
-;;;; the messages from START up to END, and one of level 2 stands for ten of level 1. They are cached
-;;;; in a file, where CHECK tells whether the messages are still the ones that were summarised.
+;;;; the messages from START up to END, and one of level 2 stands for ten of level 1. A file
+;;;; caches them, and CHECK tells whether the messages are still the ones that were summarised.
 
 (defvar %*summaries-left* 10 "How many more summary requests this question may make.")
 
@@ -23,7 +23,8 @@
           (%collecting
             (dolist (entry (and (%field cache "summaries" 0) (%listed (%field cache "summaries"))))
               (destructuring-bind (start last level text check)
-                  (mapcar (lambda (key) (%field entry key)) '("first" "last" "level" "text" "check"))
+                  (mapcar (lambda (key) (%field entry key))
+                          '("first" "last" "level" "text" "check"))
                 (when (and (%fixnump start) (%fixnump last) (%fixnump level) (stringp text)
                            (<= after start last (- (%size %*messages*) 2))
                            (not (%role-p "tool" (+ last 1)))
@@ -69,9 +70,10 @@
                  (cond ((%gap) (apply #'%summarise-messages (%gap)))
                        ((%ten-alike) (%merge-summaries (%ten-alike))))))
     (when (> before 0)
-      (%notice "the history is long: made ~d summar~:@p of older messages~:[~;. A question makes at ~
-                most ten such requests, and later ones will summarise the rest~]."
-               (length (set-difference (%summaries) old)) (%gap)))
+      (%notice
+       "the history is long: made ~d summar~:@p of older messages~:[~;. A question makes at ~
+        most ten such requests, and later ones will summarise the rest~]."
+       (length (set-difference (%summaries) old)) (%gap)))
     (or (%drop-thinking) (%write-summaries))))
 
 (defun %summarise-messages (start end)
@@ -100,15 +102,17 @@
 
 (defun %ask-for-summary (start end parts)
   "Return the model's summary of PARTS. After a failure, this question asks for no more."
-  (let* ((task (format nil "Summarise messages ~d-~d of your conversation in at most ~d words, for your ~
-                            own later use. Keep names, numbers, decisions, definitions and open ~
-                            tasks. Reply with the summary alone.~%~%"
-                       start (1- end) (max 30 (min 300 (floor %*context* 100)))))
+  (let* ((task
+          (format nil "Summarise messages ~d-~d of your conversation in at most ~d words, for your ~
+                       own later use. Keep names, numbers, decisions, definitions and open ~
+                       tasks. Reply with the summary alone.~%~%"
+                  start (1- end) (max 30 (min 300 (floor %*context* 100)))))
          (share (- %*context* 150))
          (whole (%joined parts %newline))
          (text (if (< (%tokens (%json-text whole)) share)
                    whole
-                   (%joined (mapcar (lambda (part) (%clip-tokens part (- (floor share (length parts)) 10)))
+                   (%joined (mapcar (lambda (part)
+                                      (%clip-tokens part (- (floor share (length parts)) 10)))
                                     parts)
                             %newline))))
     (decf %*summaries-left*)
@@ -118,7 +122,8 @@
         (cond ((> (%size summary) 0) summary)
               ((and (eq kind :too-long) (> %*summaries-left* 0) (%shrink-view (%tokens text)))
                (%ask-for-summary start end parts))
-              (t (%notice "no summary of messages ~d-~d: ~a" start (1- end) (or reason "it was empty."))
+              (t (%notice "no summary of messages ~d-~d: ~a" start (1- end)
+                          (or reason "it was empty."))
                  (setq %*summaries-left* 0)
                  nil))))))
 
@@ -134,6 +139,9 @@
                       "text"
                       (loop for (start end nil text) in stretches
                             collect (list start (1- end)
-                                          (if text (%clip-tokens text share) "A gap: not summarised.")))
+                                          (if text
+                                              (%clip-tokens text share)
+                                              "A gap: not summarised.")))
                       (and (< question (%cut))
-                           (%clip-tokens (%content-text (%parsed-message question)) (floor (%room) 5)))))))
+                           (%clip-tokens (%content-text (%parsed-message question))
+                                         (floor (%room) 5)))))))

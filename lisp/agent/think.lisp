@@ -31,7 +31,8 @@
 
 (defun %stopping-p (waking wakes)
   (cond ((%over-budget-p)
-         (%notice "stopping: the cost of $~,4f has reached the --budget of $~f." %*spent* %*budget*))
+         (%notice "stopping: the cost of $~,4f has reached the --budget of $~f." %*spent*
+                  %*budget*))
         ((>= waking wakes) (%notice "stopping after ~d waking~:p (--wakes)." waking))
         (%*unheard* (%notice "stopping: stdout is closed."))))
 
@@ -62,6 +63,7 @@
 
 (defun %waking-message (care observations)
   (format nil "[~a] You wake.~@[ You care about: ~a~]~%~
-               Your reply is a private thought. To speak, if you choose to, evaluate (say ~s :to ~s).~%~
+               Your reply is a private thought. To speak, if you choose to, evaluate ~
+               (say ~s :to ~s).~%~
                ~:[Nothing new has been observed.~;Observed:~:*~{~%~a~}~]"
           (%timestamp) care "text" "name" observations))

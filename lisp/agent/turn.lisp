@@ -30,7 +30,8 @@
          (reply (%door 0 (list "agent" "run" path question))))
     (cond ((not (consp reply)) reply)
           ((not %*messages*) (%not-a-memory path (car reply)))
-          ((or %*trouble* (not (%search "os error" (car reply) 0))) (%throw '%unhandled (car reply)))
+          ((or %*trouble* (not (%search "os error" (car reply) 0)))
+           (%throw '%unhandled (car reply)))
           (t (%clear-draft path)
              (when (and %*answer* (eq %*nesting* 0) (not (eq %*mode* :think)))
                (%output-line %*answer*))
@@ -63,8 +64,9 @@
       (when (%has-calls-p (%message-text i))
         (dolist (call (%listed (%field (%parsed-message i) "tool_calls")))
           (unless (member (%field call "id") answered :test #'equal)
-            (%collect (%message "tool" (%join "ERROR: The run was interrupted. This call may have had "
-                                              "some effect, and was not run again.")
+            (%collect (%message "tool"
+                                (%join "ERROR: The run was interrupted. This call may have had "
+                                       "some effect, and was not run again.")
                                 "tool_call_id" (or (%field call "id") "")))))))))
 
 (defun %agent-complete (messages)
@@ -78,7 +80,8 @@
   (let* ((time-left (%time-left %for-ever))
          (message (%clean-message (%protect (%next-choice 6) (%time-left time-left)))))
     (setq %*stage* :stored)
-    (setq %*answer* (and (not (%field message "tool_calls")) (%trim-blanks (%content-text message))))
+    (setq %*answer*
+          (and (not (%field message "tool_calls")) (%trim-blanks (%content-text message))))
     (%json-text message)))
 
 (defun %next-choice (tries)
@@ -110,7 +113,8 @@
 
 (defun %limit-message (limit milliseconds)
   (cond ((equal limit "time")
-         (format nil "Out of time: stopped after ~f seconds (AGENT_TIMEOUT)." (/ milliseconds 1000)))
+         (format nil "Out of time: stopped after ~f seconds (AGENT_TIMEOUT)."
+                 (/ milliseconds 1000)))
         ((equal limit "stack") "Control stack exhausted (400 MiB): the recursion may be endless.")
         ((equal limit "heap") "Heap exhausted: Lisp data may take at most 1 GiB of memory.")
         ((eq (%size limit) 0) "Attempt to return or go to a block or a tag that has been left.")
@@ -131,7 +135,8 @@
 
 (defun %agent-form (json)
   "Return the source to run for a tool call, and start its clock."
-  (let* ((call (%parse-json json)) (form (if (and %*faults* (%fault-in call)) "" (%call-form call))))
+  (let* ((call (%parse-json json))
+         (form (if (and %*faults* (%fault-in call)) "" (%call-form call))))
     (setq %*calls* (+ %*calls* 1))
     (push (%time-left (%milliseconds %*timeout*)) %*outer-time*)
     form))

@@ -1,7 +1,7 @@
-;;;; What the model is sent: a view of the transcript. While everything fits, the view is everything.
-;;;; Beyond that it is the system message, summaries of what lies before a cut, and the rest verbatim.
-;;;; The cut moves only when the view is full, and then a long way, so that the start of the request
-;;;; stays the same, and cached, in between.
+;;;; What the model is sent: a view of the transcript. While everything fits, it is everything.
+;;;; Beyond that it is the system message, summaries of what lies before a cut, and the rest as it
+;;;; is. The cut moves only when the view is full, and then a long way, so that the start of the
+;;;; request stays the same, and cached, in between.
 ;;;;
 ;;;; The state is an object (system cut summaries plain sent shown): the system message, the number
 ;;;; of the first message sent verbatim, the summaries, the number before which thinking is left
@@ -149,13 +149,15 @@ never before a result."
         collect (if (or (<= (cdr (%shown i)) share) (%has-calls-p (%message-text i)))
                     text
                     (let ((message (%parsed-message i)))
-                      (%puthash "content" message (%clip-tokens (%content-text message) (- share 40)))
+                      (%puthash "content" message
+                                (%clip-tokens (%content-text message) (- share 40)))
                       (%json-text message)))))
 
 (defun %clip-tokens (text tokens)
   "Cut TEXT so that it takes about TOKENS as a JSON string."
   (let ((limit (min (%size text) (* 4 (max tokens 1)))) (size nil))
-    (%while (and (> limit 0) (> (setq size (%tokens (%json-text (%slice text 0 limit)))) (max tokens 2)))
+    (%while (and (> limit 0)
+                 (> (setq size (%tokens (%json-text (%slice text 0 limit)))) (max tokens 2)))
       (setq limit (min (- limit 1) (floor (* limit (max tokens 2)) size))))
     (%clip text limit)))
 

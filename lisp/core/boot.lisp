@@ -5,7 +5,8 @@
 ;;;; Beside QUOTE, IF, PROGN, SETQ and FUNCALL, the kernel in main.rs knows:
 ;;;;   (%let (name...) (value...) body)      (%lambda (self name...) required rest-p body)
 ;;;;   (%while test form...)                 (%in-scope scope form)
-;;;;   (%catch tag form)  (%throw tag form)  (%protect form cleanup)  (%all form), a list of values
+;;;;   (%block tag form)  (%throw tag form)  (%protect form cleanup)  (%all form), a list of values
+;;;; A %BLOCK catches what is thrown to its tag, but a tail call leaves it first.
 ;;;;
 ;;;; A symbol has nine slots: 0 value, 1 function, 2 macro, 3 primitive, 4 SETF expander, 5 type,
 ;;;; 6 symbol macro, 7 a mark (special, constant, lambda keyword or definer), and 8 notes.

@@ -115,6 +115,10 @@
     (setq arguments (cdr arguments)))
   (if arguments nil (if rest-p (< required 1) (eq required 0))))
 
+(defmacro %catch (tag form)
+  "A %BLOCK that lasts through any tail call in FORM."
+  `(%block ,tag (%protect ,form nil)))
+
 (defmacro %missing-p (value)
   "Is VALUE the mark of a missing argument, or of an unbound variable or slot?"
   `(eq ,value ',(%kind nil)))
@@ -194,7 +198,7 @@
   (%slot name 0)
   (cond (macro (car macro))
         ((eq (%slot name 7) '%constant) `',(%slot name 0))
-        ((eq (%slot name 7) '%global) `(%slot ',name 0))
+        ((and (eq (%slot name 7) '%global) (eq (%missing-p (%slot name 0)) nil)) `(%slot ',name 0))
         (t `(%let (%value) ((%slot ',name 0)) (if (%missing-p %value) (%unbound ',name) %value)))))
 
 (defun %symbol-macro (name scope)
@@ -215,7 +219,7 @@
 
 (defun %expand-for-model (form expansion scope)
   "Finish expanding one of the model's forms: note its definitions and its calls of the library."
-  (cond ((eq (car form) 'funcall) (%malformed form))
+  (cond ((or (eq (car form) 'funcall) (eq (%fits-p (cdr form) 0 t) nil)) (%malformed form))
         ((eq expansion form) (%model-call (car form) (cdr form)))
         ((%definer-p (car form)) (%keeping form expansion scope))
         (t expansion)))

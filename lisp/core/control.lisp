@@ -59,18 +59,24 @@
   "Run all the forms, and return the value of SECOND."
   `(progn ,first (prog1 ,second ,@forms)))
 
-;;; Exits. A block that nothing can return from is left out, which keeps tail calls in it.
+;;; Exits. A block that nothing can return from is left out, and one that no closure can return
+;;; from lets a tail call leave it.
 
 (defmacro block (name &body body)
   "Run BODY, from which (return-from NAME value) returns at once."
   (if (%mentions-p (if name '(return-from) '(return return-from)) body '%exits)
       (let ((tag (%temp)))
-        `(%let (,tag) ((cons nil nil)) (%catch ,tag (%with ((%block ,name ,tag)) ,@body))))
+        `(%let (,tag) ((cons nil nil))
+           (,(if (%mentions-p '(lambda flet labels defun progv print-unreadable-object) body
+                              '%macro)
+                 '%catch
+                 '%block)
+            ,tag (%with ((%exit ,name ,tag)) ,@body))))
       (%progn body)))
 
 (defmacro return-from (name &rest value)
   "Leave the block NAME with the values of VALUE."
-  (let ((entry (%scope-entry '%block name %scope)))
+  (let ((entry (%scope-entry '%exit name %scope)))
     (cond ((cdr value) (%malformed %form))
           (entry `(%throw ,(car (cdr (cdr entry))) ,(car value)))
           (t `(%program-error "There is no block named ~s to return from." ',name)))))

@@ -225,7 +225,8 @@
   (flet ((make (case) `(funcall ,maker ',(second case))))
     `(%let (,maker)
            ((%lambda (,maker %which) 1 nil
-              (%with ,(mapcar (lambda (case) `(%operator ,(second (first case)) ,(make case))) cases)
+              (%with ,(mapcar (lambda (case)
+                                `(%operator ,(second (first case)) ,(make case))) cases)
                 (case %which
                   ,@(mapcar (lambda (case) `(,(second case) (%with (,(first case)) ,(third case))))
                             cases)))))
@@ -250,7 +251,8 @@
   "Note that the name is one of the model's macros, and whether it might hide a RETURN."
   (%set-note (car definition) '%macro t)
   (%set-note (car definition) '%exits
-             (%mentions-p '(return return-from loop-finish intern) (list (cdr definition)) '%exits t)))
+             (%mentions-p '(return return-from loop-finish intern) (list (cdr definition))
+                          '%exits t)))
 
 (defun %mentions-p (symbols tree note &rest quoted-too)
   "Does TREE hold one of SYMBOLS, or a symbol that has the given NOTE?"

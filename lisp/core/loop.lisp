@@ -287,7 +287,9 @@
     (multiple-value-bind (list tail) (%accumulator 'list nil)
       `(%let (%new) (,(if (eq how '%collect) `(cons ,form nil) `(,how ,form)))
          (progn (if ,tail (%set-cdr ,tail %new) (setq ,list %new))
-                ,(if (eq how '%collect) `(setq ,tail %new) `(when %new (setq ,tail (last %new)))))))))
+                ,(if (eq how '%collect)
+                     `(setq ,tail %new)
+                     `(when %new (setq ,tail (last %new)))))))))
 
 (defun %parse-total (count-p)
   (let* ((form (%form-or-it)) (total (%accumulator '+ t)))

@@ -122,7 +122,8 @@
     (%map (lambda (names) (%make 'package (car names) (cdr names)))
           '(("COMMON-LISP-USER" "CL-USER") ("COMMON-LISP" "CL") ("KEYWORD") ("SYS") ("AGENT")
             ("DEX" "DEXADOR") ("QURI") ("SHASHT") ("UIOP") ("SB-EXT") ("QL" "QUICKLISP")
-            ("PPCRE" "CL-PPCRE") ("ALEXANDRIA") ("SPLIT-SEQUENCE") ("BABEL") ("BASE64" "CL-BASE64"))))
+            ("PPCRE" "CL-PPCRE") ("ALEXANDRIA") ("SPLIT-SEQUENCE") ("BABEL")
+            ("BASE64" "CL-BASE64"))))
 
 (defvar *package* (car %*packages*) "The current package.")
 
@@ -164,12 +165,14 @@
 
 (defun %library-package-p (package)
   "Does PACKAGE have symbols of its own? Those that the model makes have a third item instead."
-  (and (eq (%size package) 2) (not (%memq package (list (first %*packages*) (second %*packages*))))))
+  (and (eq (%size package) 2)
+       (not (%memq package (list (first %*packages*) (second %*packages*))))))
 
 (defun %symbol-in (name package)
   (cond ((not (%library-package-p package)) (%ordinary-symbol name))
         ((equal (%ref package 0) "KEYWORD") (%intern (%join ":" name)))
-        ((equal (%ref package 0) "SYS") (%intern (if (%starts-with-p "%" name) name (%join "%" name))))
+        ((equal (%ref package 0) "SYS")
+         (%intern (if (%starts-with-p "%" name) name (%join "%" name))))
         (t (%intern (%join (%ref package 0) ":" name)))))
 
 (defun intern (name &optional (package *package*))
@@ -236,6 +239,8 @@
 
 (defun %package-symbols (name)
   (let ((package (%package name)))
+    (when (> (%size package) 2)
+      (%unsupported "Listing the symbols of a package that you defined"))
     (if (eq package (second %*packages*))
         (mapcar #'%ordinary-symbol (%split %*standard-names* '(#\Space #\Newline) t))
         (remove (if (%library-package-p package) package (first %*packages*)) (%known-symbols)

@@ -167,7 +167,8 @@
   (%ref (%data array) (%row-major array subscripts)))
 
 (define-compiler-macro aref (array i j)
-  `(%let (%array %i %j) (,array ,i ,j) (%let (%i) ((%index-2 %array %i %j)) (%ref (%ref %array 0) %i))))
+  `(%let (%array %i %j) (,array ,i ,j)
+     (%let (%i) ((%index-2 %array %i %j)) (%ref (%ref %array 0) %i))))
 
 (defsetf aref %set-aref)
 

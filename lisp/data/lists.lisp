@@ -123,7 +123,8 @@
   (cond ((not more) (%map function list))
         ((cdr more) (%map-lists function (cons list more) nil))
         (t (setq more (car more))
-           (%collecting (%while (and list more) (%collect (funcall function (pop list) (pop more))))))))
+           (%collecting
+             (%while (and list more) (%collect (funcall function (pop list) (pop more))))))))
 
 (defun mapc (function list &rest more)
   "Like MAPCAR, but for effect. Return LIST."

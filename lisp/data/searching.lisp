@@ -9,7 +9,8 @@
         (setq others (if (cdr rest) `(,@others ,(car rest) ,(cadr rest)) `(,@others ,(car rest)))))
       (setq rest (cddr rest)))
     (%apply function
-            (cons (%matcher item (car (%find-key options :test)) (car (%find-key options :test-not)))
+            (cons (%matcher item (car (%find-key options :test))
+                            (car (%find-key options :test-not)))
                   (cons sequence others)))))
 
 (defun %by-negation (function predicate sequence options)

@@ -211,7 +211,9 @@
   (let ((found nil) (lists (%map '%listed (cons sequence more))))
     (setq sequence (car lists))
     (%while (and (not found) (if more (not (%memq nil lists)) sequence))
-      (let ((result (if more (%apply predicate (%map 'car lists)) (funcall predicate (pop sequence)))))
+      (let ((result (if more
+                        (%apply predicate (%map 'car lists))
+                        (funcall predicate (pop sequence)))))
         (when (if true-p result (not result))
           (setq found (list result))))
       (when more

@@ -1,4 +1,4 @@
-;;;; Lists as sets and as tables. Where the standard leaves the order of a result open, it is SBCL's.
+;;;; Lists as sets and as tables. Where the standard leaves a result's order open, it is SBCL's.
 
 (defmacro %keyed (item key)
   `(%let (%item) (,item) (if ,key (funcall ,key %item) %item)))

@@ -11,7 +11,8 @@
 
 (defun %merger (predicate key)
   "Return a function that merges two sorted lists. Plain numeric orders need no call each time."
-  (cond (key (lambda (a b) (%merging (funcall predicate (funcall key (car b)) (funcall key (car a))))))
+  (cond (key
+         (lambda (a b) (%merging (funcall predicate (funcall key (car b)) (funcall key (car a))))))
         ((eq predicate #'<) (lambda (a b) (%merging (< (car b) (car a)))))
         ((eq predicate #'>) (lambda (a b) (%merging (> (car b) (car a)))))
         (t (lambda (a b) (%merging (funcall predicate (car b) (car a)))))))

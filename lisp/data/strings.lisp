@@ -71,7 +71,8 @@
 
 (defun %change-case (string start end function)
   (let ((copy (%from (string string) 0)))
-    (%store-range copy start (%bounds copy start end) (lambda (i) (funcall function (%ref copy i))))))
+    (%store-range copy start (%bounds copy start end)
+                  (lambda (i) (funcall function (%ref copy i))))))
 
 (defun string-upcase (string &key (start 0) end)
   "Return STRING in upper case."
@@ -137,7 +138,8 @@
          (end1 (%bounds a start1 end1)) (end2 (%bounds b start2 end2)))
     (%while (and (< start1 end1) (< start2 end2)
                  (or (eq (%ref a start1) (%ref b start2))
-                     (and fold-p (eq (%folded-code (%ref a start1)) (%folded-code (%ref b start2))))))
+                     (and fold-p
+                          (eq (%folded-code (%ref a start1)) (%folded-code (%ref b start2))))))
       (setq start1 (+ start1 1))
       (setq start2 (+ start2 1)))
     (and (%memq (cond ((eq start1 end1) (if (eq start2 end2) 0 -1))

@@ -30,7 +30,9 @@
 
 ;;; Hash tables and association lists. As in Alexandria, a table's contents come last first.
 
-(defun alexandria:hash-table-alist (table) "Return the entries of TABLE." (nreverse (%entries table)))
+(defun alexandria:hash-table-alist (table)
+  "Return the entries of TABLE."
+  (nreverse (%entries table)))
 
 (defun alexandria:hash-table-keys (table)
   "Return the keys of TABLE."
@@ -86,14 +88,27 @@
   "Return COUNT numbers from START by STEP."
   (loop for i below count collect (+ start (* i step))))
 
-(defun alexandria:ensure-list (object) "Return OBJECT, in a list unless it is one." (%listify object))
+(defun alexandria:ensure-list (object)
+  "Return OBJECT, in a list unless it is one."
+  (%listify object))
+
 (defun alexandria:lastcar (list) "Return the last element of LIST." (car (last list)))
 (defun alexandria:emptyp (sequence) "Is SEQUENCE empty?" (eq (length sequence) 0))
 (defun alexandria:first-elt (sequence) "Return the first element." (elt sequence 0))
-(defun alexandria:last-elt (sequence) "Return the last element." (elt sequence (1- (length sequence))))
-(defun alexandria:random-elt (sequence) "Return any element." (elt sequence (random (length sequence))))
+
+(defun alexandria:last-elt (sequence)
+  "Return the last element."
+  (elt sequence (1- (length sequence))))
+
+(defun alexandria:random-elt (sequence)
+  "Return any element."
+  (elt sequence (random (length sequence))))
+
 (defun alexandria:make-keyword (name) "Return the keyword NAME." (intern (string name) :keyword))
-(defun alexandria:symbolicate (&rest parts) "Join PARTS into a symbol." (%apply '%symbol-from parts))
+
+(defun alexandria:symbolicate (&rest parts)
+  "Join PARTS into a symbol."
+  (%apply '%symbol-from parts))
 
 (defun alexandria:mappend (function &rest lists)
   "Like MAPCAR, but append the results."
@@ -106,7 +121,8 @@
 (defun alexandria:shuffle (sequence)
   "Put the elements of SEQUENCE in a random order."
   (let ((items (%from (%items sequence) 0)))
-    (loop for i from (length items) above 1 do (rotatef (aref items (1- i)) (aref items (random i))))
+    (loop for i from (length items) above 1
+          do (rotatef (aref items (1- i)) (aref items (random i))))
     (replace sequence items)))
 
 (defun alexandria:extremum (sequence predicate &key key)
@@ -124,7 +140,8 @@
 (defun alexandria:map-product (function list &rest more)
   "Return what FUNCTION returns for each way to pick one element from each list."
   (if more
-      (mapcan (lambda (item) (apply #'alexandria:map-product (alexandria:curry function item) more)) list)
+      (mapcan (lambda (item) (apply #'alexandria:map-product (alexandria:curry function item) more))
+              list)
       (mapcar function list)))
 
 (defun alexandria:copy-array (array)
@@ -153,8 +170,13 @@
 
 ;;; Numbers
 
-(defun alexandria:clamp (number low high) "Return NUMBER, within bounds." (max low (min number high)))
-(defun alexandria:mean (sample) "Return the mean of SAMPLE." (/ (reduce #'+ sample) (length sample)))
+(defun alexandria:clamp (number low high)
+  "Return NUMBER, within bounds."
+  (max low (min number high)))
+
+(defun alexandria:mean (sample)
+  "Return the mean of SAMPLE."
+  (/ (reduce #'+ sample) (length sample)))
 
 (defun alexandria:median (sample)
   "Return the median of SAMPLE."
@@ -164,7 +186,8 @@
 (defun alexandria:variance (sample &key (biased t))
   "Return the variance of SAMPLE."
   (let ((mean (alexandria:mean sample)))
-    (/ (reduce #'+ sample :key (lambda (x) (expt (- x mean) 2))) (- (length sample) (if biased 0 1)))))
+    (/ (reduce #'+ sample :key (lambda (x) (expt (- x mean) 2)))
+       (- (length sample) (if biased 0 1)))))
 
 (defun alexandria:standard-deviation (sample &key (biased t))
   "Return the standard deviation of SAMPLE."

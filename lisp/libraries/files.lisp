@@ -165,7 +165,10 @@
   (read (open pathname)))
 
 (defun uiop:slurp-stream-string (stream) "Return the rest of STREAM." (%rest-of (%input stream)))
-(defun uiop:slurp-stream-lines (stream) "Return the rest of STREAM's lines." (%lines (%rest-of stream)))
+
+(defun uiop:slurp-stream-lines (stream)
+  "Return the rest of STREAM's lines."
+  (%lines (%rest-of stream)))
 
 (defun uiop:file-exists-p (pathname)
   "Return the pathname if it names a file."
@@ -177,7 +180,8 @@
 
 (defun uiop:directory-files (folder &optional (pattern "*"))
   "Return the files in FOLDER that match PATTERN."
-  (remove-if-not #'pathname-name (directory (%join (%as-folder (%path folder)) (namestring pattern)))))
+  (remove-if-not #'pathname-name
+                 (directory (%join (%as-folder (%path folder)) (namestring pattern)))))
 
 (defun uiop:subdirectories (folder)
   "Return the folders in FOLDER."

@@ -24,7 +24,8 @@
   (cdr (assoc name headers :test #'string-equal)))
 
 (defun %header-line (header)
-  (let ((line (format nil "~a: ~a" (if (symbolp (car header)) (string-capitalize (car header)) (car header))
+  (let ((line (format nil "~a: ~a"
+                      (if (symbolp (car header)) (string-capitalize (car header)) (car header))
                       (cdr header))))
     (when (find-if (lambda (char) (< (char-code char) 32)) line)
       (error "The header ~s holds a line break or another control character." (car header)))
@@ -32,7 +33,8 @@
 
 (defun %exchange (method url headers body seconds)
   (let ((reply (%request (ceiling (* 1000 seconds))
-                         (list* "net" method (%checked-url url) body (mapcar #'%header-line headers)))))
+                         (list* "net" method (%checked-url url) body
+                                (mapcar #'%header-line headers)))))
     (when (consp reply)
       (error "The HTTP request to ~s failed: ~a." (quri:render-uri url)
              (if (%timed-out-p reply) "it timed out" (car reply))))
@@ -107,7 +109,8 @@
 ;;; Failures
 
 (define-condition dex:http-request-failed (error)
-  ((%status :initarg :status) (%body :initarg :body) (%headers :initarg :headers) (%uri :initarg :uri))
+  ((%status :initarg :status) (%body :initarg :body) (%headers :initarg :headers)
+   (%uri :initarg :uri))
   (:report (lambda (condition stream)
              (format stream "An HTTP request to ~s returned ~d ~(~a~).~%~%~a"
                      (quri:render-uri (dex:request-uri condition)) (dex:response-status condition)

@@ -72,7 +72,8 @@
   (let* ((string (%object t)) (text (%stream-text in)) (end (%size text)) (open t))
     (%while open
       (let* ((start (%stream-position in)) (i start))
-        (%while (cond ((eq i end) nil) ((eq (%ref text i) #\") nil) (t (not (eq (%ref text i) #\\))))
+        (%while (cond ((eq i end) nil) ((eq (%ref text i) #\") nil)
+                      (t (not (eq (%ref text i) #\\))))
           (setq i (+ i 1)))
         (%extend string text start (%set in 2 i))
         (if (eq (%must-take in "a JSON string") #\\)
@@ -83,7 +84,8 @@
 (defun %json-escape (in)
   (let ((char (%must-take in "a JSON string")))
     (case char
-      (#\n #\Newline) (#\t (code-char 9)) (#\r (code-char 13)) (#\b (code-char 8)) (#\f (code-char 12))
+      (#\n #\Newline) (#\t (code-char 9)) (#\r (code-char 13)) (#\b (code-char 8))
+      (#\f (code-char 12))
       ((#\" #\\ #\/) char)
       (#\u (%json-code-point in))
       (t (%json-fault in "an escape")))))
@@ -99,7 +101,8 @@
   (let* ((code (%json-hex in))
          (after (%stream-position in))
          (low (and (<= 55296 code 56319) (eq (%take in) #\\) (eq (%take in) #\u) (%json-hex in))))
-    (cond ((and low (<= 56320 low 57343)) (code-char (+ 65536 (* (- code 55296) 1024) (- low 56320))))
+    (cond ((and low (<= 56320 low 57343))
+           (code-char (+ 65536 (* (- code 55296) 1024) (- low 56320))))
           (t (%set in 2 after)
              (code-char (if (<= 55296 code 57343) 65533 code))))))
 
@@ -152,7 +155,9 @@
 (defun %json-entries (alist out indent)
   (%json-group "{" "}" alist out indent
                (lambda (entry out indent)
-                 (%json-quote (if (numberp (car entry)) (%text-of (car entry) nil) (string (car entry)))
+                 (%json-quote (if (numberp (car entry))
+                                  (%text-of (car entry) nil)
+                                  (string (car entry)))
                               out)
                  (%json-write (cdr entry) (%add out (if indent ": " ":")) indent))))
 
@@ -172,7 +177,8 @@
         ((or (symbolp value) (characterp value)) (%json-quote (string value) out))
         ((pathnamep value) (%json-quote (namestring value) out))
         ((%instance-p value)
-         (%json-entries (mapcar (lambda (name) (cons name (slot-value value name))) (%slot-names value))
+         (%json-entries (mapcar (lambda (name) (cons name (slot-value value name)))
+                                (%slot-names value))
                         out indent))
         (t (error "~s cannot be written as JSON." value))))
 
@@ -188,7 +194,8 @@
           ((and shasht:*write-plist-as-object* (evenp (length list))
                 (every (lambda (it) (typep (car it) '(or string symbol))) (pairs list)))
            (%json-entries (pairs list) out indent))
-          (t (%json-group "[" "]" (if (eq (car list) :array) (cdr list) list) out indent '%json-write)))))
+          (t (%json-group "[" "]" (if (eq (car list) :array) (cdr list) list) out indent
+                          '%json-write)))))
 
 (defun %json-text (value)
   (%json-write value (%object t) nil))

@@ -1,4 +1,4 @@
-;;;; Pathnames. One is an object that holds a Unix file name, and its parts are found when asked for.
+;;;; Pathnames. One is an object that holds a Unix file name; its parts are found on demand.
 
 (defvar *default-pathname-defaults* (pathname "") "What relative pathnames are merged with.")
 
@@ -67,7 +67,9 @@
 (defun merge-pathnames (pathname &optional (defaults *default-pathname-defaults*))
   "Return PATHNAME with the parts that it lacks taken from DEFAULTS."
   (let ((own (pathname-directory pathname)) (base (pathname-directory defaults)))
-    (make-pathname :directory (if (and base (not (eq (car own) :absolute))) (append base (cdr own)) own)
+    (make-pathname :directory (if (and base (not (eq (car own) :absolute)))
+                                  (append base (cdr own))
+                                  own)
                    :name (or (pathname-name pathname) (pathname-name defaults))
                    :type (or (pathname-type pathname) (pathname-type defaults)))))
 
@@ -82,8 +84,10 @@
 
 (defun %glob-p (pattern text)
   (cond ((not pattern) (not text))
-        ((eq (car pattern) #\*) (or (%glob-p (cdr pattern) text) (and text (%glob-p pattern (cdr text)))))
-        (t (and text (%memq (car pattern) (list #\? (car text))) (%glob-p (cdr pattern) (cdr text))))))
+        ((eq (car pattern) #\*)
+         (or (%glob-p (cdr pattern) text) (and text (%glob-p pattern (cdr text)))))
+        (t (and text (%memq (car pattern) (list #\? (car text)))
+                (%glob-p (cdr pattern) (cdr text))))))
 
 (defun %as-folder (path)
   (if (or (eq (%size path) 0) (%ends-with-p "/" path)) path (%join path "/")))

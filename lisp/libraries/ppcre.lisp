@@ -46,7 +46,8 @@
 
 (defun ppcre:all-matches (regex string &key (start 0) end)
   "Return the start and the end of each match, in one list."
-  (mapcan (lambda (match) (list (%ref match 0) (%ref match 1))) (%matches regex string start end nil)))
+  (mapcan (lambda (match) (list (%ref match 0) (%ref match 1)))
+          (%matches regex string start end nil)))
 
 (defun ppcre:all-matches-as-strings (regex string &key (start 0) end sharedp)
   "Return the text of each match."
@@ -78,14 +79,16 @@
                                        template 0 nil nil)
                              template
                              (lambda (reference)
-                               (destructuring-bind (whole plain braced) (%match-strings reference template)
+                               (destructuring-bind (whole plain braced)
+                                   (%match-strings reference template)
                                  (cond ((equal plain "&") (car strings))
                                        ((or plain braced)
                                         (or (elt strings (parse-integer (or plain braced))) ""))
                                        (t (%from whole 1)))))))
           ((consp template)
-           (format nil "~{~a~}" (mapcar (lambda (part) (%replacement part match string simple-calls))
-                                        template)))
+           (format nil "~{~a~}"
+                   (mapcar (lambda (part) (%replacement part match string simple-calls))
+                           template)))
           ((integerp template) (or (elt strings (1+ template)) ""))
           ((eq template :match) (car strings))
           (simple-calls (apply template strings))
@@ -119,14 +122,17 @@
         append (loop for name in (if (consp spec) (cdr spec) (list spec))
                      for form = `(nth ,(incf index) %groups)
                      when name
-                       collect `(,name ,(if (consp spec) `(and ,form (funcall ,(car spec) ,form)) form)))))
+                       collect `(,name ,(if (consp spec)
+                                            `(and ,form (funcall ,(car spec) ,form))
+                                            form)))))
 
 (defun %each-match-form (bindings regex string start end result body)
   `(let ((%string ,string))
      (dolist (%match (%matches ,regex %string ,start ,end nil) ,result)
        (let* ((%groups (%match-strings %match %string)) ,@bindings) ,@body))))
 
-(defmacro ppcre:register-groups-bind (variables (regex string &key (start 0) end sharedp) &body body)
+(defmacro ppcre:register-groups-bind (variables (regex string &key (start 0) end sharedp)
+                                      &body body)
   "If REGEX matches, run BODY with VARIABLES bound to the groups."
   `(let* ((%string ,string) (%match (car (%matches ,regex %string ,start ,end 1))))
      (when %match

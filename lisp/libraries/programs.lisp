@@ -65,7 +65,8 @@
       (error 'uiop:subprocess-error :command command :code code :errors errors))
     (values (%deliver out output) (%deliver errors error-output) code)))
 
-(defun sb-ext:run-program (program arguments &key search input output (error :output) directory (wait t))
+(defun sb-ext:run-program (program arguments &key search input output (error :output) directory
+                           (wait t))
   "Run PROGRAM to its end, and return a process."
   (unless wait
     (%unsupported ":WAIT NIL"))

@@ -12,7 +12,8 @@
 
 (defun %regex-fault (in problem)
   (error 'ppcre:ppcre-syntax-error :format-control "~a at position ~d of the regex ~s."
-                                   :format-arguments (list problem (%stream-position in) (%stream-text in))))
+                                   :format-arguments (list problem (%stream-position in)
+                                                           (%stream-text in))))
 
 (defun %eat (in text)
   (let ((end (+ (%stream-position in) (%size text))))
@@ -23,7 +24,8 @@
 ;;; Parsing. A tree is a predicate on one character, or a list that starts with a keyword.
 
 (defun %regex-choice (in)
-  (let ((first (cons :sequence (loop until (member (%peek in) '(nil #\| #\))) collect (%regex-piece in)))))
+  (let ((first (cons :sequence (loop until (member (%peek in) '(nil #\| #\)))
+                                     collect (%regex-piece in)))))
     (if (%eat in "|") (list :choice first (%regex-choice in)) first)))
 
 (defun %regex-piece (in)
@@ -67,9 +69,12 @@
   (let ((char (or (%take in) (%regex-fault in "A backslash is last"))))
     (case char
       (#\d #'digit-char-p) (#\w #'%word-char-p) (#\s #'%blank-p)
-      (#\D (complement #'digit-char-p)) (#\W (complement #'%word-char-p)) (#\S (complement #'%blank-p))
-      (#\n #\Newline) (#\t (code-char 9)) (#\r (code-char 13)) (#\f (code-char 12)) (#\e (code-char 27))
-      (#\x (code-char (parse-integer (coerce (list (read-char in) (read-char in)) 'string) :radix 16)))
+      (#\D (complement #'digit-char-p)) (#\W (complement #'%word-char-p))
+      (#\S (complement #'%blank-p))
+      (#\n #\Newline) (#\t (code-char 9)) (#\r (code-char 13)) (#\f (code-char 12))
+      (#\e (code-char 27))
+      (#\x
+       (code-char (parse-integer (coerce (list (read-char in) (read-char in)) 'string) :radix 16)))
       (t (if (alphanumericp char) (%regex-fault in "An escape is not supported") char)))))
 
 (defun %regex-class (in)
@@ -89,7 +94,8 @@
         (lambda (char)
           (eq (not negated)
               (or (member-p char)
-                  (and fold (or (member-p (char-upcase char)) (member-p (char-downcase char)))))))))))
+                  (and fold
+                       (or (member-p (char-upcase char)) (member-p (char-downcase char)))))))))))
 
 (defun %regex-group (in)
   (flet ((inside ()
@@ -100,16 +106,18 @@
           ((%eat in "!") (list :ahead nil (inside)))
           ((%eat in "<=") (list :behind t (inside)))
           ((%eat in "<!") (list :behind nil (inside)))
-          (t (let ((modes (append (loop while (find (%peek in) "ismx") collect (%take in)) %*modes*)))
-               (cond ((%eat in ")") (setq %*modes* modes) '(:sequence))
-                     ((%eat in ":") (let ((%*modes* modes)) (inside)))
-                     (t (%regex-fault in "This kind of group is not supported"))))))))
+          (t
+           (let ((modes (append (loop while (find (%peek in) "ismx") collect (%take in)) %*modes*)))
+             (cond ((%eat in ")") (setq %*modes* modes) '(:sequence))
+                   ((%eat in ":") (let ((%*modes* modes)) (inside)))
+                   (t (%regex-fault in "This kind of group is not supported"))))))))
 
 ;;; Compiling
 
 (defun %regex-compile (tree next)
   (if (functionp tree)
-      (lambda (i) (and (< i %*subject-end*) (funcall tree (%ref %*subject* i)) (funcall next (+ i 1))))
+      (lambda (i)
+        (and (< i %*subject-end*) (funcall tree (%ref %*subject* i)) (funcall next (+ i 1))))
       (destructuring-bind (kind &optional a b &rest more) tree
         (ecase kind
           (:sequence (reduce #'%regex-compile (cdr tree) :from-end t :initial-value next))
@@ -158,7 +166,8 @@
   (let* ((start (%ref %*registers* register))
          (text (and start (%slice %*subject* start (%ref %*registers* (+ register 1)))))
          (end (and text (+ i (%size text)))))
-    (and text (<= end %*subject-end*) (string= text %*subject* :start2 i :end2 end) (funcall next end))))
+    (and text (<= end %*subject-end*) (string= text %*subject* :start2 i :end2 end)
+         (funcall next end))))
 
 (defun %regex-run (test least most greedy next)
   "A greedy repeat of one character needs no recursion: take all that fit, then give them back."

@@ -78,7 +78,8 @@
 (defun sb-ext:string-to-octets (string &key (external-format :utf-8) (start 0) end)
   "Return STRING encoded as a vector of octets."
   (if (%latin-1-p external-format)
-      (map 'vector (lambda (char) (%check-type (char-code char) '(mod 256))) (subseq string start end))
+      (map 'vector (lambda (char) (%check-type (char-code char) '(mod 256)))
+           (subseq string start end))
       (%utf-8 (subseq (%check string stringp string) start end))))
 
 (defun sb-ext:octets-to-string (octets &key (external-format :utf-8) (start 0) end)

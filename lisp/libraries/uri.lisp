@@ -22,7 +22,8 @@
     (%from-utf-8
      (loop while octets
            for octet = (pop octets)
-           for digits = (and (eq octet 37) (cdr octets) (map 'string #'code-char (subseq octets 0 2)))
+           for digits = (and (eq octet 37) (cdr octets)
+                             (map 'string #'code-char (subseq octets 0 2)))
            collect (cond ((not (eq octet 37)) octet)
                          ((and digits (eq (%skip-digits digits 0 16) 2))
                           (setq octets (cddr octets))
@@ -34,7 +35,8 @@
   "Return the query string for an association list."
   (flet ((encode (it) (quri:url-encode (princ-to-string it) :space-to-plus space-to-plus)))
     (format nil "~{~{~a~@[=~a~]~}~^&~}"
-            (mapcar (lambda (entry) (list (encode (car entry)) (and (cdr entry) (encode (cdr entry)))))
+            (mapcar (lambda (entry)
+                      (list (encode (car entry)) (and (cdr entry) (encode (cdr entry)))))
                     alist))))
 
 (defun quri:url-decode-params (query &key lenient)
@@ -54,15 +56,18 @@
   "Return the URI that a string spells."
   (if (eq (%kind designator) 'quri:uri)
       designator
-      (multiple-value-bind (rest fragment) (%cut-at "#" (%simple (%check designator stringp string)))
+      (multiple-value-bind (rest fragment)
+          (%cut-at "#" (%simple (%check designator stringp string)))
         (multiple-value-bind (rest query) (%cut-at "?" rest)
           (multiple-value-bind (scheme place) (%cut-at "://" rest)
             (multiple-value-bind (authority path) (%cut-at "/" (or place ""))
               (multiple-value-bind (host port) (%cut-at ":" authority)
-                (when (and port (not (and (< 0 (%size port) 6) (eq (%skip-digits port 0 10) (%size port))
-                                          (< (%digits-value port 0 (%size port) 10) 65536))))
-                  (error "The URL ~s has a bad port. Passwords and IPv6 addresses are not supported."
-                         designator))
+                (when (and port
+                           (not (and (< 0 (%size port) 6) (eq (%skip-digits port 0 10) (%size port))
+                                     (< (%digits-value port 0 (%size port) 10) 65536))))
+                  (error
+                   "The URL ~s has a bad port. Passwords and IPv6 addresses are not supported."
+                   designator))
                 (%make 'quri:uri (and place (%case scheme nil)) (and place host)
                        (and port (%digits-value port 0 (%size port) 10))
                        (if place (and path (%join "/" path)) (and (> (%size rest) 0) rest))
@@ -96,7 +101,8 @@
   (flet ((part (before index after)
            (let ((it (%ref (quri:uri uri) index)))
              (if it (%join before (if (%fixnump it) (%digits it) (string it)) after) ""))))
-    (let ((text (%join (part "" 0 "://") (part "" 1 "") (part ":" 2 "") (part "" 3 "") (part "?" 4 "")
+    (let ((text (%join (part "" 0 "://") (part "" 1 "") (part ":" 2 "") (part "" 3 "")
+                       (part "?" 4 "")
                        (part "#" 5 ""))))
       (if stream (write-string text stream) text))))
 
@@ -109,7 +115,8 @@
                             :fragment (quri:uri-fragment text)
                             :path (cond ((not path) (quri:uri-path base))
                                         ((%starts-with-p "/" path) path)
-                                        (t (%join (%folder-of (or (quri:uri-path base) "/")) path))))))))
+                                        (t (%join (%folder-of (or (quri:uri-path base) "/"))
+                                                  path))))))))
 
 ;;; Base 64
 
@@ -126,14 +133,16 @@
 (defun base64:usb8-array-to-base64-string (octets)
   "Return OCTETS in base 64."
   (let* ((missing (mod (- (length octets)) 3))
-         (digits (%regroup-bits (concatenate 'list octets (make-list missing :initial-element 0)) 8 6)))
+         (digits (%regroup-bits (concatenate 'list octets
+                                             (make-list missing :initial-element 0)) 8 6)))
     (%join (map 'string (lambda (digit) (char %base-64 digit)) (butlast digits missing))
            (%repeat #\= missing))))
 
 (defun base64:base64-string-to-usb8-array (string)
   "Return the octets that STRING holds in base 64."
   (coerce (%regroup-bits (map 'list (lambda (char)
-                                      (or (position char %base-64) (error "~s is not base 64." char)))
+                                      (or (position char %base-64)
+                                          (error "~s is not base 64." char)))
                               (remove-if (lambda (char) (or (eq char #\=) (%blank-p char))) string))
                          6 8)
           'vector))

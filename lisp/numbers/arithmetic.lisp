@@ -174,7 +174,8 @@
 
 (defun %fold-form (form)
   (if (cdr (cdr (cdr form)))
-      `(,(car form) (,(car form) ,(car (cdr form)) ,(car (cdr (cdr form)))) ,@(cdr (cdr (cdr form))))
+      `(,(car form) (,(car form) ,(car (cdr form)) ,(car (cdr (cdr form))))
+        ,@(cdr (cdr (cdr form))))
       form))
 
 (defun + (&optional (a 0) (b 0 b-p) &rest more)

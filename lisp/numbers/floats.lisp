@@ -12,7 +12,8 @@
 (defconstant most-negative-double-float (%f "-1.7976931348623157e308") "The least float.")
 (defconstant least-positive-double-float (%f "5e-324") "The least float above zero.")
 (defconstant least-negative-double-float (%f "-5e-324") "The greatest float below zero.")
-(defconstant double-float-epsilon (%f "1.1102230246251568e-16") "The least that changes 1.0 upward.")
+(defconstant double-float-epsilon (%f "1.1102230246251568e-16")
+  "The least that changes 1.0 upward.")
 
 (defconstant double-float-negative-epsilon (%f "5.551115123125784e-17")
   "The least that changes 1.0 downward.")
@@ -23,10 +24,10 @@
 (defconstant least-negative-normalized-double-float (%f "-2.2250738585072014e-308")
   "The greatest float below zero that has full precision.")
 
-(defconstant most-positive-single-float most-positive-double-float "The greatest float.")
-(defconstant most-negative-single-float most-negative-double-float "The least float.")
-(defconstant least-positive-single-float least-positive-double-float "The least float above zero.")
-(defconstant single-float-epsilon double-float-epsilon "The least that changes 1.0 upward.")
+(defconstant most-positive-single-float (%f "3.4028235e38") "The greatest single, as a double.")
+(defconstant most-negative-single-float (%f "-3.4028235e38") "The least single, as a double.")
+(defconstant least-positive-single-float (%f "1.4012985e-45") "The least single above zero.")
+(defconstant single-float-epsilon (%f "5.960465e-8") "The epsilon of singles, as a double.")
 (defconstant most-positive-long-float most-positive-double-float "The greatest float.")
 (defconstant most-negative-long-float most-negative-double-float "The least float.")
 (defconstant long-float-epsilon double-float-epsilon "The least that changes 1.0 upward.")
@@ -47,7 +48,8 @@
          (short (< (ash top (max 0 (- guess))) (ash bottom (max 0 guess))))
          (exponent (max -1074 (- guess (if short 53 52)))))
     (when (> exponent 971)
-      (error "The number is too large to be a float: it has about ~d digits." (floor (* guess 3) 10)))
+      (error "The number is too large to be a float: it has about ~d digits."
+             (floor (* guess 3) 10)))
     (scale-float (%float (%round (ash top (max 0 (- exponent))) (ash bottom (max 0 exponent))))
                  exponent)))
 

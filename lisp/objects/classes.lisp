@@ -61,13 +61,15 @@
 ;; were listed in. Of several that may come next, the parent of the latest class placed wins.
 (defun %linearize (name supers)
   (if (cdr supers)
-      (let* ((left (remove-duplicates (mapcan (lambda (super) (copy-list (%ref (find-class super) 1)))
+      (let* ((left (remove-duplicates (mapcan (lambda (super)
+                                                (copy-list (%ref (find-class super) 1)))
                                               supers)))
              (rules (cons (cons name supers) (mapcar (lambda (n) (cons n (%superclasses n))) left)))
              (placed (list name)))
         (flet ((free-p (class)
                  (and (%memq class left)
-                      (notany (lambda (rule) (intersection (ldiff rule (or (%memq class rule) rule)) left))
+                      (notany (lambda (rule)
+                                (intersection (ldiff rule (or (%memq class rule) rule)) left))
                               rules))))
           (%while left
             (push (or (some (lambda (class) (find-if #'free-p (cdr (assoc class rules)))) placed)
@@ -145,7 +147,8 @@
     (dolist (writer (%append (%map (lambda (name) `(setf ,name)) accessors)
                              (%all-options :writer (cdr spec))))
       (%add-method writer nil (list t class)
-                   (lambda (arguments next) (%set-slot (second arguments) slot (first arguments)))))))
+                   (lambda (arguments next)
+                     (%set-slot (second arguments) slot (first arguments)))))))
 
 (defmacro defclass (name supers slots &rest options)
   "Define a class."
@@ -154,22 +157,28 @@
 ;;; Slots
 
 (defun %slot-index (object name)
+  "Return (index . cell) for the slot NAME, if OBJECT has it."
   (let ((slots (and (%instance-p object) (%ref (%kind object) 2))) (index 0))
     (%while (and slots (not (eq (%ref (car slots) 0) name)))
       (setq slots (cdr slots) index (+ index 1)))
     (and slots (cons index (%ref (car slots) 3)))))
 
-(defun %slot-place (object name)
-  "Return (index . cell) for the slot NAME."
-  (or (%slot-index object name) (error "The slot ~s is missing from the object ~s." name object)))
-
 (defun %raw-slot (object name)
-  (let ((place (%slot-place object name)))
-    (if (cdr place) (cadr place) (%ref object (car place)))))
+  (let ((place (%slot-index object name)))
+    (cond ((not place) (slot-missing (class-of object) object name 'slot-value))
+          ((cdr place) (cadr place))
+          (t (%ref object (car place))))))
 
 (defun %set-slot (object name new)
-  (let ((place (%slot-place object name)))
-    (if (cdr place) (%set-car (cdr place) new) (%set object (car place) new))))
+  (let ((place (%slot-index object name)))
+    (cond ((not place) (slot-missing (class-of object) object name 'setf new) new)
+          ((cdr place) (%set-car (cdr place) new))
+          (t (%set object (car place) new)))))
+
+(defgeneric slot-missing (class object name operation &optional new)
+  (:documentation "Called when OBJECT has no slot called NAME.")
+  (:method (class object name operation &optional new)
+    (error "The slot ~s is missing from the object ~s." name object)))
 
 (defun slot-value (object name)
   "Return the value of the slot NAME of OBJECT."
@@ -212,7 +221,8 @@
   "Run BODY with each (variable accessor) in ACCESSORS standing for a call on INSTANCE."
   (let ((object (%temp)))
     `(let ((,object ,instance))
-       (symbol-macrolet ,(mapcar (lambda (spec) `(,(first spec) (,(second spec) ,object))) accessors)
+       (symbol-macrolet ,(mapcar (lambda (spec) `(,(first spec) (,(second spec) ,object)))
+                                 accessors)
          ,@body))))
 
 ;;; Making instances

@@ -114,9 +114,10 @@
                                        ,@(cddr clause)))
                             cases))))
     `(let* ((,tag (list nil))
-            (%outcome (%all (%catch ,tag (let ((%*handlers* (cons (list ,@(%reverse-onto handlers nil))
-                                                                  %*handlers*)))
-                                           ,form)))))
+            (%outcome (%all (%catch ,tag
+                                    (let ((%*handlers* (cons (list ,@(%reverse-onto handlers nil))
+                                                             %*handlers*)))
+                                      ,form)))))
        (if (eq (car %outcome) ,tag) (case (second %outcome) ,@cases) ,normal))))
 
 ;; The kernel throws to the tag T when a limit is reached. Catching that gains no time: once the
@@ -139,22 +140,25 @@
          (shown (and call-p (remove-if #'constantp (cdr test))))
          (temps (mapcar (lambda (form) (%temp)) shown))
          (rest temps))
-    `(let ,(mapcar #'list temps shown)
-       (unless ,(if call-p
-                    (cons (car test) (mapcar (lambda (it) (if (constantp it) it (pop rest))) (cdr test)))
-                    test)
-         ,(if datum
-              `(error ,datum ,@arguments)
-              `(error "The assertion ~s failed~@[ with ~{~{~s = ~s~}~^, ~}~]."
-                      ',test (mapcar #'list ',shown (list ,@temps))))))))
+    (flet ((operand (form) (if (constantp form) form (pop rest))))
+      `(%while (let ,(mapcar #'list temps shown)
+                 (unless ,(if call-p (cons (car test) (mapcar #'operand (cdr test))) test)
+                   ,(if datum
+                        `(cerror "Retry assertion." ,datum ,@arguments)
+                        `(cerror "Retry assertion."
+                                 "The assertion ~s failed~@[ with ~{~{~s = ~s~}~^, ~}~]."
+                                 ',test (mapcar #'list ',shown (list ,@temps))))
+                   t))))))
 
 (defmacro check-type (place type &optional description)
-  "Signal an error unless the value of PLACE is of TYPE."
-  `(%check-place ',place ,place ',type ,description))
+  "Signal an error unless the value of PLACE is of TYPE. The STORE-VALUE restart can mend it."
+  `(%while (not (typep ,place ',type))
+     (setf ,place (%wrong-place ',place ,place ',type ,description))))
 
-(defun %check-place (place value type description)
-  (unless (typep value type)
-    (error 'simple-type-error
-           :datum value :expected-type type
-           :format-control "The value of ~s is ~s, which is not ~:[of type ~s~;~:*~a~]."
-           :format-arguments (list place value description type))))
+(defun %wrong-place (place value type description)
+  (restart-case
+      (error 'simple-type-error
+             :datum value :expected-type (%usual-name type)
+             :format-control "The value of ~s is ~s, which is not ~:[of type ~s~;~:*~a~]."
+             :format-arguments (list place value description (%usual-name type)))
+    (store-value (new) :report "Supply a new value." new)))

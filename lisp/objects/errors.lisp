@@ -59,7 +59,8 @@
   (slot-value condition '%name))
 
 (define-condition unbound-variable (cell-error) ()
-  (:report (lambda (condition stream) (%tell condition stream "The variable ~s is unbound." '%name))))
+  (:report (lambda (condition stream)
+             (%tell condition stream "The variable ~s is unbound." '%name))))
 
 (define-condition undefined-function (cell-error) ()
   (:report (lambda (condition stream)
@@ -67,7 +68,8 @@
 
 (define-condition unbound-slot (cell-error) ((%instance :initarg :instance))
   (:report (lambda (condition stream)
-             (%tell condition stream "The slot ~s is unbound in the object ~s." '%name '%instance))))
+             (%tell condition stream "The slot ~s is unbound in the object ~s." '%name
+                    '%instance))))
 
 (defun unbound-slot-instance (condition)
   "Return the instance whose slot was unbound."
@@ -77,7 +79,8 @@
   ((%operation :initarg :operation :initform nil) (%operands :initarg :operands :initform nil))
   (:report (lambda (condition stream)
              (format stream "arithmetic error ~s signalled" (type-of condition))
-             (%tell condition stream "~@[~%Operation was (~s ~{~s~^ ~}).~]" '%operation '%operands))))
+             (%tell condition stream "~@[~%Operation was (~s ~{~s~^ ~}).~]" '%operation
+                    '%operands))))
 
 (defun arithmetic-error-operation (condition)
   "Return the operator that failed."

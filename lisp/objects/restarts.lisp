@@ -1,4 +1,5 @@
-;;;; Restarts: ways to go on that a handler can choose. One is an object (name function report).
+;;;; Restarts: ways to go on that a handler can choose.
+;;;; One is an object (name function report test).
 
 (defvar %*restarts* nil "The restarts in force, innermost first.")
 
@@ -6,7 +7,8 @@
   "Run BODY with a restart for each (name function) in BINDINGS."
   `(let ((%*restarts* (list* ,@(mapcar (lambda (binding)
                                          `(%make 'restart ',(first binding) ,(second binding)
-                                                 ,(getf (cddr binding) :report-function)))
+                                                 ,(getf (cddr binding) :report-function)
+                                                 ,(getf (cddr binding) :test-function)))
                                        bindings)
                              %*restarts*)))
      ,@body))
@@ -15,15 +17,16 @@
   "Run FORM. If a restart (name lambda-list ...) of CLAUSES is invoked, leave it and run that."
   (let ((done (%temp)) (chosen (%temp)))
     (flet ((binding (clause)
-             (let ((body (cddr clause)) (report nil))
+             (let ((body (cddr clause)) (report nil) (test nil))
                (%while (and (%memq (car body) '(:report :interactive :test)) (cdr body))
                  (case (pop body)
                    (:report (setq report (car body)))
-                   (:test (%unsupported "The :TEST option of a restart")))
+                   (:test (setq test `#',(car body))))
                  (pop body))
                `(,(car clause)
                  (lambda (&rest %arguments)
                    (return-from ,chosen (cons (lambda ,(cadr clause) ,@body) %arguments)))
+                 :test-function ,test
                  :report-function ,(if (or (not report) (stringp report)) report `#',report)))))
       `(block ,done
          (let ((%choice (block ,chosen
@@ -38,7 +41,7 @@
 
 (defun compute-restarts (&optional condition)
   "Return the restarts in force."
-  (copy-list %*restarts*))
+  (remove-if (lambda (it) (and (%ref it 3) (not (funcall (%ref it 3) condition)))) %*restarts*))
 
 (defun restart-name (restart)
   "Return the name of RESTART."
@@ -46,7 +49,8 @@
 
 (defun find-restart (name &optional condition)
   "Return the innermost restart called NAME, or NIL."
-  (find-if (lambda (restart) (or (eq restart name) (eq (%ref restart 0) name))) %*restarts*))
+  (find-if (lambda (restart) (or (eq restart name) (eq (%ref restart 0) name)))
+           (if (symbolp name) (compute-restarts condition) %*restarts*)))
 
 (defun invoke-restart (name &rest arguments)
   "Call the restart NAME on ARGUMENTS."

@@ -106,7 +106,16 @@
              (error "Unknown type specifier: ~s" (cons name arguments)))))))
 
 (defun %check-type (object type)
-  (if (typep object type) object (%type-error object type)))
+  (if (typep object type) object (%type-error object (%usual-name type))))
+
+(defun %usual-name (type)
+  "Return SBCL's name for TYPE if that is a range of integers from zero, and otherwise TYPE."
+  (destructuring-bind (&optional low high) (%integer-range type)
+    (cond ((not (eq low 0)) type)
+          ((not high) 'unsigned-byte)
+          ((eq high 1) 'bit)
+          ((and (> high 0) (not (logtest high (+ high 1)))) `(unsigned-byte ,(integer-length high)))
+          (t `(mod ,(+ high 1))))))
 
 (defun type-of (object)
   "Return a type that OBJECT is of, as specific as SBCL's."
@@ -119,7 +128,10 @@
       (symbol (cond ((eq object t) 'boolean) ((keywordp object) 'keyword) (t 'symbol)))
       (character (find-if (lambda (type) (typep object type)) '(standard-char base-char character)))
       (function 'compiled-function)
-      (complex (if (floatp (realpart object)) '(complex double-float) 'complex))
+      (complex (let ((parts (list (realpart object) (imagpart object))))
+                 `(complex ,(cond ((floatp (car parts)) 'double-float)
+                                  ((every #'integerp parts) `(integer ,@(sort parts #'<)))
+                                  (t 'rational)))))
       ((string bit-vector vector array) (%array-type object))
       (t class))))
 
@@ -135,7 +147,8 @@
   "Return (low high) if TYPE is a range of integers. NIL stands for no bound."
   (cond ((eq type 'fixnum) (list most-negative-fixnum most-positive-fixnum))
         ((eq (%first-atom type) 'integer)
-         (flet ((bound (spec inward) (if (consp spec) (+ (car spec) inward) (and (numberp spec) spec))))
+         (flet ((bound (spec inward)
+                  (if (consp spec) (+ (car spec) inward) (and (numberp spec) spec))))
            (list (bound (second (%listify type)) 1) (bound (third (%listify type)) -1))))))
 
 (defun %supertypes (name)
@@ -148,7 +161,8 @@
 (defun subtypep (a b &optional scope)
   "Is every object of type A also of type B? The second value says whether the answer is sure."
   (flet ((all (quantifier pairs)
-           (let ((answers (mapcar (lambda (pair) (multiple-value-list (apply #'subtypep pair))) pairs)))
+           (let ((answers (mapcar (lambda (pair) (multiple-value-list (apply #'subtypep pair)))
+                                  pairs)))
              (values (funcall quantifier #'first answers)
                      (or (funcall quantifier #'first answers) (every #'second answers))))))
     (cond ((%class-p a) (subtypep (class-name a) b))
@@ -156,13 +170,16 @@
           ((or (not a) (eq b t) (equal a b)) (values t t))
           ((%type-expander a) (subtypep (%expand-type a) b))
           ((%type-expander b) (subtypep a (%expand-type b)))
-          ((%memq (%first-atom a) '(member eql)) (values (every (lambda (x) (typep x b)) (cdr a)) t))
+          ((%memq (%first-atom a) '(member eql))
+           (values (every (lambda (x) (typep x b)) (cdr a)) t))
           ((eq (%first-atom a) 'or) (all #'every (mapcar (lambda (part) (list part b)) (cdr a))))
           ((eq (%first-atom b) 'and) (all #'every (mapcar (lambda (part) (list a part)) (cdr b))))
           ((eq (%first-atom b) 'or) (all #'some (mapcar (lambda (part) (list a part)) (cdr b))))
-          ((and (eq (%first-atom a) 'and) (some (lambda (part) (subtypep part b)) (cdr a))) (values t t))
+          ((and (eq (%first-atom a) 'and) (some (lambda (part) (subtypep part b)) (cdr a)))
+           (values t t))
           ((and (%integer-range a) (%integer-range b))
-           (values (every (lambda (test inner outer) (or (not outer) (and inner (funcall test inner outer))))
+           (values (every (lambda (test inner outer)
+                            (or (not outer) (and inner (funcall test inner outer))))
                           '(>= <=) (%integer-range a) (%integer-range b))
                    t))
           ((and (%supertypes (%first-atom a)) (atom b) (%supertypes b))

@@ -29,7 +29,8 @@
 (defun %variable-doc (symbol)
   (let ((definition (find-if (lambda (entry)
                                (and (eq (first entry) symbol)
-                                    (member (second entry) '("defvar" "defconstant") :test #'equal)))
+                                    (member (second entry) '("defvar" "defconstant")
+                                            :test #'equal)))
                              (%library-definitions))))
     (and definition (fourth (%read (%from (%library) (third definition)))))))
 

@@ -25,7 +25,8 @@
 (defun %format-character (out directive colon at parameters)
   (let ((char (%argument)))
     (%check char characterp character)
-    (cond ((and colon (or (eq char #\Space) (not (graphic-char-p char)))) (%add out (char-name char)))
+    (cond ((and colon (or (eq char #\Space) (not (graphic-char-p char))))
+           (%add out (char-name char)))
           (t (%print-object char out (and at (not colon)))))))
 
 (defun %format-plural (out directive colon at parameters)

@@ -43,7 +43,8 @@
     (%while (and recent (not (%same-items-p (car (car recent)) control)))
       (setq recent (cdr recent)))
     (unless recent
-      (setq recent (list (cons (%from control 0) (car (%parse-until (%input-stream control 0) nil)))))
+      (setq recent
+            (list (cons (%from control 0) (car (%parse-until (%input-stream control 0) nil)))))
       (setq %*parsed* (cons (car recent) (and (< (length %*parsed*) 40) %*parsed*))))
     (cdr (car recent))))
 
@@ -56,7 +57,8 @@
             (push (%slice text (%stream-position in) (%set in 2 tilde)) items)
             (let ((directive (%parse-directive in)))
               (cond ((not (%memq (%ref directive 0) '(#\; #\] #\} #\) #\>))) (push directive items))
-                    ((and closer (%memq (%ref directive 0) (list closer #\;))) (setq mark directive))
+                    ((and closer (%memq (%ref directive 0) (list closer #\;)))
+                     (setq mark directive))
                     (t (%format-error "~~~a is out of place in ~s" (%ref directive 0) text)))))))
     (when (and closer (not mark))
       (%format-error "a closing ~~~a is missing from ~s" closer text))
@@ -89,7 +91,8 @@
              (%parse-clauses in directive (second (%memq char '(#\[ #\] #\{ #\} #\( #\) #\< #\>)))))
             ((eq char #\/) (%parse-function-name in directive))
             ((and (eq char #\Newline) (not colon))
-             (%set in 2 (%skip-blanks (%stream-text in) (%stream-position in) (%size (%stream-text in))))))
+             (%set in 2 (%skip-blanks (%stream-text in) (%stream-position in)
+                                      (%size (%stream-text in))))))
       directive)))
 
 (defun %parse-clauses (in directive closer)
@@ -157,7 +160,9 @@
 (defun %format-skip (out directive colon at parameters)
   (let* ((size (length %*all-arguments*))
          (here (- size (length %*arguments*)))
-         (target (if at (or (car parameters) 0) (+ here (* (if colon -1 1) (or (car parameters) 1))))))
+         (target (if at
+                     (or (car parameters) 0)
+                     (+ here (* (if colon -1 1) (or (car parameters) 1))))))
     (unless (<= 0 target size)
       (%format-error "~~* goes beyond the arguments"))
     (setq %*arguments* (nthcdr target %*all-arguments*))))
@@ -247,6 +252,8 @@
   (let* ((list (if at (shiftf %*arguments* nil) (%argument)))
          (%*arguments* list)
          (%*all-arguments* list))
+    (when *print-pretty*
+      (%unsupported "A logical block in FORMAT while *PRINT-PRETTY* is true"))
     (%run-format (if (cdr clauses) (pop clauses) (and colon '("("))) out)
     (%catch '%escape (%run-format (first clauses) out))
     (%run-format (if (cdr clauses) (second clauses) (and colon '(")"))) out)))

@@ -49,7 +49,8 @@
   (%directive ((width nil) (places nil) (scale 0) (overflow nil) (pad #\Space))
     (%with-float width
       (let ((sign (%sign-text number at)))
-        (%fit out (%join sign (%fixed-text number (and width (- width (%size sign))) places scale 0))
+        (%fit out
+              (%join sign (%fixed-text number (and width (- width (%size sign))) places scale 0))
               width overflow pad)))))
 
 (defun %format-money (out directive colon at parameters)
@@ -85,7 +86,8 @@
 
 (defun %format-general (out directive colon at parameters)
   (let ((number (car %*arguments*)))
-    (destructuring-bind (&optional width digits exponent-digits scale overflow pad marker) parameters
+    (destructuring-bind (&optional width digits exponent-digits scale overflow pad marker)
+        parameters
       (let* ((size (if (realp number) (%decimal-exponent (float number)) 0))
              (digits (or digits (and (realp number)
                                      (max (%size (%float-parts (float number))) (min size 7)))

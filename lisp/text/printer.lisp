@@ -139,7 +139,8 @@
 ;;; Atoms
 
 (defun %print-atom (object out)
-  (cond ((and (%fixnump object) (eq *print-base* 10) (not *print-radix*)) (%add out (%digits object)))
+  (cond ((and (%fixnump object) (eq *print-base* 10) (not *print-radix*))
+         (%add out (%digits object)))
         ((eq (%kind object) t) (if *print-escape* (%print-quoted object #\" out) (%add out object)))
         ((symbolp object) (%print-symbol object out))
         ((floatp object) (%add out (%float-text object)))
@@ -181,8 +182,15 @@
     (or odd
         (eq (%size name) 0)
         (and (< (%id (%ref name 0)) 58)
-             (or (%same-items-p name (%repeat #\. (%size name)))
-                 (%parse-number (%replace-all "/0" "/1" name) 10))))))
+             (%number-like-p name)))))
+
+(defun %number-like-p (name)
+  "Is NAME all dots, or what the standard calls a potential number?"
+  (or (%same-items-p name (%repeat #\. (%size name)))
+      (and (some #'digit-char-p name)
+           (not (find (%ref name (- (%size name) 1)) "+-"))
+           (every (lambda (char) (or (alphanumericp char) (find char "+-/.^_"))) name)
+           (notany (lambda (a b) (and (alpha-char-p a) (alpha-char-p b))) name (%from name 1)))))
 
 (defun %print-symbol (symbol out)
   (let* ((key (%name symbol)) (start (%name-start key)) (name (%from key start)))
@@ -298,12 +306,17 @@
     (%push #\Space out))
   object)
 
-(defun write (object &key stream (escape *print-escape*) ((:readably *print-readably*) *print-readably*)
-                       ((:pretty *print-pretty*) *print-pretty*) ((:base *print-base*) *print-base*)
-                       ((:circle *print-circle*) *print-circle*) ((:case *print-case*) *print-case*)
-                       ((:radix *print-radix*) *print-radix*) ((:level *print-level*) *print-level*)
+(defun write (object &key stream (escape *print-escape*)
+                       ((:readably *print-readably*) *print-readably*)
+                       ((:pretty *print-pretty*) *print-pretty*)
+                       ((:circle *print-circle*) *print-circle*)
+                       ((:base *print-base*) *print-base*)
+                       ((:radix *print-radix*) *print-radix*)
+                       ((:case *print-case*) *print-case*)
+                       ((:level *print-level*) *print-level*)
                        ((:length *print-length*) *print-length*)
-                       ((:gensym *print-gensym*) *print-gensym*) ((:array *print-array*) *print-array*)
+                       ((:gensym *print-gensym*) *print-gensym*)
+                       ((:array *print-array*) *print-array*)
                        ((:right-margin *print-right-margin*) *print-right-margin*))
   "Print OBJECT with the printer's variables set by the keywords, and return it."
   (%writing stream (%print-object object out (or escape *print-readably*)))

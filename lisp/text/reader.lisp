@@ -141,7 +141,8 @@
           ((eq end size) (%signed-digits text start end radix))
           ((and (> end start) (eq (%ref text end) #\/))
            (and (< (+ end 1) size) (eq (%skip-digits text (+ end 1) radix) size)
-                (/ (%signed-digits text start end radix) (%digits-value text (+ end 1) size radix))))
+                (/ (%signed-digits text start end radix)
+                   (%digits-value text (+ end 1) size radix))))
           ((or (> end start) (eq (%ref text start) #\.)) (%parse-decimal text start size)))))
 
 (defun %signed-digits (text start end radix)
@@ -220,7 +221,8 @@
     (#\* (let ((bits (map 'list #'digit-char-p (car (%read-token in)))))
            (coerce (if number (%pad-list bits number) bits) 'bit-vector)))
     (#\# (or *read-suppress*
-             (cdr (or (assoc number %*labels*) (%reader-error in "there is no label #~d=" number)))))
+             (cdr (or (assoc number %*labels*)
+                      (%reader-error in "there is no label #~d=" number)))))
     (#\= (let ((stand-in (%temp)))
            (push (cons number stand-in) %*labels*)
            (let ((object (%read-object in)))
@@ -236,7 +238,8 @@
     (#\C (apply #'complex object))
     (#\P (pathname object))
     (#\S (apply (%symbol-from "MAKE-" (car object))
-                (loop for (key value) on (cdr object) by #'cddr collect (%keyword key) collect value)))
+                (loop for (key value) on (cdr object) by #'cddr collect (%keyword key)
+                      collect value)))
     (#\A (make-array (loop repeat rank
                            for part = object then (and (plusp (length part)) (elt part 0))
                            collect (length part))
@@ -248,5 +251,6 @@
         ((or (gethash tree seen) (not (or (consp tree) (simple-vector-p tree)))) tree)
         (t (setf (gethash tree seen) t)
            (if (consp tree)
-               (rplacd (rplaca tree (%patch (car tree) old new seen)) (%patch (cdr tree) old new seen))
+               (rplacd (rplaca tree (%patch (car tree) old new seen))
+                       (%patch (cdr tree) old new seen))
                (map-into tree (lambda (item) (%patch item old new seen)) tree)))))

@@ -55,7 +55,8 @@
   (%usable (if (symbolp designator) *standard-input* designator) 1 "input"))
 
 (defun %output (designator)
-  (%usable (cond ((not designator) *standard-output*) ((eq designator t) *terminal-io*) (t designator))
+  (%usable (cond ((not designator) *standard-output*) ((eq designator t) *terminal-io*)
+                 (t designator))
            0 "output"))
 
 (defmacro %writing (designator &body body)
@@ -69,15 +70,21 @@
   "Return what has been written to STREAM since its sink last took any."
   (prog1 (%from (%stream-buffer stream) (%stream-position stream))
     (let ((buffer (%stream-buffer stream)))
-      (%set stream 0 (%from buffer (- (%size buffer) (min (%size buffer) (+ (%column buffer) 1) 999))))
+      (%set stream 0
+            (%from buffer (- (%size buffer) (min (%size buffer) (+ (%column buffer) 1) 999))))
       (%set stream 2 (%size (%stream-buffer stream))))))
 
 (defun %forwarding-stream (function)
-  (%make 'stream (%object t) nil 0 nil (lambda (stream last-p) (funcall function (%unsent stream))) t))
+  (%make 'stream (%object t) nil 0 nil
+         (lambda (stream last-p) (funcall function (%unsent stream))) t))
 
 (defun make-broadcast-stream (&rest streams)
   "Return a stream that writes to all of STREAMS."
   (%forwarding-stream (lambda (text) (dolist (stream streams) (write-string text stream)))))
+
+(defun make-concatenated-stream (&rest streams)
+  "Return a stream that reads what STREAMS have left, one after another."
+  (%input-stream (%apply '%join (mapcar (lambda (stream) (%rest-of (%input stream))) streams)) 0))
 
 (defun finish-output (&optional stream)
   "Send on what has been written to STREAM."
@@ -119,7 +126,8 @@
     (%set stream 0 (%object t))))
 
 (defun %string-filler (string)
-  (%forwarding-stream (lambda (text) (map nil (lambda (char) (vector-push-extend char string)) text))))
+  (%forwarding-stream (lambda (text)
+                        (map nil (lambda (char) (vector-push-extend char string)) text))))
 
 (defmacro with-output-to-string ((variable &optional string &key element-type) &body body)
   "Run BODY with VARIABLE bound to a stream, and return what it wrote, or add that to STRING."
@@ -132,7 +140,8 @@
 (defun make-string-input-stream (string &optional (start 0) end)
   "Return a stream that reads STRING."
   (let ((end (%bounds (%check string stringp string) start end)))
-    (%input-stream (if (eq end (%size (%data string))) (%data string) (subseq string 0 end)) start)))
+    (%input-stream (if (eq end (%size (%data string))) (%data string) (subseq string 0 end))
+                   start)))
 
 (defmacro with-input-from-string ((variable string &key (start 0) end index) &body body)
   "Run BODY with VARIABLE bound to a stream that reads STRING."
@@ -203,7 +212,7 @@
   (if error-p
       (error 'end-of-file :stream in
                           :detail (and (eq in *standard-input*) (eq (%stream-position in) 0)
-                                       "a form cannot read from the user; piped data is in *INPUT*"))
+                                       "forms have no stdin; piped data is in *INPUT*"))
       value))
 
 (defun read-char (&optional stream (eof-error-p t) eof-value recursive-p)

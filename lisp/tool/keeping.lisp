@@ -31,14 +31,16 @@
   (let ((used (%collecting
                 (dolist (entry scope)
                   (let ((name (if (consp entry) (second entry) entry)))
-                    (when (and (%namep name) (not (%memq (car form) '(defvar defparameter defconstant)))
-                               (not (and (consp entry) (%memq (car entry) '(%block %tag))))
+                    (when (and (%namep name)
+                               (not (%memq (car form) '(defvar defparameter defconstant)))
+                               (not (and (consp entry) (%memq (car entry) '(%exit %tag))))
                                (%mentions-p (list name) (cddr form) nil))
                       (%collect entry)))))))
     `(%let (%defined) (,expansion)
        (progn (%keep ',form ,(cond ((some #'consp used) t)
-                                   (used `(lambda () (list ,@(%map (lambda (name) `(cons ',name ,name))
-                                                                   used)))))
+                                   (used
+                                    `(lambda () (list ,@(%map (lambda (name) `(cons ',name ,name))
+                                                              used)))))
                      ',scope)
               %defined))))
 
@@ -61,7 +63,8 @@
              (%set-note name '%kept t)
              (%add-record key form (lambda () (%variable-source form)))))
           ((eq closed-over t)
-           (%add-record key form (lambda () (%left-out-source key "it uses local functions or macros"))))
+           (%add-record key form
+                        (lambda () (%left-out-source key "it uses local functions or macros"))))
           (closed-over (%set (%add-record key form (lambda () (%closure-source scope))) 4
                              (cons scope closed-over)))
           (t (%add-record key form (lambda () (or text (setq text (%form-source form key)))))))))
@@ -159,7 +162,8 @@
 
 (defun %closure-source (scope)
   "Return one LET for all the definitions made in SCOPE, so that they go on sharing its variables."
-  (let* ((records (reverse (remove scope %*kept* :key (lambda (it) (car (%ref it 4))) :test-not #'eq)))
+  (let* ((records (reverse (remove scope %*kept* :key (lambda (it) (car (%ref it 4)))
+                                   :test-not #'eq)))
          (variables (remove-duplicates (mapcan (lambda (it) (funcall (cdr (%ref it 4)))) records)
                                        :key #'car :from-end t)))
     (%or-left-out (%ref (car records) 0)

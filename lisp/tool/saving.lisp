@@ -47,7 +47,8 @@
     (dolist (form new)
       (push form %*loaded*)
       (when (or (%starts-with-p "(defparameter" form) (%starts-with-p "(defvar" form))
-        (ignore-errors (%proclaim-special (read-from-string form t nil :start (position #\Space form))))))
+        (ignore-errors (%proclaim-special (read-from-string form t nil
+                                                            :start (position #\Space form))))))
     (setq %*waiting* (mapcar #'list (stable-sort new #'< :key #'%load-order)))
     ""))
 
@@ -81,7 +82,8 @@
              (and (consp form)
                   (or (%definer-p (car form))
                       (%memq (car form) '(fmakunbound makunbound))
-                      (and (%memq (car form) '(setq setf)) (symbolp (second form)) (not (cdddr form))
+                      (and (%memq (car form) '(setq setf)) (symbolp (second form))
+                           (not (cdddr form))
                            (constantp (third form)))
                       (and (%memq (car form) '(let let*)) (cddr form)
                            (every #'definition-p (cddr form))))))
@@ -113,7 +115,8 @@
       (when (some (lambda (key) (some (lambda (it) (%drops-p it key)) %*dropped*)) (cdr place))
         (%set-car (car place) "")))
     (loop for (record source) in %*changes*
-          for homes = (remove-if-not (lambda (place) (member (%ref record 0) (cdr place) :test #'equal))
+          for homes = (remove-if-not (lambda (place)
+                                       (member (%ref record 0) (cdr place) :test #'equal))
                                      places)
           do (dolist (home homes)
                (%set-car (car home) ""))

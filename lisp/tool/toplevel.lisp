@@ -55,7 +55,8 @@
 (defun %each-form (source function)
   (let ((in (%input-stream source 0)) (start 0) (form nil))
     (%while (not (eq (setq form (read-preserving-whitespace in nil in)) in))
-      (setq %*source* (cons form (%slice source (%skip-comments source start) (%stream-position in))))
+      (setq %*source*
+            (cons form (%slice source (%skip-comments source start) (%stream-position in))))
       (setq start (%stream-position in))
       (funcall function form))))
 
@@ -65,7 +66,8 @@ A definition does not count: its text is kept, and only the library's reader can
   (let ((i -1) (depth 0) (digits 0))
     (%while (and (>= depth 0) (< (setq i (+ i 1)) (%size source)))
       (let* ((char (%ref source i)) (code (%id char)))
-        (cond ((and (>= code 48) (<= code 57)) (when (> (setq digits (+ digits 1)) 18) (setq depth -1)))
+        (cond ((and (>= code 48) (<= code 57))
+               (when (> (setq digits (+ digits 1)) 18) (setq depth -1)))
               ((eq char #\() (setq depth (+ depth 1)))
               ((eq char #\)) (setq depth (- depth 1)))
               ((%memq char '(#\Space #\Newline #\+ #\- #\* #\< #\> #\=)))
@@ -77,7 +79,8 @@ A definition does not count: its text is kept, and only the library's reader can
 ;;; Error messages say what to change
 
 (defun %error-message (condition)
-  (let ((*print-readably* nil) (name (and (typep condition 'cell-error) (cell-error-name condition))))
+  (let ((*print-readably* nil)
+        (name (and (typep condition 'cell-error) (cell-error-name condition))))
     (format nil "~a~@[ (in ~{~a~^ or ~})~]~@[ ~a~]"
             condition
             (and (typep condition '(or type-error %argument-error)) (%suspects condition))
@@ -90,7 +93,8 @@ the same primitive, and the library uses primitives too, so there can be more th
          (code (cons (car %*source*) (%kept-forms)))
          (inlined (remove-if-not (lambda (name) (%mentions-p (list name) code nil))
                                  (%inlined-as (or primitive (and (typep condition 'type-error)
-                                                                 (type-error-expected-type condition)))))))
+                                                                 (type-error-expected-type
+                                                                  condition)))))))
     (or (remove-duplicates (append inlined (and %*operator* (list %*operator*))))
         (and primitive (list primitive)))))
 
@@ -106,14 +110,16 @@ the same primitive, and the library uses primitives too, so there can be more th
     (character '(char-code char= char/= char< char> char<= char>=))
     ((array integer) '(aref svref char bit sbit))
     (hash-table '(gethash))
-    (t (and primitive (not (find-class (%first-atom primitive) nil)) (atom primitive) (list primitive)))))
+    (t (and primitive (not (find-class (%first-atom primitive) nil)) (atom primitive)
+            (list primitive)))))
 
 (defun %hint (name)
   (let ((namesake (find-if (lambda (other) (and (not (eq other name)) (string= other name)))
                            (mapcar #'first (%library-definitions)))))
     (cond ((%note name '%left-out))
           ((eq name '*input*) "No data was piped to the agent.")
-          ((%expander name '(nil)) "It names a macro; a function that uses it must be defined after it.")
+          ((%expander name '(nil))
+           "It names a macro; a function that uses it must be defined after it.")
           ((fboundp name) (format nil "It names a function: write #'~(~a~) or call it." name))
           (namesake (format nil "Did you mean ~s?" namesake))
           ((%locked-p name)

@@ -53,10 +53,10 @@ fn files_and_programs() {
            (with-open-file (s "d/a.lisp" :direction :output :if-exists :append) (print 2 s)) => 2
            (with-open-file (s "d/a.lisp" :direction :output :if-exists :supersede) (error "x")) => ERROR: x
            (uiop:read-file-lines "d/a.lisp") => ("(defun é () 1)" "" "2 ")
-           (with-open-file (s "d/a.lisp") (list (file-length s) (read-sequence (make-string 99) s))) => (20 19)
+           (with-open-file (s "d/a.lisp") (list (file-length s) (read-sequence (make-string 99) s))) => (19 18)
            (with-open-file (s "d/a.lisp" :element-type '(unsigned-byte 8)) (read-byte s)) => 40
            (list (load "d/a.lisp") (funcall 'é)) => (T 1)
-           (mapcar #'file-namestring (append (directory "d/*.*") (directory "**/*.lisp"))) => ("a.lisp" "" "a.lisp")
+           (mapcar #'file-namestring (append (directory "d/*.*") (directory "**/a.*"))) => ("a.lisp" "" "a.lisp")
            (list (length (uiop:directory-files "d")) (length (uiop:subdirectories "d/"))) => (1 1)
            (list (delete-file "d/a.lisp") (probe-file "d/a.lisp")) => (T NIL)
            (handler-case (uiop:read-file-string "none") (file-error () :none)) => :NONE
