@@ -307,7 +307,7 @@ fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
             (new, slot) => Ok(set(new, Cell::from_mut(slot))),
         },
         ("%WHILE", [test, body @ ..]) => {
-            while check_limits().and_then(|()| value(test, stack))? != Nil {
+            while !matches!(check_limits().and_then(|()| value(test, stack))?, Nil) {
                 body.iter().try_for_each(|node| value(node, stack).map(drop))?;
             }
             Ok(Nil)
@@ -377,7 +377,7 @@ fn operate(head: &Symbol, parts: &[Node], stack: &mut Vec<Value>) -> Outcome {
         [a, b, c] => &[value(a, stack)?, value(b, stack)?, value(c, stack)?],
         _ => &parts.iter().map(|node| value(node, stack)).collect::<Outcome<Vec<_>>>()?,
     };
-    primitive(&head.0, args).unwrap_or_else(|| call(lookup(head, PRIMITIVE)?, args))
+    primitive(&head.0, args).transpose()?.map_or_else(|| call(lookup(head, PRIMITIVE)?, args), Ok)
 }
 
 fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
@@ -456,7 +456,7 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         }
         ("%SEARCH", [Object(part), Object(whole), Int(start)]) => {
             let (part, all, int) = (part.1.borrow(), whole.1.borrow(), |i| Int(i as i64));
-            (*start as usize..=all.len()).find(|i| all[*i..].starts_with(&part)).map_or(Nil, int)
+            (*start as usize..all.len() + 1).find(|i| all[*i..].starts_with(&part)).map_or(Nil, int)
         }
         ("%HASH", [Object(it)]) => Int(it.1.borrow().iter().fold(0, mix)),
         ("%ADD-ROW", [Object(sum), Int(offset), Object(row), Int(factor), Int(radix @ 1..)]) => {
@@ -646,7 +646,7 @@ fn run(memory: &str, question: &str) -> Fallible {
     let mut messages = recall(memory)?;
     let opening: JsonValue = lisp("%AGENT-OPEN", &[pack(&messages), string(question)])?.parse()?;
     messages.extend(Vec::try_from(opening)?);
-    lisp("%AGENT-ANSWER", &[pack(&remember(agent_loop(messages, memory)?, memory)?)])
+    remember(agent_loop(messages, memory)?, memory).and_then(|_| lisp("%AGENT-ANSWER", &[]))
 }
 
 /// The work needs a deep stack, to recurse and to free long lists. This thread is its clock.

@@ -27,7 +27,6 @@
                           '("first" "last" "level" "text" "check"))
                 (when (and (%fixnump start) (%fixnump last) (%fixnump level) (stringp text)
                            (<= after start last (- (%size %*messages*) 2))
-                           (not (%role-p "tool" (+ last 1)))
                            (eq check (%checksum start (+ last 1))))
                   (%collect (list start (setq after (+ last 1)) level text check)))))))))
 

@@ -94,7 +94,7 @@
             ((and (eq kind :stale-thinking) (%drop-thinking)) (%next-choice (- tries 1)))
             (t (%fail (if (%memq kind '(:passing :silent)) :passing :fatal) "~a" reason))))))
 
-(defun %agent-answer (messages)
+(defun %agent-answer ()
   %*answer*)
 
 ;;; Running a call

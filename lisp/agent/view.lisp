@@ -110,6 +110,8 @@
   (%set %*view* 0 (%system-message))
   (when (and (%summaries) (not (%fits-from-p (%cut) (%room))))
     (%set %*view* 1 (second (car (last (%summaries)))))
+    (%while (%role-p "tool" (%cut))
+      (incf (%cut)))
     (%set %*view* 0 (%system-message))
     (when (and (%gap) (%fits-from-p (%cut) (%verbatim-room)))
       (%summarise))))

@@ -146,7 +146,7 @@
   (error 'simple-type-error
          :datum index :expected-type `(integer 0 (,size))
          :format-control "Invalid index ~s for ~s, should be a non-negative integer below ~d."
-         :format-arguments (list index (if (listp array) 'list (type-of array)) size)))
+         :format-arguments (list index (type-of array) size)))
 
 (defun %index-1 (array i)
   (if (and (%header-p array) (%fixnump i) (%ref array 1) (not (cdr (%ref array 1)))

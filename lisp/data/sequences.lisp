@@ -73,7 +73,10 @@
       (aref sequence (%active-index sequence index))))
 
 (defun %cell (list index)
-  (or (nthcdr index list) (%index-error list index)))
+  (or (nthcdr index list)
+      (error 'simple-type-error :datum index :expected-type `(mod ,(length list))
+                                :format-control "The index ~d is too large for a list of length ~d."
+                                :format-arguments (list index (length list)))))
 
 (defun %active-index (vector index)
   (if (< index (length vector)) index (%index-error vector index)))

@@ -31,10 +31,20 @@
   "Sort SEQUENCE, which is changed, by PREDICATE. Equal elements keep their order."
   (let ((sorted (%sort-list (%listed sequence) (%merger predicate key))))
     (if (listp sequence)
-        sorted
+        (%lead-with sequence sorted)
         (let ((items (%data sequence)) (i -1))
           (dolist (item sorted sequence)
             (%set items (setq i (+ i 1)) item))))))
+
+(defun %lead-with (cons list)
+  "Rearrange LIST so that CONS, which is in it, comes first: a variable that held it sees it all."
+  (unless (eq cons list)
+    (let ((before list) (car (car cons)))
+      (%while (not (eq (cdr before) cons))
+        (setq before (cdr before)))
+      (%set-cdr before (cons car (cdr cons)))
+      (%overwrite cons list)))
+  cons)
 
 (defun sort (sequence predicate &key key)
   "Sort SEQUENCE, which is changed, by PREDICATE."

@@ -40,17 +40,16 @@
 
 (defun %split (text separators &rest drop-empty)
   "Return the parts of TEXT between the characters in the list SEPARATORS."
-  (let ((start 0) (size (%size text)))
+  (let ((start 0) (end 0) (size (%size text))
+        (only (if (cdr separators) nil (%resize (%object t) 1 (car separators)))))
     (%collecting
       (%while (<= start size)
-        (let ((end start))
-          (if (cdr separators)
-              (%while (and (< end size) (not (%memq (%ref text end) separators)))
-                (setq end (+ end 1)))
-              (setq end (or (%search (%make t (car separators)) text start) size)))
-          (unless (and drop-empty (eq start end))
-            (%collect (%slice text start end)))
-          (setq start (+ end 1)))))))
+        (setq end (if only (or (%search only text start) size) start))
+        (%while (if only nil (and (< end size) (not (%memq (%ref text end) separators))))
+          (setq end (+ end 1)))
+        (unless (and drop-empty (eq start end))
+          (%collect (%extend (%object t) text start end)))
+        (setq start (+ end 1))))))
 
 (defun %joined (strings separator)
   (let ((text (%object t)))

@@ -1,7 +1,6 @@
 ;;;; Floats: conversion to and from exact numbers, and their parts. Every float is a double.
 
-(%defprimitive %float (number)          ; a fixnum, or the text of a float
-  (%arithmetic-error 'floating-point-overflow 'float number))
+(%defprimitive %float (number))         ; of a fixnum or of text; NIL if that spells no float
 
 (defmacro %f (text)
   "Return the float that TEXT spells, since the kernel's reader reads none."

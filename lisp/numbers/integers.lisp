@@ -157,7 +157,7 @@
             (t (error '%simple-parse-error
                       :format-control (cond ((< i end) "junk in string ~s")
                                             (sign "no digits in string ~s")
-                                            (t "no non-whitespace characters in string ~s"))
+                                            (t "no non-whitespace characters in string ~s."))
                       :format-arguments (list string)))))))
 
 (defun %skip-blanks (text start end)

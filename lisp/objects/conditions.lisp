@@ -27,8 +27,8 @@
 
 (defun %too-large (size)
   (error '%simple-storage-condition
-         :format-control "Out of room: ~:d elements are asked for, and ~:d is the most that an ~
-                          array or a string can have."
+         :format-control "Out of room: ~:d elements do not fit the heap, or exceed the ~:d that ~
+                          an array or a string can have."
          :format-arguments (list size (- array-total-size-limit 1))))
 
 (defmacro define-condition (name supers slots &rest options)

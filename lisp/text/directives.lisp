@@ -70,14 +70,13 @@
 
 (defun %format-in-radix (out number radix colon at parameters)
   (%directive ((width 0) (pad #\Space) (comma #\,) (interval 3))
-    (%pad out
-          (if (integerp number)
-              (let ((digits (%integer-text (abs number) radix)))
-                (%join (cond ((< number 0) "-") (at "+") (t ""))
-                       (if colon (%group-digits digits comma interval) digits)))
-              (let ((*print-base* radix) (*print-radix* nil))
-                (%text-of number nil)))
-          width (%check pad characterp character) t)))
+    (if (integerp number)
+        (let ((digits (%integer-text (abs number) radix)))
+          (%pad out (%join (cond ((< number 0) "-") (at "+") (t ""))
+                           (if colon (%group-digits digits comma interval) digits))
+                width (%check pad characterp character) t))
+        (let ((*print-base* radix) (*print-radix* nil)) ; SBCL pads nothing but integers
+          (%print-object number out nil)))))
 
 (defun %format-integer (out directive colon at parameters)
   (%format-in-radix out (%argument) (case (%ref directive 0) (#\D 10) (#\X 16) (#\B 2) (t 8))

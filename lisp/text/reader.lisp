@@ -156,10 +156,13 @@
          (power (%after-sign text (+ end 1))))
     (cond ((and (eq point start) (<= end (+ point 1))) nil)
           ((and (eq end size) (eq end (+ point 1))) (%signed-digits text start point 10))
-          ((eq end size) (%float text))
+          ((eq end size) (%parse-float text))
           ((and (%memq (char-upcase (%ref text end)) '(#\E #\D #\F #\S #\L))
                 (< power size) (eq (%skip-digits text power 10) size))
-           (%float (%join (%slice text 0 end) "e" (%from text (+ end 1))))))))
+           (%parse-float (%join (%slice text 0 end) "e" (%from text (+ end 1))))))))
+
+(defun %parse-float (text)
+  (or (%float text) (%arithmetic-error 'floating-point-overflow 'read text)))
 
 ;;; What follows #
 

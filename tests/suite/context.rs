@@ -68,13 +68,13 @@ fn a_long_memory_is_summarised_ten_requests_at_a_time() {
     lacks(&requests[10].body, "reasoning_details");
     agent.run(&["Hi"]).answers("Done.");
     lacks(&server.take().last().unwrap().body, "A gap");
+    agent.run(&["Hi"]).answers("Done.");
+    assert_eq!(summaries(&server.take()), 0);
 
     for spoil in [
         ("memory.summaries.json", "{".into()),
         ("memory.json", history(150).replace("Fact", "Fib")),
     ] {
-        agent.run(&["Hi"]).answers("Done.");
-        server.take();
         agent.write(spoil.0, &spoil.1);
         agent.run(&["Hi"]).answers("Done.");
         assert_eq!(summaries(&server.take()), 10);
