@@ -108,7 +108,7 @@ const LIBRARY: &str = lisp_files! {
     "numbers": arithmetic bignums integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types structures classes generics conditions errors restarts
-    "text": streams unicode reader printer pretty format directives numerals describe
+    "text": streams unicode reader macros printer pretty format directives numerals describe
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
     "tool": toplevel keeping values saving calls
     "agent": main settings console input memory model turn view summaries skills services fork think

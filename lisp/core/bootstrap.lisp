@@ -225,11 +225,14 @@
         (t expansion)))
 
 (defun %model-call (name arguments)
-  (if (if (%slot name 1) (%note name '%own) t)
-      `(funcall ',name ,@arguments)
-      (%let (reversed) ((%reverse-onto arguments nil))
-        `(funcall ',name
-                  ,@(%reverse-onto (cdr reversed)
-                                   (when arguments
-                                     `((%let (%last) (,(car reversed))
-                                         (progn (%slot '%*operator* 0 ',name) %last)))))))))
+  ;; A standard name that is missing may be meant as a macro: blame it, and not its arguments.
+  (cond ((if (%slot name 1) nil (%locked-p name)) `(fdefinition ',name))
+        ((if (%slot name 1) (or (%note name '%own) (eq (%ref (%name name) 0) #\%)) t)
+         `(funcall ',name ,@arguments))
+        (t (%let (reversed) ((%reverse-onto arguments nil))
+             `(funcall ',name
+                       ,@(%reverse-onto
+                          (cdr reversed)
+                          (when arguments
+                            `((%let (%last) (,(car reversed))
+                                (progn (%slot '%*operator* 0 ',name) %last))))))))))

@@ -48,18 +48,21 @@
 (defun %read-next (in)
   "Read an object, or return %CLOSE, %DOT or %END."
   (%set in 2 (%skip-blanks (%stream-text in) (%stream-position in) (%size (%stream-text in))))
-  (let ((char (%take in)))
-    (case char
-      ((nil) '%end)
-      (#\( (%read-list in))
-      (#\) '%close)
-      (#\" (%read-string in))
-      (#\' (list 'quote (%read-object in)))
-      (#\; (read-line in nil) (%read-next in))
-      ((#\` #\,) (%read-backquoted in char))
-      (#\# (%read-sharp in))
-      (t (%set in 2 (- (%stream-position in) 1))
-         (%token-object in (%read-token in))))))
+  (let* ((char (%take in)) (macro (and %*reader-macros-p* (%reader-macro char))))
+    (if macro (%run-reader-macro (car macro) in char) (%read-standard in char))))
+
+(defun %read-standard (in char)
+  (case char
+    ((nil) '%end)
+    (#\( (%read-list in))
+    (#\) '%close)
+    (#\" (%read-string in))
+    (#\' (list 'quote (%read-object in)))
+    (#\; (read-line in nil) (%read-next in))
+    ((#\` #\,) (%read-backquoted in char))
+    (#\# (%read-sharp in))
+    (t (%set in 2 (- (%stream-position in) 1))
+       (%token-object in (%read-token in)))))
 
 (defun %read-list (in)
   (let ((item nil))
@@ -92,7 +95,8 @@
 ;;; Tokens
 
 (defun %delimiter-p (char)
-  (or (not char) (%blank-p char) (%memq char '(#\( #\) #\" #\' #\; #\` #\,))))
+  (or (not char) (%blank-p char) (%memq char '(#\( #\) #\" #\' #\; #\` #\,))
+      (and %*reader-macros-p* (cdr (%reader-macro char)))))
 
 (defun %read-token (in)
   "Return (text escaped-p colon...): the text in upper case, and where its colons are."
@@ -233,7 +237,9 @@
              (%patch object stand-in object (make-hash-table :test 'eq)))))
     ((#\. #\A #\C #\P #\S) (let ((object (%read-object in)))
                              (or *read-suppress* (%construct in char number object))))
-    (t (%reader-error in "the syntax #~a cannot be read" char))))
+    (t (%run-reader-macro (or (car (%reader-macro (list #\# char)))
+                              (%reader-error in "the syntax #~a cannot be read" char))
+                          in char number))))
 
 (defun %construct (in char rank object)
   (ecase char

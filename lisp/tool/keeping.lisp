@@ -116,7 +116,8 @@
   (let* ((variable-p (eq (car key) 'variable))
          (doc (find-if #'stringp (if variable-p (cdddr form) (butlast (cddr form)))))
          (head (cond (variable-p `(defvar ,(second key)))
-                     ((%definer-p (car form)) (remove doc (subseq form 0 (min 3 (length form)))))
+                     ((%definer-p (car form))
+                      (remove doc (ldiff form (cdr (member-if #'listp (cddr form))))))
                      (t key))))
     (substitute #\Space #\Newline
                 (format nil "~(~a~)~c~s~@[ ~a~]" (second key) (code-char 9)
@@ -153,12 +154,21 @@
             ,(and (atom name) `(%proclaim-special ',name)))))
 
 (defun %variable-source (form)
-  (let ((name (second form)))
-    (%or-left-out `(variable ,name)
-                  (%source-text (if (boundp name)
-                                    `(,(if (eq (car form) 'defvar) 'defparameter (car form))
-                                      ,name ,(%value-form (symbol-value name)) ,@(cdddr form))
-                                    `(defvar ,name))))))
+  "This runs after every call, so a value is printed again only if its fingerprint has changed."
+  (let* ((name (second form))
+         (print (list (car form) (%fingerprint (%slot name 0)) (cdddr form)))
+         (last (%note name '%source)))
+    (if (and (equal print (car last))
+             (or (>= (second print) 0) (%starts-with-p "(agent:left-out" (cdr last))))
+        (cdr last)
+        (cdr (%set-note name '%source (cons print (%new-variable-source form name)))))))
+
+(defun %new-variable-source (form name)
+  (%or-left-out `(variable ,name)
+                (%source-text (if (boundp name)
+                                  `(,(if (eq (car form) 'defvar) 'defparameter (car form))
+                                    ,name ,(%value-form (symbol-value name)) ,@(cdddr form))
+                                  `(defvar ,name)))))
 
 (defun %closure-source (scope)
   "Return one LET for all the definitions made in SCOPE, so that they go on sharing its variables."

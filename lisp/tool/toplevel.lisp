@@ -107,7 +107,7 @@ the same primitive, and the library uses primitives too, so there can be more th
     (< '(< minusp min dotimes))
     (> '(> plusp max))
     (logand '(logand logior logxor evenp oddp))
-    (character '(char-code char= char/= char< char> char<= char>=))
+    (character '(aref char char-code char= char/= char< char> char<= char>=))
     ((array integer) '(aref svref char bit sbit))
     (hash-table '(gethash))
     (t (and primitive (not (find-class (%first-atom primitive) nil)) (atom primitive)

@@ -3,6 +3,22 @@
 
 (defconstant %value-limit 50000 "The most conses, elements and characters in a saved value.")
 
+(defun %fingerprint (value)
+  "Return a hash of all that VALUE holds. It is negative if there was too much to look at."
+  (let ((hash 0) (room (* 4 %value-limit)) (work (list value)))
+    (%while (and work (> (setq room (- room 1)) 0))
+      (let ((it (pop work)))
+        (setq hash (%mix hash (cond ((eq (%kind it) t) (%hash it))
+                                    ((characterp it) (+ (%id it) 1000000007))
+                                    ((eq (%id it) 0) (- -1000000007 (length (%memq it '(nil t 0)))))
+                                    (t (%id it)))))
+        (cond ((consp it) (setq work (cons (car it) (cons (cdr it) work))))
+              ((or (%missing-p (%kind it)) (eq (%kind it) t)))
+              ((> (%size it) room) (setq room 0))
+              (t (dotimes (i (%size it))
+                   (push (%ref it i) work))))))
+    (if (> room 0) hash (- -1 hash))))
+
 (defun %value-form (value)
   (let ((copies (%new-table 'eq)) (room %value-limit) (marked nil))
     (labels ((spend (count) (when (< (decf room count) 0) (%too-large %value-limit)))

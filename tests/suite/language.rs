@@ -20,6 +20,8 @@ fn errors_say_what_to_change() {
            (loop for x inn '(1)) => ERROR: INN
            (defun length (x) x) => ERROR: LENGTH belongs to the package COMMON-LISP
            (drakma:http-request "x") => ERROR: DRAKMA does not exist
+           (setf (gethash 1 2) 3) => ERROR: (in GETHASH)
+           (trace foo) => ERROR: TRACE
            (compile-file "x") => ERROR: does not support
            (* 1e300 1e300) => ERROR: FLOATING-POINT-OVERFLOW
            (+ 1 . 2) => ERROR: malformed"#,

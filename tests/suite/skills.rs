@@ -25,6 +25,10 @@ fn every_kind_of_definition_survives() {
            *closure* => ERROR: cannot be printed"#,
     );
     assert_eq!(agent.eval("(peek)"), "2");
+    for change in ["1.5", "2.5", "0", "NIL", "T", "0.0"] {
+        agent.calls(&[&format!("(setf (car (q-head *q*)) {change})")]);
+        assert_eq!(agent.eval("(q-tail *q*)"), format!("({change})"));
+    }
     has(&agent.eval("(skills)"), "(defun f (x)) Twice.");
     assert_eq!(agent.read("memory.skills.lisp").matches("(defun f ").count(), 1);
     agent.eval("(fmakunbound 'f)");
