@@ -2,7 +2,7 @@
 //! Top to bottom: values, symbols and limits, reader, evaluator, primitives, the door, the agent.
 //! If you came for the agent, start at `agent_loop`. The rest of the language is in `lisp/`.
 use std::io::{self, BufRead, IsTerminal, Read, Write};
-use std::os::unix::{fs::MetadataExt, fs::OpenOptionsExt, process::CommandExt};
+use std::os::unix::{ffi::OsStringExt, fs::MetadataExt, fs::OpenOptionsExt, process::CommandExt};
 use std::sync::{atomic::AtomicI64, atomic::Ordering::Relaxed, mpsc};
 use std::{cell::Cell, cell::RefCell, collections::BTreeMap, collections::HashMap, error::Error};
 use std::{env, fs, fs::File, iter, mem, process::Command, rc::Rc, thread, time, time::Duration};
@@ -455,8 +455,9 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
             this.clone()
         }
         ("%SEARCH", [Object(part), Object(whole), Int(start)]) => {
-            let (part, all, int) = (part.1.borrow(), whole.1.borrow(), |i| Int(i as i64));
-            (*start as usize..all.len() + 1).find(|i| all[*i..].starts_with(&part)).map_or(Nil, int)
+            let (part, all, late) = (part.1.borrow(), whole.1.borrow(), || check_limits().is_err());
+            let stop = |i: &usize| all[*i..].starts_with(&part) || i % 64 == 63 && late();
+            (*start as usize..all.len() + 1).find(stop).map_or(Nil, |i| Int(i as i64))
         }
         ("%HASH", [Object(it)]) => Int(it.1.borrow().iter().fold(0, mix)),
         ("%ADD-ROW", [Object(sum), Int(offset), Object(row), Int(factor), Int(radix @ 1..)]) => {
@@ -470,7 +471,7 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         }
         ("%APPLY", [function, args]) => return Some(call(function.clone(), &args.elements()?)),
         ("%EVAL", [form]) => return Some(eval(form, Nil)),
-        ("%READ", [text]) => read(&mut &*text.text())?,
+        ("%READ", [text]) => read(&mut &*Some(text.text()).filter(|text| text.len() < 1 << 20)?)?,
         ("%LIBRARY", []) => string(LIBRARY),
         ("%CLOCK", []) => Int(time::UNIX_EPOCH.elapsed().ok()?.as_micros() as i64),
         ("%TIME-LEFT", [Int(new)]) if TRUSTED.get() => Int(TIME_LEFT.swap(*new, Relaxed)),
@@ -512,10 +513,9 @@ fn system(words: &[String]) -> Fallible {
     let key: String = env::var(KEY).unwrap_or_default().split_whitespace().collect();
     let (mut reply, stdin, too_much) = (vec![], io::stdin(), (24 << 20) + 1);
     let mut pour = |from: &mut dyn Read| from.take(too_much).read_to_end(&mut reply).map(drop);
-    let ended = |name: std::ffi::OsString| [name.as_encoded_bytes(), b"\0"].concat();
-    let name_of = |entry: fs::DirEntry| ended(entry.file_name());
+    let name_of = |entry: fs::DirEntry| [entry.file_name().as_encoded_bytes(), b"\0"].concat();
     match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["env", name] => reply = env::var_os(name).ok_or("not set")?.into_encoded_bytes(),
+        ["env", name] => reply = env::var_os(name).ok_or("not set")?.into_vec(),
         ["files", "read", path] => pour(&mut File::open(path)?)?,
         ["files", "write", path, text] => fs::write(path, text)?,
         ["files", "add", path, text] => write!(File::options().append(true).open(path)?, "{text}")?,
@@ -537,7 +537,7 @@ fn system(words: &[String]) -> Fallible {
             pour(&mut format!("{}\n{head}\n", answer.status_code).as_bytes().chain(answer))?;
         }
         ["agent", "save", path, text] => save(path, text)?,
-        ["agent", "args"] => reply.extend(env::args_os().flat_map(ended)),
+        ["agent", "args"] => reply = Vec::from_iter(env::args_os()).join("\0".as_ref()).into_vec(),
         ["agent", "stdout", text] => write!(io::stdout(), "{text}").and(io::stdout().flush())?,
         ["agent", "stderr", text] => write!(io::stderr(), "{text}")?,
         ["agent", "terminal"] => write!(reply, "{}", stdin.is_terminal())?,

@@ -51,7 +51,7 @@ Exit status: 0 for an answer, 1 for a failure, 2 for wrong usage.")
 (defun %parse-arguments ()
   "Note the flags, and return the other arguments as one string, or NIL if there are none."
   (let* ((all (%os "agent" "args"))
-         (arguments (cdr (%split (%slice all 0 (- (%size all) 1)) (list (code-char 0)))))
+         (arguments (cdr (%split all (list (code-char 0)))))
          (words nil))
     (when (%raw-p all)
       (%usage "an argument is not valid UTF-8."))

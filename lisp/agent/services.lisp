@@ -6,7 +6,7 @@
     (cond ((is "input") (%serve-input))
           (%*sealed* (error "Saved skills can only compute while they load."))
           ((is "transcript")
-           (%serve-transcript (parse-integer a) (parse-integer b) (%messages-of c)))
+           (%serve-transcript (%small-integer a) (%small-integer b) (%messages-of c)))
           ((is "search") (%serve-search a (%messages-of b)))
           ((is "documents") (%joined (%document-lines) %newline))
           ((is "document") (%serve-document a))
@@ -60,6 +60,9 @@
   (cond ((> (%size branch) 0) (%list-to-object nil (%recall (%existing-branch branch))))
         (%*main-messages*)
         (t (%list-to-object nil (%recall %*memory*)))))
+
+(defun %small-integer (text)
+  (parse-integer (%clip text 20)))
 
 (defun %serve-transcript (start end messages)
   (unless (< -1 start (%size messages))

@@ -81,8 +81,13 @@
          (message (%clean-message (%protect (%next-choice 6) (%time-left time-left)))))
     (setq %*stage* :stored)
     (setq %*answer*
-          (and (not (%field message "tool_calls")) (%trim-blanks (%content-text message))))
+          (and (not (%field message "tool_calls")) (%answer-text (%content-text message))))
     (%json-text message)))
+
+(defun %answer-text (text)
+  "Return TEXT without blank lines around it. Its first line keeps its indentation."
+  (let ((indentation (%column (%slice text 0 (%skip-blanks text 0 (%size text))))))
+    (%join (%repeat #\Space indentation) (%trim-blanks text))))
 
 (defun %next-choice (tries)
   (let ((body (%request-body (%view) t)))
@@ -148,7 +153,7 @@
   "Return the message that answers a tool call."
   (let* ((call (%parse-json json))
          (fault (and %*faults* (%fault-in call)))
-         (result (if fault (%join "ERROR: " fault) (%with-branches result))))
+         (result (if fault (%join "ERROR: " fault) (%with-branches (%clip result 17000)))))
     (%time-left (pop %*outer-time*))
     (when fault
       (setq %*faults* (remove fault %*faults* :key #'cdr)))

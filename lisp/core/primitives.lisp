@@ -13,7 +13,7 @@
 (%defprimitive %id (object))                ; a character's code, a float's bits, or an address
 (%defprimitive %values (first others))
 (%defprimitive %eval (form))
-(%defprimitive %read (text))                ; NIL if the text is faulty
+(%defprimitive %read (text))                ; NIL if the text is faulty or huge
 (%defprimitive %library ())                 ; the text of these files
 (%defprimitive %clock ())                   ; microseconds since 1970
 (%defprimitive %case (text upper-p))

@@ -9,7 +9,8 @@
 
 (defun %ensure-generic (name)
   (let ((symbol (%function-symbol name)))
-    (cond ((not (fboundp name)) (%define-function name (%new-generic name)))
+    (cond ((or (not (fboundp name)) (not (or (%note symbol '%own) (%locked-p symbol))))
+           (%define-function name (%new-generic name)))
           ((not (and (%slot symbol 1) (%generic-p (%slot symbol 1))))
            (%program-error "~s already names an ordinary function or a macro." name)))
     (%note symbol '%generic)))

@@ -63,7 +63,7 @@
 (defun %plain-source-p (source)
   "Is SOURCE balanced, and only names and small integers, which the kernel's reader knows?
 A definition does not count: its text is kept, and only the library's reader can tell that."
-  (let ((i -1) (depth 0) (digits 0))
+  (let ((i -1) (depth (if (< (%size source) 10000) 0 -1)) (digits 0))
     (%while (and (>= depth 0) (< (setq i (+ i 1)) (%size source)))
       (let* ((char (%ref source i)) (code (%id char)))
         (cond ((and (>= code 48) (<= code 57))

@@ -37,6 +37,7 @@ fn the_models_names_never_break_the_library() {
            (defun %map (x) x) (defun %print (x) x) (defun parse-csv (x) x) => PARSE-CSV
            (let ((list '(3 1)) (%key 2) (%or 4)) (case 1 (1 (or nil (list %key %or (sort list #'<)))))) => (2 4 (1 3))
            (format nil "~{~a~^,~} ~,1f" (loop for k below 2 collect (list k)) n) => "(0),(1) 5.0"
+           (defclass cook () ((s :initform 1 :accessor skills))) (skills (make-instance 'cook)) => 1
            (defun get-n () n) (let ((n 6)) (get-n)) => 6"#,
     );
 }

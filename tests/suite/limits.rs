@@ -15,6 +15,7 @@ fn time() {
         "(loop)",
         "(sleep 1000)",
         "(expt 7 (expt 10 9))",
+        "(search (format nil \"~999999@a\" 1) (make-string 9999999 :initial-element #\\Space))",
         "(loop (handler-case (loop) (condition () nil)))",
         "(defun again () (unwind-protect (loop) (again))) (again)",
         "(loop (sys::%catch t (ignore-errors (sys::%time-left 99999999))))",
