@@ -3,7 +3,7 @@
 //! If you came for the agent, start at `agent_loop`. The rest of the language is in `lisp/`.
 use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::os::unix::{ffi::OsStringExt, fs::MetadataExt, fs::OpenOptionsExt, process::CommandExt};
-use std::sync::{atomic::AtomicI64, atomic::Ordering::Relaxed, mpsc};
+use std::sync::{LazyLock, atomic::AtomicI64, atomic::Ordering::Relaxed, mpsc};
 use std::{cell::Cell, cell::RefCell, collections::BTreeMap, collections::HashMap, error::Error};
 use std::{env, fs, fs::File, iter, mem, process::Command, rc::Rc, thread, time, time::Duration};
 use {Node::*, Value::*, tinyjson::JsonValue};
@@ -16,13 +16,13 @@ enum Value {
     Int(i64),
     Float(i64), // the bits of an `f64`: with only words in it, a value fits two registers
     Char(i64),
+    Pending(usize), // a call waiting at this height of the stack, or a definition not yet read
+    Unbound,
     Name(Rc<Symbol>),
     Cons(Rc<Pair>),
     Object(Rc<(Value, RefCell<Vec<Value>>, Cell<Weight>)>), // a kind (t for strings), and items
     Closure(Rc<(Rc<Code>, Vec<Value>, Weight)>),            // code, and the variables it captured
     Boxed(Rc<Pair>), // multiple values, or a captured variable: either way, the car is the value
-    Pending(usize),  // a call waiting at this height of the stack, or a definition not yet read
-    Unbound,
 }
 
 struct Pair(Cell<Value>, Cell<Value>, #[expect(dead_code)] Weight); // the car and the cdr
@@ -41,8 +41,7 @@ fn weigh(bytes: usize) -> Weight {
 
 fn get(place: &Cell<Value>) -> Value {
     let value = place.replace(Nil);
-    mem::forget(place.replace(value.clone())); // only the nil, which needs no dropping
-    value
+    (mem::forget(place.replace(value.clone())), value).1 // the nil needs no dropping
 }
 
 fn set(new: Value, place: &Cell<Value>) -> Value {
@@ -63,38 +62,36 @@ fn string(text: &str) -> Value {
     Object(Rc::new((True, items.into(), weigh(128 + 16 * text.len()).into())))
 }
 
-impl Value {
-    /// The elements of a list, unless it is dotted or endless.
-    fn elements(&self) -> Option<Vec<Value>> {
-        let (mut elements, mut rest) = (vec![], self.clone());
-        while let (Cons(pair), ..0x40_0000) = (&rest, elements.len()) {
-            elements.push(get(&pair.0));
-            rest = get(&pair.1);
-        }
-        (rest == Nil).then_some(elements)
+/// The elements of a list, unless it is dotted or endless.
+fn elements(list: &Value) -> Option<Vec<Value>> {
+    let (mut elements, mut rest) = (Vec::with_capacity(8), list.clone());
+    while let (Cons(pair), ..0x40_0000) = (&rest, elements.len()) {
+        elements.push(get(&pair.0));
+        rest = get(&pair.1);
     }
+    (rest == Nil).then_some(elements)
+}
 
-    fn text(&self) -> String {
-        let Object(object) = self else { return String::new() };
-        object.1.borrow().iter().map(|c| char::from_u32(c.id() as u32).unwrap_or('�')).collect()
-    }
+fn text(string: &Value) -> String {
+    let Object(object) = string else { return String::new() };
+    object.1.borrow().iter().map(|c| char::from_u32(id(c) as u32).unwrap_or('�')).collect()
+}
 
-    /// A number's bits or an object's address.
-    fn id(&self) -> i64 {
-        match self {
-            Int(n) | Float(n) | Char(n) => *n,
-            Name(symbol) => Rc::as_ptr(symbol) as i64,
-            Cons(pair) => Rc::as_ptr(pair) as i64,
-            Object(object) => Rc::as_ptr(object) as i64,
-            Closure(closure) => Rc::as_ptr(closure) as i64,
-            _ => 0,
-        }
+/// A number's bits or an object's address.
+fn id(value: &Value) -> i64 {
+    match value {
+        Int(n) | Float(n) | Char(n) => *n,
+        Name(symbol) => Rc::as_ptr(symbol) as i64,
+        Cons(pair) => Rc::as_ptr(pair) as i64,
+        Object(object) => Rc::as_ptr(object) as i64,
+        Closure(closure) => Rc::as_ptr(closure) as i64,
+        _ => 0,
     }
 }
 
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
-        mem::discriminant(self) == mem::discriminant(other) && self.id() == other.id()
+        mem::discriminant(self) == mem::discriminant(other) && id(self) == id(other)
     }
 }
 
@@ -116,45 +113,45 @@ const LIBRARY: &str = lisp_files! {
 
 /// A name, with a slot for each thing that it can mean. `DEFINERS` fill the slots, in order.
 struct Symbol(String, [Cell<Value>; 9], #[expect(dead_code)] Weight);
-const DEFINERS: &str = "defvar defconstant, defun defgeneric, defmacro define-compiler-macro,
+const DEFINERS: &str = "defvar defconstant, defun defgeneric %slot, defmacro define-compiler-macro,
     %defprimitive, defsetf define-setf-expander, deftype define-condition, define-symbol-macro";
 const FUNCTION: usize = 1;
 const MACRO: usize = 2;
 const PRIMITIVE: usize = 3;
 
-type Outcome<T = Value> = Result<T, Rc<Pair>>; // or else a tag and a value, thrown to a `%block`
+type Outcome<T = Value> = Result<T, ()>; // or else a throw. Empty, so all fits in registers
 type Fallible<T = String> = Result<T, Box<dyn Error + Send + Sync>>;
-
 static TIME_LEFT: AtomicI64 = AtomicI64::new(0); // in milliseconds, counted down by `main`
 thread_local! {
     static TRUSTED: Cell<bool> = const { Cell::new(true) }; // is the agent's image running?
     static IMAGES: RefCell<[HashMap<String, Value>; 2]> = RefCell::default();
+    static THROW: RefCell<(Value, Value)> = const { RefCell::new((Nil, Nil)) }; // tag and value
     static ROOM: Cell<isize> = const { Cell::new(1 << 30) }; // the bytes left of the heap
     static STACK_END: usize = { let here = 0; (&raw const here).addr() - (400 << 20) };
 }
 
+/// Where the library defines each name: a place in its text for each slot, or zero.
+static INDEX: LazyLock<HashMap<String, [u32; 8]>> = LazyLock::new(|| {
+    let mut index = HashMap::<_, [u32; 8]>::with_capacity(2000);
+    for (start, _) in LIBRARY.match_indices("\n(") {
+        let mut words = LIBRARY[start + 2..].split([' ', '\n']).map(|word| word.trim_matches('\''));
+        let (definer, name) = words.next().zip(words.next()).unwrap_or_default();
+        let slot = DEFINERS.split([',']).take_while(|names| !names.contains(definer)).count();
+        index.entry(name.to_ascii_uppercase()).or_default()[slot] = start as u32;
+    }
+    index
+});
+
 fn symbol(name: &str) -> Value {
     let slots = [Unbound, Nil, Nil, Nil, Nil, Nil, Nil, Nil, Nil].map(Cell::new);
+    let places = INDEX.get(name).into_iter().flatten().zip(&slots).filter(|(at, _)| **at > 0);
+    places.for_each(|(at, slot)| slot.set(Pending(*at as usize)));
     Name(Rc::new(Symbol(name.into(), slots, weigh(320 + 2 * name.len()))))
 }
 
-fn intern(name: &str) -> Value {
-    let (image, new) = (TRUSTED.get() as usize, || symbol(name));
-    IMAGES.with_borrow_mut(|images| images[image].entry(name.into()).or_insert_with(new).clone())
-}
-
-/// Notes where each definition in the library starts. Only the first form, the boot code, runs.
-fn boot() -> Outcome {
-    for (start, _) in LIBRARY.match_indices('\n') {
-        let words = LIBRARY[start..].strip_prefix("\n(").map(|line| line.split([' ', '\n']));
-        if let Some((definer, name)) = words.and_then(|mut words| words.next().zip(words.next()))
-            && let Some(slot) = DEFINERS.split(',').position(|names| names.contains(definer))
-            && let Name(symbol) = intern(&name.to_uppercase())
-        {
-            symbol.1[slot].set(Pending(start));
-        }
-    }
-    eval(&read(&mut &*LIBRARY).unwrap_or(Nil), True)
+fn intern(name: impl Into<String>) -> Value {
+    let (image, new) = (TRUSTED.get() as usize, |name: &String| symbol(name));
+    IMAGES.with_borrow_mut(|all| all[image].entry(name.into()).or_insert_with_key(new).clone())
 }
 
 /// One meaning of a symbol, which the library defines on first use.
@@ -164,12 +161,16 @@ fn lookup(symbol: &Symbol, slot: usize) -> Outcome {
     eval(&read(&mut &LIBRARY[start..]).unwrap_or(Nil), True).and_then(|_| lookup(symbol, slot))
 }
 
+fn throw<T>(tag: Value, value: Value) -> Outcome<T> {
+    Err((tag, value)).map_err(|thrown| THROW.set(thrown))
+}
+
 /// Every call, loop turn and nested form passes here, so nothing that the model writes runs away.
 fn check_limits() -> Outcome<()> {
     let (late, full) = (TIME_LEFT.load(Relaxed) < 0, ROOM.get() < 0);
     let deep = STACK_END.with(|end| (&raw const late).addr() < *end);
     let limit = || string(if late { "time" } else { ["stack", "heap"][full as usize] });
-    if (late || full || deep) && !TRUSTED.get() { Err(pair(True, limit())) } else { Ok(()) }
+    if (late || full || deep) && !TRUSTED.get() { throw(True, limit()) } else { Ok(()) }
 }
 
 // --- Reader. It reads the library and plain text; `lisp/text/reader.lisp` knows all syntax ---
@@ -194,35 +195,30 @@ fn read(text: &mut &str) -> Option<Value> {
     let word = || Some(least + text.get(least..)?.find([' ', '\n', '(', ')', '\''])?);
     let end = if let Some(rest) = text.strip_prefix('"') { rest.find('"')? + 2 } else { word()? };
     let token = &mem::replace(text, &text[end..])[..end];
-    Some(match token.to_ascii_uppercase().as_str() {
-        "NIL" => Nil,
-        "T" => True,
-        "#\\SPACE" => Char(' ' as i64),
-        "#\\NEWLINE" => Char('\n' as i64),
+    Some(match token {
+        "nil" => Nil,
+        "t" => True,
+        "#\\Space" => Char(' ' as i64),
+        "#\\Newline" => Char('\n' as i64),
         _ if let [b'#', b'\\', code] = token.as_bytes() => Char(*code as i64),
         _ if token.starts_with('"') => string(token.trim_matches('"')),
-        name => name.parse().map_or_else(|_| intern(name), Int),
+        _ => token.parse().map_or_else(|_| intern(token.to_ascii_uppercase()), Int),
     })
 }
 
-// --- Evaluator. `analyse` does once what `step` would otherwise do every time ---
+// --- Evaluator. `analyse` does once what `perform` would otherwise do every time ---
 /// A form with its macros expanded and its variables found, ready to run.
 enum Node {
     Constant(Value),
     Local(usize), // this far below the top of the stack
-    Let(Vec<Node>, Box<Node>),
-    Call(Vec<Node>),              // the function, then its arguments
-    Lambda(Rc<Code>, Vec<usize>), // with the locals that it captures
-    Special(Rc<Symbol>, Vec<Node>),
-    Primitive(Rc<Symbol>, Vec<Node>),
+    Form(fn(&Symbol, &[Node], &mut Vec<Value>) -> Outcome, Rc<Symbol>, Box<[Node]>),
 }
-
-/// A function's variables, how many must be given, whether the last takes the rest, and its body.
-struct Code(Vec<Value>, usize, bool, Node);
+/// Variables, how many must be given, whether the last takes the rest, body, and locals to capture.
+struct Code(Vec<Value>, usize, bool, Node, Vec<usize>);
 
 fn eval(form: &Value, from_library: Value) -> Outcome {
-    let mut frame = vec![];
-    finish(&analyse(form, &list(&[from_library], Nil), &mut frame, false)?, &mut frame)
+    let (scope, stack) = (list(&[from_library], Nil), &mut vec![]);
+    finish(step(&analyse(form, &scope, &mut vec![], false)?, stack)?, 0, stack)
 }
 
 /// Finds a variable in a frame. One from an outer function is added at the bottom, to be captured.
@@ -234,9 +230,9 @@ fn locate(name: &Value, frame: &mut Vec<Value>) -> usize {
 /// `scope` lists the variables in sight, and `frame` mirrors this function's part of the stack.
 /// Any form but the kernel's own goes to `%expand`, which is told whether `one` value will do.
 fn analyse(form: &Value, scope: &Value, frame: &mut Vec<Value>, one: bool) -> Outcome<Node> {
-    let parts = check_limits().map(|()| form.elements())?;
+    let parts = check_limits().map(|()| if let Cons(_) = form { elements(form) } else { None })?;
     let expand = || call(intern("%EXPAND"), &[form.clone(), scope.clone(), Int(one as i64)]);
-    let is_local = |name| scope.elements().is_some_and(|names| names.contains(name));
+    let is_local = |name| elements(scope).is_some_and(|names| names.contains(name));
     let (head, args) = match (form, parts.as_deref()) {
         (_, Some([Name(head), args @ ..])) => (head.clone(), args),
         (Name(_), _) if is_local(form) => return Ok(Local(locate(form, frame))),
@@ -244,148 +240,160 @@ fn analyse(form: &Value, scope: &Value, frame: &mut Vec<Value>, one: bool) -> Ou
         _ => return Ok(Constant(form.clone())),
     };
     // Values that stay on the stack are `pushed`: each takes a slot while the next is analysed.
-    let mut all = |forms: &[Value], one, pushed| {
-        let each = |form| (analyse(form, scope, frame, one), frame.extend(vec![Nil; pushed])).0;
+    let mut all = |forms: &[Value], one, pushed: Option<Value>| {
+        let each = |form| (analyse(form, scope, frame, one), frame.extend(pushed.clone())).0;
         let nodes = forms.iter().map(each).collect::<Outcome<Vec<_>>>();
-        nodes.inspect(|nodes| frame.truncate(frame.len() - pushed * nodes.len()))
+        nodes.inspect(|nodes| frame.truncate(frame.len() - pushed.iter().len() * nodes.len()))
     };
     let inline = get(&head.1[PRIMITIVE]) != Nil && (args.len() == 2 || get(&head.1[MACRO]) == Nil);
-    Ok(match (head.0.as_str(), args) {
-        ("QUOTE", [value]) => Constant(value.clone()),
-        ("%IN-SCOPE", [scope, body]) => analyse(body, scope, frame, one)?,
-        ("%LET", [names, values, body]) if let Some(mut names) = names.elements() => {
-            let values = all(&values.elements().unwrap_or_default(), true, 1)?;
-            names.resize(values.len(), Nil);
-            frame.extend(names.clone());
-            let body = analyse(body, &list(&names, scope.clone()), frame, one)?;
-            frame.truncate(frame.len() - names.len());
-            Let(values, body.into())
+    let parts = match (head.0.as_str(), args) {
+        ("QUOTE", [value]) => return Ok(Constant(value.clone())),
+        ("%IN-SCOPE", [scope, body]) => return analyse(body, scope, frame, one),
+        ("%LET", [names, values, body]) if let Some(mut names) = elements(names) => {
+            let mut parts = all(&elements(values).unwrap_or_default(), true, Some(Nil))?;
+            names.resize(parts.len(), Nil);
+            frame.extend_from_slice(&names);
+            parts.push(analyse(body, &list(&names, scope.clone()), frame, one)?);
+            (frame.truncate(frame.len() - names.len()), parts).1
         }
-        ("%LAMBDA", [names, Int(required), rest, body]) if let Some(names) = names.elements() => {
+        ("%LAMBDA", [names, Int(required), rest, body]) if let Some(names) = elements(names) => {
             let (mut inner, rest) = (names.clone(), *rest == True && !names.is_empty());
             let body = analyse(body, &list(&names, scope.clone()), &mut inner, false)?;
             let captured = inner[..inner.len() - names.len()].iter().map(|n| locate(n, frame));
-            Lambda(Code(names, *required as usize, rest, body).into(), captured.collect())
+            let code = Code(names, *required as usize, rest, body, captured.collect());
+            vec![Constant(Closure(Rc::new((code.into(), vec![], weigh(192)))))]
         }
-        ("IF", [_, _, _]) | ("PROGN", [_, ..]) => Special(head, all(args, one, 0)?),
-        ("SETQ", [name, _]) if is_local(name) => Special(head, all(args, true, 0)?),
-        ("%WHILE", _) => Special(head, all(args, true, 0)?),
-        ("%BLOCK" | "%THROW" | "%PROTECT" | "%ALL", _) => Special(head, all(args, false, 0)?),
-        ("FUNCALL", [_, ..]) => Call(all(args, true, 1)?),
-        _ if inline => Primitive(head, all(args, true, 0)?),
-        _ => analyse(&expand()?, scope, frame, one)?,
-    })
+        ("IF", [_, _, _]) | ("PROGN", [_, ..]) => all(args, one, None)?,
+        ("SETQ", [name, _]) if is_local(name) => all(args, true, None)?,
+        ("%BLOCK" | "%THROW" | "%PROTECT" | "%ALL", _) => all(args, false, None)?,
+        ("FUNCALL", [_, ..]) => all(args, true, Some(Nil))?,
+        (name, _) if name == "%WHILE" || inline && name != "%LAMBDA" => all(args, true, None)?,
+        _ => return analyse(&expand()?, scope, frame, one),
+    };
+    // For speed, each common name gets its own copy of `perform`, with the matching compiled away.
+    macro_rules! form { ($($name:literal)*) => { Form(match head.0.as_str() {
+        $($name => |head, parts, stack| perform($name, head, parts, stack),)*
+        _ => |head, parts, stack| perform(&head.0, head, parts, stack),
+    }, head, parts.into()) } }
+    Ok(form!("IF" "PROGN" "SETQ" "%LET" "FUNCALL" "AREF" "%SLOT" "+" "-" "*" "<" ">" "<=" ">=" "="
+        "MOD" "EQ" "CONS" "CAR" "CDR" "CONSP" "%SET-CDR" "%FIXNUMP" "%KIND" "%SIZE" "%REF" "%SET"))
 }
 
-/// Runs a node up to its last call, which it leaves `Pending`: so tail calls take no stack.
-fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
+/// Runs a form up to its last call, which it leaves `Pending`: so tail calls take no stack.
+#[inline(always)]
+fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Vec<Value>) -> Outcome {
     let top = stack.len();
-    let (head, parts) = match node {
-        Let(values, _) | Call(values) => {
-            values.iter().try_for_each(|node| value(node, stack).map(|value| stack.push(value)))?;
-            return if let Let(_, body) = node { step(body, stack) } else { Ok(Pending(top)) };
+    match (name, parts) {
+        ("IF", [test, yes, no]) => step(if value(test, stack)? == Nil { no } else { yes }, stack),
+        ("PROGN" | "%LET", [first @ .., _]) | ("FUNCALL", first @ [_, ..]) => {
+            for node in first {
+                value(node, stack).map(|value| (name != "PROGN").then(|| stack.push(value)))?;
+            }
+            if name == "FUNCALL" { Ok(Pending(top)) } else { step(&parts[first.len()], stack) }
         }
-        Lambda(code, depths) => {
-            let captured = depths.iter().map(|depth| match &mut stack[top - 1 - depth] {
+        ("%LAMBDA", [Constant(Closure(bare))]) => {
+            let captured = bare.0.4.iter().map(|depth| match &mut stack[top - 1 - depth] {
                 shared @ Boxed(_) => shared.clone(),
                 slot => set(Boxed(pair(slot.clone(), Nil)), Cell::from_mut(slot)),
             });
-            return Ok(Closure(Rc::new((code.clone(), captured.collect(), weigh(192)))));
-        }
-        Primitive(head, parts) => return operate(head, parts, stack),
-        Special(head, parts) => (head, &parts[..]),
-        Constant(_) | Local(_) => return value(node, stack),
-    };
-    match (head.0.as_str(), parts) {
-        ("IF", [test, yes, no]) => step(if value(test, stack)? == Nil { no } else { yes }, stack),
-        ("PROGN", [steps @ .., last]) => {
-            steps.iter().try_for_each(|node| value(node, stack).map(drop))?;
-            step(last, stack)
+            Ok(Closure(Rc::new((bare.0.clone(), captured.collect(), weigh(192)))))
         }
         ("SETQ", [Local(depth), new]) => match (value(new, stack)?, &mut stack[top - 1 - depth]) {
             (new, Boxed(shared)) => Ok(set(new, &shared.0)),
             (new, slot) => Ok(set(new, Cell::from_mut(slot))),
         },
         ("%WHILE", [test, body @ ..]) => {
-            while !matches!(check_limits().and_then(|()| value(test, stack))?, Nil) {
+            while check_limits().and_then(|()| value(test, stack))? != Nil {
                 body.iter().try_for_each(|node| value(node, stack).map(drop))?;
             }
             Ok(Nil)
         }
-        ("%THROW", [tag, result]) => Err(pair(value(tag, stack)?, finish(result, stack)?)),
+        ("%THROW", [tag, it]) => throw(value(tag, stack)?, finish(step(it, stack)?, top, stack)?),
         ("%BLOCK", [tag, body]) => match (value(tag, stack)?, step(body, stack)) {
-            (tag, Err(thrown)) if tag == get(&thrown.0) => Ok(get(&thrown.1)),
+            (tag, Err(_)) if THROW.with_borrow(|it| it.0 == tag) => Ok(THROW.replace((Nil, Nil)).1),
             (_, outcome) => outcome,
         },
-        ("%PROTECT", [body, cleanup]) => (finish(body, stack), finish(cleanup, stack)?).0,
-        ("%ALL", [form]) => match finish(form, stack)? {
+        ("%PROTECT", [body, cleanup]) => {
+            let result = step(body, stack).and_then(|result| finish(result, top, stack));
+            let (held, ()) = (THROW.replace((Nil, Nil)), stack.truncate(top));
+            value(cleanup, stack).map(|_| THROW.set(held)).and(result)
+        }
+        ("%ALL", [form]) => match finish(step(form, stack)?, top, stack)? {
             Boxed(values) => Ok(Cons(values)),
             value => Ok(list(&[value], Nil)),
         },
-        _ => call(intern("%BAD-CALL"), &[Name(head.clone())]),
+        _ => operate(name, head, parts, stack),
     }
 }
 
-/// Runs a node, then each call that is left pending. A function's frame is the variables that it
-/// captured, the function itself, and its arguments; an optional one that is missing is `Unbound`.
-fn finish(node: &Node, stack: &mut Vec<Value>) -> Outcome {
-    let (base, mut outcome) = (stack.len(), step(node, stack));
-    while let Ok(Pending(start)) = outcome {
+#[inline(always)]
+fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
+    let found = match node {
+        Form(perform, head, parts) => return perform(head, parts, stack),
+        Local(depth) => &stack[stack.len() - 1 - depth],
+        Constant(value) => value,
+    };
+    Ok(if let Boxed(shared) = found { get(&shared.0) } else { found.clone() })
+}
+
+/// Runs a node to the end, for its first value.
+#[inline(always)]
+fn value(node: &Node, stack: &mut Vec<Value>) -> Outcome {
+    let (base, result) = (stack.len(), step(node, stack)?);
+    let result = if stack.len() == base { result } else { finish(result, base, stack)? };
+    Ok(if let Boxed(values) = result { get(&values.0) } else { result })
+}
+
+/// Makes each call that is left pending. A function's frame is the variables that it captured,
+/// the function itself, and its arguments; an optional one that is missing is `Unbound`.
+fn finish(mut result: Value, base: usize, stack: &mut Vec<Value>) -> Outcome {
+    while let Pending(start) = result {
         (start > base).then(|| stack.drain(base..start));
-        outcome = check_limits().and_then(|()| {
-            let (head, given) = (&stack[base], stack.len() - base);
-            let head = if let Name(name) = head { lookup(name, FUNCTION)? } else { head.clone() };
-            if let Closure(closure) = &head
-                && let Code(names, required, takes_rest, body) = &*closure.0
-                && (given > *required && (given <= names.len() || *takes_rest))
-            {
+        let (head, given) = check_limits().map(|()| (&stack[base], stack.len() - base))?;
+        let head = if let Name(name) = head { lookup(name, FUNCTION)? } else { head.clone() };
+        result = if let Closure(closure) = &head
+            && let Code(names, required, takes_rest, body, _) = &*closure.0
+            && (given > *required && (given <= names.len() || *takes_rest))
+        {
+            if given < names.len() || *takes_rest || !closure.1.is_empty() {
                 let end = base + names.len() - *takes_rest as usize;
                 let rest = takes_rest.then(|| list(stack.get(end..).unwrap_or(&[]), Nil));
                 stack.resize_with(end, || Unbound);
                 stack.extend(rest.into_iter().chain(closure.1.iter().cloned()));
                 stack[base..].rotate_right(closure.1.len());
-                return step(body, stack);
             }
-            call(intern("%BAD-CALL"), &stack[base..])
-        });
+            step(body, stack)?
+        } else {
+            call(intern("%BAD-CALL"), &stack[base..])?
+        };
     }
     stack.truncate(base);
-    outcome
-}
-
-/// Runs a node for its first value.
-#[inline(always)]
-fn value(node: &Node, stack: &mut Vec<Value>) -> Outcome {
-    let result = match node {
-        Constant(value) => return Ok(value.clone()),
-        Local(depth) => stack[stack.len() - 1 - depth].clone(),
-        Primitive(head, parts) => operate(head, parts, stack)?,
-        _ => finish(node, stack)?,
-    };
-    Ok(if let Boxed(pair) = result { get(&pair.0) } else { result })
+    Ok(result)
 }
 
 fn call(function: Value, args: &[Value]) -> Outcome {
-    finish(&Call([function].iter().chain(args).cloned().map(Constant).collect()), &mut vec![])
+    finish(Pending(0), 0, &mut [&[function], args].concat())
 }
 
 // --- Primitives. They know the common cases, and leave the others to `%defprimitive` ---
-fn operate(head: &Symbol, parts: &[Node], stack: &mut Vec<Value>) -> Outcome {
+#[inline(always)]
+fn operate(name: &str, head: &Symbol, parts: &[Node], stack: &mut Vec<Value>) -> Outcome {
     let args: &[Value] = match parts {
         [a] => &[value(a, stack)?], // short argument lists stay off the heap
         [a, b] => &[value(a, stack)?, value(b, stack)?],
         [a, b, c] => &[value(a, stack)?, value(b, stack)?, value(c, stack)?],
         _ => &parts.iter().map(|node| value(node, stack)).collect::<Outcome<Vec<_>>>()?,
     };
-    primitive(&head.0, args).transpose()?.map_or_else(|| call(lookup(head, PRIMITIVE)?, args), Ok)
+    primitive(name, args).unwrap_or_else(|| call(lookup(head, PRIMITIVE)?, args))
 }
 
+#[inline(always)]
 fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
     const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
     let float = |x: f64| x.is_finite().then_some(Float(x.to_bits() as i64));
     let (real, truth) = (|x: &i64| f64::from_bits(*x as u64), |yes| if yes { True } else { Nil });
-    let (text, fault) = (|text: String| string(&text), |e| list(&[string(&format!("{e}"))], Nil));
-    let mix = |hash: i64, item: &Value| ((hash * 1_000_003) ^ item.id()) & 0xffff_ffff;
+    let (reply, fault) = (|it: String| string(&it), |e| list(&[string(&format!("{e}"))], Nil));
+    let mix = |hash: i64, item: &Value| ((hash * 1_000_003) ^ id(item)) & 0xffff_ffff;
     let fits = |size| size < 1 << 25 && (size as isize <= ROOM.get() / 8 || TRUSTED.get());
     Some(Ok(match (name, args) {
         ("+", [Int(a), Int(b)]) => Int(a.checked_add(*b)?),
@@ -405,17 +413,17 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%ATAN", [Float(y), Float(x)]) => float(real(y).atan2(real(x)))?,
         ("%MATH", [Int(i @ 0..6), Float(x)]) => float(MATH[*i as usize](real(x)))?,
         ("%FLOAT", [Int(n)]) => float(*n as f64)?,
-        ("%FLOAT", [text]) => float(text.text().parse().ok()?)?,
+        ("%FLOAT", [it]) => float(text(it).parse().ok()?)?,
         ("%DIGITS", [Int(n)]) => string(&n.to_string()),
         ("%DIGITS", [Float(x)]) => string(&format!("{:e}", real(x))),
         ("EQ", [a, b]) | ("=", [a @ Int(_), b @ Int(_)]) => truth(a == b),
         ("CONSP", [Cons(_)]) | ("%FIXNUMP", [Int(_)]) | ("FUNCTIONP", [Closure(_)]) => True,
         ("FLOATP", [Float(_)]) | ("CHARACTERP", [Char(_)]) | ("%NAMEP", [Name(_)]) => True,
         ("CONSP" | "%FIXNUMP" | "FUNCTIONP" | "FLOATP" | "CHARACTERP" | "%NAMEP", [_]) => Nil,
-        ("%ID", [value]) => Int(value.id()),
+        ("%ID", [value]) => Int(id(value)),
         ("CODE-CHAR", [Int(code @ 0..0x11_0000)]) => Char(*code),
-        ("%CASE", [text, True]) => string(&text.text().to_uppercase()),
-        ("%CASE", [text, Nil]) => string(&text.text().to_lowercase()),
+        ("%CASE", [it, True]) => string(&text(it).to_uppercase()),
+        ("%CASE", [it, Nil]) => string(&text(it).to_lowercase()),
         ("%LETTERP", [Char(code)]) => truth(char::from_u32(*code as u32)?.is_alphabetic()),
         ("CONS", [car, cdr]) => Cons(pair(car.clone(), cdr.clone())),
         ("CAR", [Cons(pair)]) => get(&pair.0),
@@ -424,20 +432,18 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%SET-CAR", [Cons(pair), new]) => set(new.clone(), &pair.0),
         ("%SET-CDR", [Cons(pair), new]) => set(new.clone(), &pair.1),
         ("%VALUES", [first, others]) => Boxed(pair(first.clone(), others.clone())),
-        ("%INTERN", [name]) => intern(&name.text()),
-        ("%SYMBOL", [name]) => symbol(&name.text()),
+        ("%INTERN", [name]) => intern(text(name)),
+        ("%SYMBOL", [name]) => symbol(&text(name)),
         ("%NAME", [Name(symbol)]) => string(&symbol.0),
-        ("%SLOT", [Name(symbol), Int(slot @ 0..9)]) => return Some(lookup(symbol, *slot as usize)),
-        ("%SLOT", [Name(symbol), Int(slot @ 0..9), new]) => {
-            set(new.clone(), &symbol.1[*slot as usize])
-        }
+        ("%SLOT", [Name(it), Int(slot @ 0..9)]) => return Some(lookup(it, *slot as usize)),
+        ("%SLOT", [Name(it), Int(slot @ 0..9), new]) => set(new.clone(), &it.1[*slot as usize]),
         ("%PARAMETERS", [Closure(closure)]) => list(&closure.0.0, Nil),
         ("%OBJECT", [kind]) => Object(Rc::new((kind.clone(), vec![].into(), weigh(128).into()))),
         ("%KIND", [Object(object)]) => object.0.clone(),
         ("%KIND", [_]) => Unbound,
         ("%SIZE", [Object(object)]) => Int(object.1.borrow().len() as i64),
         ("%REF", [Object(object), Int(i)]) => object.1.borrow().get(*i as usize)?.clone(),
-        ("AREF", [Object(it), Int(i)]) if it.0.id() == 0 => it.1.borrow().get(*i as usize)?.clone(),
+        ("AREF", [Object(it), Int(i)]) if id(&it.0) == 0 => it.1.borrow().get(*i as usize)?.clone(),
         ("%SET", [Object(it), Int(i), new]) => {
             set(new.clone(), Cell::from_mut(it.1.borrow_mut().get_mut(*i as usize)?))
         }
@@ -463,19 +469,19 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%ADD-ROW", [Object(sum), Int(offset), Object(row), Int(factor), Int(radix @ 1..)]) => {
             let (row, mut sum, mut carry) = (row.1.borrow(), sum.1.try_borrow_mut().ok()?, 0);
             for (place, digit) in sum.get_mut(*offset as usize..)?.iter_mut().zip(&*row) {
-                carry += place.id() as i128 + digit.id() as i128 * *factor as i128;
+                carry += id(place) as i128 + id(digit) as i128 * *factor as i128;
                 let next = if *radix == 1 << 62 { carry >> 62 } else { carry / *radix as i128 };
                 (*place, carry) = (Int((carry - next * *radix as i128) as i64), next);
             }
             Int(carry as i64)
         }
-        ("%APPLY", [function, args]) => return Some(call(function.clone(), &args.elements()?)),
+        ("%APPLY", [function, args]) => return Some(call(function.clone(), &elements(args)?)),
         ("%EVAL", [form]) => return Some(eval(form, Nil)),
-        ("%READ", [text]) => read(&mut &*Some(text.text()).filter(|text| text.len() < 1 << 20)?)?,
+        ("%READ", [it]) => read(&mut &*Some(text(it)).filter(|text| text.len() < 1 << 20)?)?,
         ("%LIBRARY", []) => string(LIBRARY),
         ("%CLOCK", []) => Int(time::UNIX_EPOCH.elapsed().ok()?.as_micros() as i64),
         ("%TIME-LEFT", [Int(new)]) if TRUSTED.get() => Int(TIME_LEFT.swap(*new, Relaxed)),
-        ("%DOOR", [Int(wait), words]) => door(*wait, &words.elements()?).map_or_else(fault, text),
+        ("%DOOR", [Int(wait), words]) => door(*wait, &elements(words)?).map_or_else(fault, reply),
         _ => return None,
     }))
 }
@@ -483,7 +489,7 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
 // --- The door. Lisp has no other way to the system ---
 /// The one permission check. A request's first word names a door; `--allow` opens it to the model.
 fn door(patience: i64, request: &[Value]) -> Fallible {
-    let words: Vec<String> = request.iter().map(Value::text).collect();
+    let words: Vec<String> = request.iter().map(text).collect();
     let open = if TRUSTED.get() { None } else { Some(lisp("%AGENT-DOORS", &[])?) };
     let most = if TRUSTED.get() { i64::MAX } else { TIME_LEFT.load(Relaxed) };
     let patience = Duration::from_millis(patience.min(most).max(0) as u64);
@@ -497,8 +503,8 @@ fn door(patience: i64, request: &[Value]) -> Fallible {
         ["agent", "run", memory, question] => run(memory, question),
         ["agent", "lisp", function, text] => lisp(function, &[string(text)]),
         ["agent", "recall", memory] => lisp("%AGENT-RECALLED", &[pack(&recall(memory)?)]),
-        ["agent", "forget", memory] => forget(memory),
         ["agent", "lock", path] => locked(File::create(path)?)?,
+        _ if patience.as_secs() > 1 << 29 => system(&words), // waiting for ever needs no thread
         _ => {
             let (sender, receiver) = mpsc::channel(); // a thread that blocks can be left behind
             thread::Builder::new().spawn(move || sender.send(system(&words)))?;
@@ -565,11 +571,9 @@ fn save(path: &str, text: &str) -> io::Result<()> {
 fn lisp(function: &str, args: &[Value]) -> Fallible {
     let caller = TRUSTED.replace(function.starts_with("%AGENT-"));
     ROOM.set(ROOM.get().max(if TRUSTED.get() { isize::MIN } else { 4 << 20 })); // room to tidy up
-    let enter = |_| call(intern("%ENTER"), &[intern(function), list(args, Nil)]);
-    let is_new = IMAGES.with_borrow(|images| images[TRUSTED.get() as usize].is_empty());
-    let outcome = if is_new { boot() } else { Ok(Nil) }.and_then(enter);
+    let outcome = call(intern("%ENTER"), &[intern(function), list(args, Nil)]);
     TRUSTED.set(caller);
-    outcome.map(|value| value.text()).map_err(|thrown| get(&thrown.1).text().into())
+    outcome.map(|value| text(&value)).map_err(|()| text(&THROW.replace((Nil, Nil)).1).into())
 }
 
 /// JSON with its keys in order, so that each request begins with the same bytes as the last.
@@ -635,10 +639,6 @@ fn recall(memory: &str) -> Fallible<Vec<JsonValue>> {
     let messages = Vec::try_from(text.unwrap_or("[]").parse::<JsonValue>()?).ok();
     let has_role = |m: &JsonValue| m.get::<HashMap<_, _>>().is_some_and(|m| m.contains_key("role"));
     Ok(messages.filter(|all| all.iter().all(has_role)).ok_or("not a list of messages")?)
-}
-
-fn forget(memory: &str) -> Fallible {
-    Ok(recall(memory).map(|_| fs::remove_file(memory))?.map(|()| String::new())?)
 }
 
 /// One turn: recall, add the question (after the system prompt, the first time), loop, remember.

@@ -1,5 +1,5 @@
-;;;; Boot: the only Lisp that runs at start-up. It makes DEFUN and DEFMACRO out of the kernel's
-;;;; forms. Every other definition in lisp/ is read when it is first needed, so the order of the
+;;;; Boot: %EXPAND, and on the way DEFUN and DEFMACRO, made out of the kernel's forms alone.
+;;;; Each definition in lisp/, this one too, is read when it is first needed. So the order of the
 ;;;; files is only a reading order, and a definition must not need itself in order to be read.
 ;;;;
 ;;;; Beside QUOTE, IF, PROGN, SETQ and FUNCALL, the kernel in main.rs knows:
@@ -18,84 +18,84 @@
 ;;;; kernel's reader reads these files, so they hold no floats, dotted lists or string escapes,
 ;;;; and only a definition may start a line with a parenthesis.
 
-(progn
-  (%slot '&optional 7 '&) (%slot '&rest 7 '&) (%slot '&body 7 '&) (%slot '&key 7 '&)
-  (%slot '&aux 7 '&) (%slot '&whole 7 '&) (%slot '&environment 7 '&)
-  (%let (names) ('(defun defmacro defvar defparameter defconstant defstruct defclass defgeneric
-                   defmethod define-condition deftype defsetf define-setf-expander
-                   define-modify-macro define-symbol-macro))
-    (%while names
-      (%slot (car names) 7 '%definer)
-      (setq names (cdr names))))
+(%slot '%expand 1
+  (progn
+    (%slot '&optional 7 '&) (%slot '&rest 7 '&) (%slot '&body 7 '&) (%slot '&key 7 '&)
+    (%slot '&aux 7 '&) (%slot '&whole 7 '&) (%slot '&environment 7 '&)
+    (%let (names) ('(defun defmacro defvar defparameter defconstant defstruct defclass defgeneric
+                     defmethod define-condition deftype defsetf define-setf-expander
+                     define-modify-macro define-symbol-macro))
+      (%while names
+        (%slot (car names) 7 '%definer)
+        (setq names (cdr names))))
 
-  (%slot 'list 1
-         (%lambda ((list (&rest objects) "Return a list of OBJECTS.") objects) 0 t objects))
+    (%slot 'list 1
+           (%lambda ((list (&rest objects) "Return a list of OBJECTS.") objects) 0 t objects))
 
-  (%slot '%library-p 1
-         (%lambda (self scope) 1 nil
-           (progn (%while (cdr scope) (setq scope (cdr scope)))
-                  (car scope))))
+    (%slot '%library-p 1
+           (%lambda (self scope) 1 nil
+             (progn (%while (cdr scope) (setq scope (cdr scope)))
+                    (car scope))))
 
-  ;; The kernel calls this for each form that it does not know. A macro that returns the form
-  ;; itself has declined, and leaves an ordinary call: that is all that a compiler macro is.
-  (%slot '%expand 1
-         (%lambda (self form scope one) 3 nil
-           (if (if (consp form) (%namep (car form)) nil)
-               (%let (local macro)
-                     ((if (%slot (car form) 8) (funcall '%local-operator (car form) scope) nil)
-                      (%slot (car form) 2))
-                 (if local
-                     (funcall '%expand-local local form scope)
-                     (%let (new) ((if macro (funcall macro form scope (eq one 1)) form))
-                       (if (if (eq new form) t (%slot (car form) 7))
-                           (if (funcall '%library-p scope)
-                               (if (eq new form)
-                                   (cons 'funcall (cons (cons 'quote (cons (car form) nil))
-                                                        (cdr form)))
-                                   new)
-                               (funcall '%expand-for-model form new scope))
-                           new))))
-               (funcall '%expand-other form scope))))
+    ;; The %LAMBDA for a definition whose lambda list is at most (name... &rest name), or else NIL.
+    ;; A function's "self" is (name lambda-list docstring), which is how it knows these.
+    (%slot '%plain-lambda 1
+           (%lambda (self name parameters body) 3 nil
+             (%let (names rest count) ((cons nil nil) parameters 0)
+               (%let (tail doc) (names (if (cdr body) (eq (%kind (car body)) t) nil))
+                 (progn
+                   (%while (if (%namep (car rest)) (eq (eq (%slot (car rest) 7) '&) nil) nil)
+                     (setq tail (%set-cdr tail (cons (car rest) nil)))
+                     (setq count (+ count 1))
+                     (setq rest (cdr rest)))
+                   (%set-cdr tail (cdr rest))
+                   (%set-car names (funcall 'list name parameters (if doc (car body) nil)))
+                   (if (if (if (eq (car rest) '&rest) t (eq (car rest) '&body))
+                           (cdr (cdr rest))
+                           rest)
+                       nil
+                       (funcall 'list '%lambda names count (consp rest)
+                                (if (cdr (if doc (cdr body) body))
+                                    (cons 'progn (if doc (cdr body) body))
+                                    (car (if doc (cdr body) body))))))))))
 
-  ;; The %LAMBDA for a definition whose lambda list is at most (name... &rest name), or else NIL.
-  ;; A function's "self" is (name lambda-list docstring), which is how it knows these.
-  (%slot '%plain-lambda 1
-         (%lambda (self name parameters body) 3 nil
-           (%let (names rest count) ((cons nil nil) parameters 0)
-             (%let (tail doc) (names (if (cdr body) (eq (%kind (car body)) t) nil))
-               (progn
-                 (%while (if (%namep (car rest)) (eq (eq (%slot (car rest) 7) '&) nil) nil)
-                   (setq tail (%set-cdr tail (cons (car rest) nil)))
-                   (setq count (+ count 1))
-                   (setq rest (cdr rest)))
-                 (%set-cdr tail (cdr rest))
-                 (%set-car names (funcall 'list name parameters (if doc (car body) nil)))
-                 (if (if (if (eq (car rest) '&rest) t (eq (car rest) '&body))
-                         (cdr (cdr rest))
-                         rest)
-                     nil
-                     (funcall 'list '%lambda names count (consp rest)
-                              (if (cdr (if doc (cdr body) body))
-                                  (cons 'progn (if doc (cdr body) body))
-                                  (car (if doc (cdr body) body))))))))))
+    ;; DEFUN, DEFMACRO and %DEFPRIMITIVE differ in the slot that they fill. A macro is a function
+    ;; of %FORM, %SCOPE and %ONE, and the library's macros may use those three names.
+    (%slot '%definer 1
+           (%lambda (self slot) 1 nil
+             (%lambda ((definer (name lambda-list &body body) "Define NAME.") form scope one) 3 nil
+               (%let (plain) ((if (funcall '%library-p scope)
+                                  (funcall '%plain-lambda (car (cdr form)) (car (cdr (cdr form)))
+                                           (cdr (cdr (cdr form))))
+                                  nil))
+                 (if plain
+                     (funcall 'list '%slot (funcall 'list 'quote (car (cdr form))) slot
+                              (if (eq slot 2)
+                                  (funcall 'list '%lambda
+                                           (cons (car (car (cdr plain))) '(%form %scope %one)) 3 nil
+                                           (funcall 'list '%apply plain '(cdr %form)))
+                                  plain))
+                     (funcall '%define slot form scope))))))
+    (%slot 'defun 2 (funcall '%definer 1))
+    (%slot 'defmacro 2 (funcall '%definer 2))
+    (%slot '%defprimitive 2 (funcall '%definer 3))
 
-  ;; DEFUN, DEFMACRO and %DEFPRIMITIVE differ in the slot that they fill. A macro is a function
-  ;; of %FORM, %SCOPE and %ONE, and the library's macros may use those three names.
-  (%slot '%definer 1
-         (%lambda (self slot) 1 nil
-           (%lambda ((definer (name lambda-list &body body) "Define NAME.") form scope one) 3 nil
-             (%let (plain) ((if (funcall '%library-p scope)
-                                (funcall '%plain-lambda (car (cdr form)) (car (cdr (cdr form)))
-                                         (cdr (cdr (cdr form))))
-                                nil))
-               (if plain
-                   (funcall 'list '%slot (funcall 'list 'quote (car (cdr form))) slot
-                            (if (eq slot 2)
-                                (funcall 'list '%lambda
-                                         (cons (car (car (cdr plain))) '(%form %scope %one)) 3 nil
-                                         (funcall 'list '%apply plain '(cdr %form)))
-                                plain))
-                   (funcall '%define slot form scope))))))
-  (%slot 'defun 2 (funcall '%definer 1))
-  (%slot 'defmacro 2 (funcall '%definer 2))
-  (%slot '%defprimitive 2 (funcall '%definer 3)))
+    ;; Last, %EXPAND itself, which the kernel calls for each form that it does not know. A macro
+    ;; that returns the form has declined, and leaves a call: that is all that a compiler macro is.
+    (%lambda (self form scope one) 3 nil
+      (if (if (consp form) (%namep (car form)) nil)
+          (%let (local macro)
+                ((if (%slot (car form) 8) (funcall '%local-operator (car form) scope) nil)
+                 (%slot (car form) 2))
+            (if local
+                (funcall '%expand-local local form scope)
+                (%let (new) ((if macro (funcall macro form scope (eq one 1)) form))
+                  (if (if (eq new form) t (%slot (car form) 7))
+                      (if (funcall '%library-p scope)
+                          (if (eq new form)
+                              (cons 'funcall (cons (cons 'quote (cons (car form) nil))
+                                                   (cdr form)))
+                              new)
+                          (funcall '%expand-for-model form new scope))
+                      new))))
+          (funcall '%expand-other form scope)))))

@@ -45,7 +45,8 @@ fn each_definition_loads_first() {
     let agent = Agent::new().with("AGENT_ALLOW", "all").with("AGENT_MEMORY", "/dev/null");
     let mut loads = vec![];
     for (path, text) in library() {
-        for line in text.lines().filter(|line| line.starts_with('(') && *line != "(progn") {
+        for line in text.lines().filter(|line| line.starts_with('(') && !line.starts_with("(%slot"))
+        {
             let words: Vec<&str> = line[1..].split(' ').collect();
             let slot = slots.iter().position(|names| names.contains(&format!(" {} ", words[0])));
             let load = format!(
