@@ -391,7 +391,8 @@ fn operate(name: &str, head: &Symbol, parts: &[Node], stack: &mut Vec<Value>) ->
 fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
     const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
     let float = |x: f64| x.is_finite().then_some(Float(x.to_bits() as i64));
-    let (real, truth) = (|x: &i64| f64::from_bits(*x as u64), |yes| if yes { True } else { Nil });
+    let real = |x: &Value| if let Int(n) = x { *n as f64 } else { f64::from_bits(id(x) as u64) };
+    let truth = |yes| if yes { True } else { Nil };
     let (reply, fault) = (|it: String| string(&it), |e| list(&[string(&format!("{e}"))], Nil));
     let mix = |hash: i64, item: &Value| ((hash * 1_000_003) ^ id(item)) & 0xffff_ffff;
     let fits = |size| size < 1 << 25 && (size as isize <= ROOM.get() / 8 || TRUSTED.get());
@@ -404,18 +405,17 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("MOD", [Int(a), Int(b @ 1..)]) => Int(a.rem_euclid(*b)),
         ("%FLOOR", [Int(a), Int(b @ 1..)]) => Int(a.div_euclid(*b)),
         ("LOGAND", [Int(a), Int(b)]) => Int(a & b),
-        ("+", [Float(x), Float(y)]) => float(real(x) + real(y))?,
-        ("-", [Float(x), Float(y)]) => float(real(x) - real(y))?,
-        ("*", [Float(x), Float(y)]) => float(real(x) * real(y))?,
-        ("/", [Float(x), Float(y)]) => float(real(x) / real(y))?,
-        ("<", [Float(x), Float(y)]) => truth(real(x) < real(y)),
-        ("%POW", [Float(x), Float(y)]) => float(real(x).powf(real(y)))?,
-        ("%ATAN", [Float(y), Float(x)]) => float(real(y).atan2(real(x)))?,
-        ("%MATH", [Int(i @ 0..6), Float(x)]) => float(MATH[*i as usize](real(x)))?,
-        ("%FLOAT", [Int(n)]) => float(*n as f64)?,
-        ("%FLOAT", [it]) => float(text(it).parse().ok()?)?,
+        ("+", [x @ (Int(_) | Float(_)), y @ (Int(_) | Float(_))]) => float(real(x) + real(y))?,
+        ("-", [x @ (Int(_) | Float(_)), y @ (Int(_) | Float(_))]) => float(real(x) - real(y))?,
+        ("*", [x @ (Int(_) | Float(_)), y @ (Int(_) | Float(_))]) => float(real(x) * real(y))?,
+        ("/", [x @ Float(_), y @ (Int(_) | Float(_))]) => float(real(x) / real(y))?,
+        ("<" | ">=", [x @ Float(_), y @ Float(_)]) => truth((real(x) < real(y)) == (name == "<")),
+        ("%POW", [x, y]) => float(real(x).powf(real(y)))?,
+        ("%ATAN", [y, x]) => float(real(y).atan2(real(x)))?,
+        ("%MATH", [Int(i @ 0..6), x]) => float(MATH[*i as usize](real(x)))?,
+        ("%PARSE-FLOAT", [it]) => float(text(it).parse().ok()?)?,
         ("%DIGITS", [Int(n)]) => string(&n.to_string()),
-        ("%DIGITS", [Float(x)]) => string(&format!("{:e}", real(x))),
+        ("%DIGITS", [x @ Float(_)]) => string(&format!("{:e}", real(x))),
         ("EQ", [a, b]) | ("=", [a @ Int(_), b @ Int(_)]) => truth(a == b),
         ("CONSP", [Cons(_)]) | ("%FIXNUMP", [Int(_)]) | ("FUNCTIONP", [Closure(_)]) => True,
         ("FLOATP", [Float(_)]) | ("CHARACTERP", [Char(_)]) | ("%NAMEP", [Name(_)]) => True,

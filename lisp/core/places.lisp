@@ -58,6 +58,7 @@
           ((not (cdr pairs)) (%malformed %form))
           ((cdr (cdr pairs)) `(progn (setf ,place ,value) (setf ,@(cdr (cdr pairs)))))
           ((not (consp place)) `(setq ,place ,value))
+          ((eq (car place) 'aref) `(%set-aref ,@(cdr place) ,value))
           ((%namep (%place-expander place %scope))
            `(,(%place-expander place %scope) ,@(cdr place) ,value))
           (t (%modify place %scope (lambda (old) value))))))

@@ -155,9 +155,9 @@
       (if (eq (%kind array) 'bit) i (%row-major array (list i)))))
 
 (defun %index-2 (array i j)
-  (let ((sizes (and (%header-p array) (%ref array 1))))
-    (if (and (cdr sizes) (not (cddr sizes)) (< -1 i (car sizes)) (< -1 j (cadr sizes)))
-        (+ (* i (cadr sizes)) j)
+  (let* ((sizes (and (%header-p array) (%ref array 1))) (columns (car (cdr sizes))))
+    (if (and (if (cdr (cdr sizes)) nil columns) (< i (car sizes)) (>= j 0) (< j columns) (>= i 0))
+        (+ (* i columns) j)
         (%row-major array (list i j)))))
 
 (%defprimitive aref (array i) (%ref (%data array) (%index-1 array i)))
@@ -170,7 +170,17 @@
   `(%let (%array %i %j) (,array ,i ,j)
      (%let (%i) ((%index-2 %array %i %j)) (%ref (%ref %array 0) %i))))
 
-(defsetf aref %set-aref)
+;; With two subscripts, INCF and its kin work out the index only once.
+(define-setf-expander aref (array &rest subscripts)
+  (let ((whole (%temp)) (index (%temp)) (new (%temp)))
+    (if (and (cdr subscripts) (not (cdr (cdr subscripts))))
+        (values (list whole index) `(,array (%index-2 ,whole ,@subscripts)) (list new)
+                `(if (%kind (%ref ,whole 0))
+                     (%store ,whole ,index ,new)
+                     (%set (%ref ,whole 0) ,index ,new))
+                `(%ref (%ref ,whole 0) ,index))
+        (%call-expansion `(aref ,array ,@subscripts) (list new)
+                         (lambda (arguments) `(%set-aref ,@arguments ,new))))))
 
 (defun %set-aref (array &rest more)
   (%store array (%row-major array (butlast more)) (car (last more))))

@@ -97,7 +97,9 @@
 
 (defun remove (item sequence &rest options)
   "Return SEQUENCE without the elements that match ITEM."
-  (%by-item 'remove-if item sequence options))
+  (if (and (listp sequence) (not options) (%missing-p (%kind item)))
+      (%collecting (dolist (other sequence) (unless (eq other item) (%collect other))))
+      (%by-item 'remove-if item sequence options)))
 
 (defun %shrunk (sequence result)
   "Return RESULT, which is SEQUENCE less some elements, in the storage of SEQUENCE if it can be."
@@ -149,13 +151,14 @@
 
 (defun remove-duplicates (sequence &key key test test-not (start 0) end from-end)
   "Return SEQUENCE with only the last of matching elements, or with FROM-END only the first."
-  (let* ((hashed (and (not test-not) (%table-test (or test 'eql))))
-         (seen (and hashed (make-hash-table :test hashed)))
+  (let* ((hashing (%hashing test test-not sequence))
+         (seen (car hashing))
          (test (%test test test-not)))
     (%edit nil
            (lambda (item)
-             (if hashed
-                 (or (gethash item seen) (not (setf (gethash item seen) t)))
+             (if hashing
+                 (let ((item (funcall (cdr hashing) item)))
+                   (or (%entry item seen) (not (%new-entry item seen))))
                  (prog1 (some (lambda (other)
                                 (if from-end (funcall test other item) (funcall test item other)))
                               seen)

@@ -81,14 +81,22 @@
 
 ;;; Sets
 
+(defun %hashing (test test-not sequence)
+  "If SEQUENCE is long and a hash table can do the work of TEST, return (table . conversion)."
+  (when (and (not test-not) (> (length sequence) 20))
+    (dolist (way '((eql eql identity) (equal equal identity) (eq eq identity)
+                   (equalp equalp identity) (string= equal string) (string-equal equalp string)
+                   (= equalp +) (char= eq char-code)))
+      (when (or (eq (or test 'eql) (car way)) (eq test (%slot (car way) 1)))
+        (return (cons (%new-table (second way)) (third way)))))))
+
 (defun %membership (list key test test-not)
-  "Return a predicate for the elements that match one of LIST. A long list is hashed if it can be."
-  (if (and (not test-not) (nthcdr 20 list) (%table-test (or test 'eql)))
-      (let ((table (make-hash-table :test (or test 'eql))))
-        (dolist (item list)
-          (setf (gethash (%keyed item key) table) t))
-        (lambda (item) (gethash (%keyed item key) table)))
-      (lambda (item) (member (%keyed item key) list :key key :test test :test-not test-not))))
+  "Return a predicate for the elements that match one of LIST."
+  (let* ((hashing (%hashing test test-not list)) (table (car hashing)) (convert (cdr hashing)))
+    (if table
+        (dolist (item list (lambda (item) (%entry (funcall convert (%keyed item key)) table)))
+          (%puthash (funcall convert (%keyed item key)) table t))
+        (lambda (item) (member (%keyed item key) list :key key :test test :test-not test-not)))))
 
 (defun intersection (a b &key key test test-not)
   "Return the elements of A that are in B."

@@ -70,8 +70,11 @@
 
 (defun %change-case (string start end function)
   (let ((copy (%from (string string) 0)))
-    (%store-range copy start (%bounds copy start end)
-                  (lambda (i) (funcall function (%ref copy i))))))
+    (setq end (%bounds copy start end))
+    (%while (< start end)
+      (%set copy start (funcall function (%ref copy start)))
+      (setq start (+ start 1)))
+    copy))
 
 (defun string-upcase (string &key (start 0) end)
   "Return STRING in upper case."
@@ -131,27 +134,29 @@
 
 ;;; Comparison. The functions with words for names ignore case.
 
-(defun %compare-strings (orders fold-p a b &key (start1 0) end1 (start2 0) end2)
+(defun %compare-strings (orders fold-p a i a-end b j b-end)
   "Return the index in A where it parts from B, if their order (-1, 0 or 1) is among ORDERS."
-  (let* ((a (string a)) (b (string b))
-         (end1 (%bounds a start1 end1)) (end2 (%bounds b start2 end2)))
-    (%while (and (< start1 end1) (< start2 end2)
-                 (or (eq (%ref a start1) (%ref b start2))
+  (let ((shift (- j i)) (end (min a-end (+ i (- b-end j)))))
+    (%while (and (< i end)
+                 (or (eq (%ref a i) (%ref b (+ i shift)))
                      (and fold-p
-                          (eq (%folded-code (%ref a start1)) (%folded-code (%ref b start2))))))
-      (setq start1 (+ start1 1))
-      (setq start2 (+ start2 1)))
-    (and (%memq (cond ((eq start1 end1) (if (eq start2 end2) 0 -1))
-                      ((eq start2 end2) 1)
-                      (fold-p (if (char-lessp (%ref a start1) (%ref b start2)) -1 1))
-                      (t (if (< (%id (%ref a start1)) (%id (%ref b start2))) -1 1)))
-                orders)
-         start1)))
+                          (eq (%folded-code (%ref a i)) (%folded-code (%ref b (+ i shift)))))))
+      (setq i (+ i 1)))
+    (let* ((difference (cond ((eq i end) (- (+ a-end shift) b-end))
+                             (fold-p (- (%folded-code (%ref a i))
+                                        (%folded-code (%ref b (+ i shift)))))
+                             (t (- (%id (%ref a i)) (%id (%ref b (+ i shift)))))))
+           (order (cond ((< difference 0) -1) ((> difference 0) 1) (t 0))))
+      (and (or (eq order (car orders)) (eq order (car (cdr orders)))) i))))
 
-(defun %string-order (orders fold-p a b options)
-  (if options
-      (apply #'%compare-strings orders fold-p a b options)
-      (%compare-strings orders fold-p a b)))
+(defun %compare-parts (orders fold-p a b &key (start1 0) end1 (start2 0) end2)
+  (%compare-strings orders fold-p
+                    a start1 (%bounds a start1 end1) b start2 (%bounds b start2 end2)))
+
+(defmacro %string-order (orders fold-p a b options)
+  `(if (and (eq (%kind ,a) t) (eq (%kind ,b) t) (not ,options))
+       (%compare-strings ,orders ,fold-p ,a 0 (%size ,a) ,b 0 (%size ,b))
+       (apply #'%compare-parts ,orders ,fold-p (string ,a) (string ,b) ,options)))
 
 (defun string= (a b &rest options)
   "Have the strings A and B the same characters?"

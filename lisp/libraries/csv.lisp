@@ -76,7 +76,7 @@ Anything else is an error: separators of thousands are ambiguous, and must be re
 
 (defun %plain-number (text)
   "Return the number for TEXT like 12 or 12.5, which the kernel can parse, and otherwise NIL."
-  (let ((float (%float text)))
+  (let ((float (%parse-float text)))
     (cond ((not float) nil)
           ((%search "." text 0) (and (not (eq (%ref text (- (%size text) 1)) #\.)) float))
           ((< (%size text) 18) (let ((integer (%read (%add (%from text 0) " "))))

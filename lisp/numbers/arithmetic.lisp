@@ -1,4 +1,4 @@
-;;;; Arithmetic and comparison on every kind of number. The kernel does two fixnums or two floats;
+;;;; Arithmetic and comparison on every kind of number. The kernel does most fixnums and floats;
 ;;;; the rest arrives here. A ratio is an object (numerator denominator), and a complex number is
 ;;;; an object (real imaginary).
 
@@ -67,27 +67,21 @@
 (defun %arithmetic-error (type operator &rest operands)
   (error type :operation operator :operands operands))
 
-(defmacro %or-mixed (operator general)
-  "Do OPERATOR on A and B at once if one is a float and the other a fixnum, or else do GENERAL."
-  `(cond ((and (floatp a) (%fixnump b)) (,operator a (%float b)))
-         ((and (%fixnump a) (floatp b)) (,operator (%float a) b))
-         (t ,general)))
-
 (%defprimitive + (a b)
-  (if (and (eq (%kind a) '%bignum) (eq (%kind b) '%bignum))
-      (%big-sum a b 1)
-      (%or-mixed + (%sum a b 1 '+))))
+  (if (and (eq (%kind a) '%bignum) (eq (%kind b) '%bignum)) (%big-sum a b 1) (%sum a b 1 '+)))
 
-(%defprimitive - (a b) (%or-mixed - (%sum a b -1 '-)))
-(%defprimitive * (a b) (%or-mixed * (%product a b)))
+(%defprimitive - (a b) (%sum a b -1 '-))
+(%defprimitive * (a b) (%product a b))
 
 (%defprimitive / (a b)
-  (cond ((and (numberp a) (numberp b) (= b 0))
+  (cond ((and (%fixnump a) (%fixnump b) (> b 0) (eq (mod a b) 0)) (%floor a b))
+        ((and (%fixnump a) (floatp b) (< (%float 0) b)) (/ (%float a) b))
+        ((and (numberp a) (numberp b) (= b 0))
          (%arithmetic-error (if (and (= a 0) (or (floatp a) (floatp b)))
                                 'floating-point-invalid-operation
                                 'division-by-zero)
                             '/ a b))
-        (t (%or-mixed / (%quotient a b)))))
+        (t (%quotient a b))))
 
 (defun %sum (a b sign operator)
   (let ((kind (%contagion a b operator)))
@@ -154,13 +148,19 @@
              (%compare (* (numerator a) (denominator b)) (* (numerator b) (denominator a))
                        operator)))))
 
-(defun %exact-as-float-p (number)
-  (and (%fixnump number) (< -9007199254740992 number) (< number 9007199254740992)))
+(defmacro %exact-as-float-p (number)
+  `(%let (%n) (,number) (and (%fixnump %n) (< -9007199254740992 %n) (< %n 9007199254740992))))
 
-(%defprimitive < (a b) (< (%compare a b '<) 0))
-(%defprimitive > (a b) (> (%compare a b '>) 0))
-(%defprimitive <= (a b) (<= (%compare a b '<=) 0))
-(%defprimitive >= (a b) (>= (%compare a b '>=) 0))
+(defmacro %below-p (x y otherwise)
+  "Is X below Y? Floats and small integers need no more than the kernel's comparison of floats."
+  `(if (and (or (floatp a) (%exact-as-float-p a)) (or (floatp b) (%exact-as-float-p b)))
+       (< (%float ,x) (%float ,y))
+       ,otherwise))
+
+(%defprimitive < (a b) (%below-p a b (< (%compare a b '<) 0)))
+(%defprimitive > (a b) (%below-p b a (> (%compare a b '>) 0)))
+(%defprimitive <= (a b) (not (%below-p b a (> (%compare a b '<=) 0))))
+(%defprimitive >= (a b) (not (%below-p a b (< (%compare a b '>=) 0))))
 
 (%defprimitive = (a b)
   (cond ((or (complexp a) (complexp b))

@@ -1,10 +1,13 @@
 ;;;; Floats: conversion to and from exact numbers, and their parts. Every float is a double.
 
-(%defprimitive %float (number))         ; of a fixnum or of text; NIL if that spells no float
+(%defprimitive %parse-float (text))     ; NIL if TEXT spells no float
 
 (defmacro %f (text)
   "Return the float that TEXT spells, since the kernel's reader reads none."
-  (%float text))
+  (%parse-float text))
+
+(defmacro %float (fixnum)
+  `(* ,fixnum (%f "1")))
 
 (defconstant pi (%f "3.141592653589793") "The ratio of a circle's circumference to its diameter.")
 (defconstant most-positive-double-float (%f "1.7976931348623157e308") "The greatest float.")
@@ -67,9 +70,17 @@
             (- (max field 1) 1075)
             (if (< bits 0) -1 1))))
 
+(defun %nearest-integer (float)
+  "Round a FLOAT from 0 to 2^52. Adding 2^52 leaves just that integer in the float's low bits."
+  (- (%id (+ float 4503599627370496)) (%id (%f "4503599627370496"))))
+
 (defun %float-to-integer (float)
-  (multiple-value-bind (significand exponent sign) (integer-decode-float float)
-    (if (< exponent -60) 0 (* sign (ash significand exponent)))))
+  "Round FLOAT towards zero."
+  (cond ((< float (%f "0")) (- 0 (%float-to-integer (* -1 float))))
+        ((< float (%f "1e15")) (let ((nearest (%nearest-integer float)))
+                                 (if (< float (%float nearest)) (- nearest 1) nearest)))
+        (t (multiple-value-bind (significand exponent) (integer-decode-float float)
+             (ash significand exponent)))))
 
 (defun decode-float (float)
   "Return the significand of FLOAT between a half and one, its exponent of two, and its sign."
@@ -94,7 +105,8 @@
   "Return the rational that is exactly NUMBER."
   (if (floatp number)
       (multiple-value-bind (significand exponent sign) (integer-decode-float number)
-        (* sign significand (expt 2 exponent)))
+        (let ((twos (if (eq significand 0) 1 (logand significand (- 0 significand)))))
+          (* (* sign (%floor significand twos)) (expt 2 (+ exponent (integer-length twos) -1)))))
       (%check number rationalp real)))
 
 (defun rationalize (number)

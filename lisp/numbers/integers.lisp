@@ -44,7 +44,7 @@
 
 (defun floor (number &optional (divisor 1))
   "Divide, rounding down. Return the quotient and the remainder."
-  (if (and (integerp divisor) (eq (%kind number) '%bignum) (not (eq divisor 0)))
+  (if (and (eq (%kind number) '%bignum) (integerp divisor) (not (eq divisor 0)))
       (let ((parts (%big-floor number divisor)))
         (values (car parts) (cdr parts)))
       (values (%floor number divisor) (mod number divisor))))
@@ -64,7 +64,12 @@
   "Divide, rounding to the nearest integer or else the even one. Return the remainder too."
   (%with-remainder (%round number divisor) number divisor))
 
-(define-compiler-macro floor (number divisor) (if %one `(%floor ,number ,divisor) %form))
+(define-compiler-macro floor (number divisor)
+  (if %one
+      `(%floor ,number ,divisor)
+      `(%let (%a %b) (,number ,divisor)
+         (if (%fixnump %a) (values (%floor %a %b) (mod %a %b)) (funcall 'floor %a %b)))))
+
 (define-compiler-macro truncate (number divisor) (if %one `(%truncate ,number ,divisor) %form))
 
 (defun %float-quotient (rounder number divisor)
@@ -108,15 +113,18 @@
 
 (defun %gcd (a b)
   (setq b (abs b))
-  (%while (not (eq b 0))
+  (%while (> b 0)
     (setq b (mod a (setq a b))))
-  (abs a))
+  (if (< a 0) (- 0 a) a))
 
 (defun gcd (&rest integers)
   "Return the greatest common divisor of INTEGERS."
   (let ((result 0))
     (dolist (integer integers result)
       (setq result (%gcd (%check integer integerp integer) result)))))
+
+(define-compiler-macro gcd (a b)
+  `(%let (%a %b) (,a ,b) (if (and (%fixnump %a) (%fixnump %b)) (%gcd %a %b) (funcall 'gcd %a %b))))
 
 (defun lcm (&rest integers)
   "Return the least common multiple of INTEGERS."
@@ -129,10 +137,10 @@
 (defun isqrt (integer)
   "Return the greatest integer whose square is at most INTEGER."
   (%check-natural integer)
-  (let* ((half (%floor (integer-length integer) 4))
-         (root (if (< half 13)
-                   (+ (%float-to-integer (sqrt integer)) 1)
-                   (ash (+ (isqrt (ash integer (* -2 half))) 1) half))))
+  (let ((root (if (< integer 4503599627370496)
+                  (%nearest-integer (%math 0 integer))
+                  (let ((half (%floor (integer-length integer) 4)))
+                    (ash (+ (isqrt (ash integer (* -2 half))) 1) half)))))
     (%while (> (* root root) integer)
       (setq root (%floor (+ root (%floor integer root)) 2)))
     root))

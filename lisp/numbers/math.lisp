@@ -19,8 +19,9 @@
 
 (defun expt (base power)
   "Return BASE to the POWER, exactly if BASE is rational and POWER is an integer."
-  (%check base numberp number)
-  (cond ((not (integerp power)) (%inexact-power base (%check power numberp number)))
+  (cond ((and (eq power 2) (%fixnump base)) (* base base))
+        ((not (numberp base)) (%type-error base 'number))
+        ((not (integerp power)) (%inexact-power base (%check power numberp number)))
         ((floatp base) (%pow base (float power)))
         ((< power 0) (/ 1 (expt base (- 0 power))))
         ((eq base 2) (ash 1 power))
@@ -42,7 +43,9 @@
 
 (defun sqrt (number)
   "Return the principal square root of NUMBER."
-  (cond ((complexp number)
+  (cond ((if (floatp number) (>= number (%f "0")) (and (%fixnump number) (>= number 0)))
+         (%math 0 number))
+        ((complexp number)
          (let* ((x (float (realpart number))) (y (float (imagpart number)))
                 (large (sqrt (/ (+ (abs number) (abs x)) 2)))
                 (small (if (= large 0) large (/ (abs y) (* 2 large)))))

@@ -143,7 +143,8 @@
   (let ((slot (car spec)) (accessors (%all-options :accessor (cdr spec))))
     (dolist (reader (%append accessors (%all-options :reader (cdr spec))))
       (%add-method reader nil (list class)
-                   (lambda (arguments next) (%apply 'slot-value `(,@arguments ,slot)))))
+                   (lambda (arguments next)
+                     (%apply (lambda (object) (slot-value object slot)) arguments))))
     (dolist (writer (%append (%map (lambda (name) `(setf ,name)) accessors)
                              (%all-options :writer (cdr spec))))
       (%add-method writer nil (list t class)
@@ -236,7 +237,7 @@
 
 (defun %with-default-initargs (class initargs)
   (dolist (name (%ref class 1) initargs)
-    (let ((defaults (%ref (find-class name) 6)))
+    (let ((defaults (%ref (%slot name 5) 6)))
       (%while defaults
         (let ((key (pop defaults)) (default (pop defaults)))
           (unless (%find-key initargs key)
@@ -245,18 +246,26 @@
 (defun %fill-slots (instance defaulted initargs)
   "Fill slots from INITARGS, and from their initforms the unbound ones that DEFAULTED lists."
   (dolist (slot (%ref (%kind instance) 2) instance)
-    (let ((name (%ref slot 0)) (given (nth-value 2 (get-properties initargs (%ref slot 1)))))
+    (let ((name (%ref slot 0)) (given initargs))
+      (%while (and given (not (%memq (car given) (%ref slot 1))))
+        (setq given (cddr given)))
       (cond (given (%set-slot instance name (second given)))
             ((and (%ref slot 2) (or (eq defaulted t) (%memq name defaulted))
                   (not (slot-boundp instance name)))
              (%set-slot instance name (funcall (%ref slot 2))))))))
 
-(defun %check-initargs (instance initargs &rest generics)
-  (let ((keys (mapcan (lambda (slot) (copy-list (%ref slot 1))) (%ref (%kind instance) 2))))
-    (dolist (name generics)
-      (dolist (method (%applicable-methods (%note name '%generic) (list instance t)))
-        (setq keys (append (%ref method 4) keys))))
-    (%check-keys initargs (cons (%memq '&allow-other-keys keys) keys))))
+(defun %check-initargs (instance initargs)
+  "Check INITARGS against those of the slots and the keywords of any initialising method."
+  (let ((keys nil) (rest initargs))
+    (dolist (slot (%ref (%kind instance) 2))
+      (setq keys (%reverse-onto (%ref slot 1) keys)))
+    (%while (and (cdr rest) (%memq (car rest) keys))
+      (setq rest (cddr rest)))
+    (when rest
+      (dolist (generic (list #'initialize-instance #'shared-initialize))
+        (dolist (method (compute-applicable-methods generic (list instance t)))
+          (setq keys (%reverse-onto (%ref method 4) keys))))
+      (%check-keys initargs (cons (%memq '&allow-other-keys keys) (reverse keys))))))
 
 (defun make-instance (class &rest initargs)
   "Return a new instance of CLASS."
@@ -265,8 +274,10 @@
          (initargs (%with-default-initargs class initargs)))
     (when (eq (%ref class 3) 'built-in-class)
       (error "The class ~s is built in, and has no instances of its own." (class-name class)))
-    (%check-initargs instance initargs 'initialize-instance 'shared-initialize)
-    (apply #'initialize-instance instance initargs)
+    (%check-initargs instance initargs)
+    (if (or (%note 'initialize-instance '%extended) (%note 'shared-initialize '%extended))
+        (%apply 'initialize-instance (cons instance initargs))
+        (%fill-slots instance t initargs))
     instance))
 
 (defgeneric initialize-instance (instance &rest initargs)

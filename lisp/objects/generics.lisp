@@ -1,6 +1,6 @@
-;;;; Generic functions. The name of one has a note (name methods combination cache). A method is an
-;;;; object (name qualifier specializers function keywords), and its function takes the list of
-;;;; arguments and the next method's function, or NIL.
+;;;; Generic functions. The name of one has a note (name methods combination cache eql-values).
+;;;; A method is an object (name qualifier specializers function keywords), and its function takes
+;;;; the list of arguments and the next method's function, or NIL.
 
 (defvar %*generics* nil "Each generic function, as (function . note).")
 
@@ -16,7 +16,7 @@
     (%note symbol '%generic)))
 
 (defun %new-generic (name)
-  (let ((generic (%make nil name nil nil nil)))
+  (let ((generic (%make nil name nil nil nil nil)))
     (%set-note (%function-symbol name) '%generic generic)
     (caar (push (cons (lambda (&rest arguments)
                         (funcall (%effective-method generic arguments) arguments))
@@ -92,8 +92,9 @@
   (let ((generic (%ensure-generic name))
         (method (%make 'standard-method name qualifier specializers function keys)))
     (dolist (specializer specializers)
-      (when (atom specializer)
-        (find-class specializer)))
+      (if (consp specializer)
+          (pushnew (second specializer) (%ref generic 4))
+          (find-class specializer)))
     (unless (or (%memq qualifier (list (car (%ref generic 2)) :around))
                 (and (not (%ref generic 2)) (%memq qualifier '(:before :after))))
       (error "The qualifier ~s does not suit the generic function ~s." qualifier name))
@@ -101,6 +102,8 @@
       (unless (eq (length (%ref other 2)) (length specializers))
         (error "The methods of ~s must all have ~d required argument~:p."
                name (length (%ref other 2)))))
+    (when (%ref generic 1)
+      (%set-note (%function-symbol name) '%extended t))
     (%set generic 1 (cons method (remove (%find-method generic qualifier specializers)
                                          (%ref generic 1))))
     (%set generic 3 nil)
@@ -154,17 +157,22 @@
                                 (and index (< (nth index (cdr a)) (nth index (cdr b))))))))))
 
 (defun %effective-method (generic arguments)
-  "Return a function of ARGUMENTS. It is remembered by their classes, unless EQL matters."
-  (let* ((methods (%ref generic 1))
-         (classes (and methods (mapcar (lambda (specializer argument) (class-of argument))
-                                       (%ref (car methods) 2) arguments))))
-    (or (dolist (entry (%ref generic 3))
-          (when (equal (car entry) classes)
-            (return (cdr entry))))
-        (let ((function (%combine-methods generic (%applicable-methods generic arguments))))
-          (when (notany (lambda (method) (some #'consp (%ref method 2))) methods)
-            (push (cons classes function) (%ref generic 3)))
-          function))))
+  "Return a function of ARGUMENTS. It is remembered in a tree, with a level for each required one."
+  (let ((node (or (%ref generic 3) (%set generic 3 (list nil))))
+        (required (and (%ref generic 1) (%ref (car (%ref generic 1)) 2)))
+        (rest arguments))
+    (%while (and required rest)
+      (let ((key (or (and (%ref generic 4) (member (car rest) (%ref generic 4)))
+                     (if (%class-p (%kind (car rest))) (%kind (car rest)) (class-of (car rest)))))
+            (branches (cdr node)))
+        (%while (and branches (not (eq (car (car branches)) key)))
+          (setq branches (cdr branches)))
+        (setq node (car (or branches (push (list key) (cdr node))))))
+      (setq required (cdr required) rest (cdr rest)))
+    (if required
+        (%combine-methods generic (%applicable-methods generic arguments))
+        (or (cdr node)
+            (%set-cdr node (%combine-methods generic (%applicable-methods generic arguments)))))))
 
 (defun %chain-methods (functions last)
   (if functions

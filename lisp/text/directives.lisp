@@ -2,11 +2,10 @@
 ;;;; modifiers and its parameters.
 
 (defun %pad (out text width pad left-p)
-  (when left-p
-    (%add out (%repeat pad (- width (%size text)))))
-  (%add out text)
-  (unless left-p
-    (%add out (%repeat pad (- width (%size text))))))
+  (let ((end (+ (%size out) (max width (%size text)))))
+    (when left-p
+      (%resize out (- end (%size text)) pad))
+    (%resize (%add out text) end pad)))
 
 (defun %format-object (out directive colon at parameters)
   (let ((object (%argument)) (escape (eq (%ref directive 0) #\S)))
@@ -79,8 +78,10 @@
           (%print-object number out nil)))))
 
 (defun %format-integer (out directive colon at parameters)
-  (%format-in-radix out (%argument) (case (%ref directive 0) (#\D 10) (#\X 16) (#\B 2) (t 8))
-                    colon at parameters))
+  (let ((number (%argument)) (radix (case (%ref directive 0) (#\D 10) (#\X 16) (#\B 2) (t 8))))
+    (if (and (%fixnump number) (eq radix 10) (not (or colon at (cdr parameters))))
+        (%pad out (%digits number) (or (car parameters) 0) #\Space t)
+        (%format-in-radix out number radix colon at parameters))))
 
 (defun %format-radix (out directive colon at parameters)
   (let ((number (%argument)))

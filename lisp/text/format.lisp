@@ -1,6 +1,6 @@
 ;;;; FORMAT: parsing a control string, and the directives that steer the others.
 ;;;; A parsed string is a list of strings and directives. A directive is an object
-;;;; (character parameters colon at clauses marks), where the marks are its ~; and its closer.
+;;;; (character parameters colon at clauses marks handler); the marks are its ~; and its closer.
 
 (defvar %*arguments* nil "The arguments that FORMAT has yet to use.")
 (defvar %*all-arguments* nil "All the arguments at this level, which ~* moves among.")
@@ -86,7 +86,7 @@
                                                             (%stream-text in)))))
            (directive (%make nil char (and (or (car parameters) (cdr parameters))
                                            (%reverse-onto parameters nil))
-                             colon at nil nil)))
+                             colon at nil nil nil)))
       (cond ((%memq char '(#\[ #\{ #\( #\<))
              (%parse-clauses in directive (second (%memq char '(#\[ #\] #\{ #\} #\( #\) #\< #\>)))))
             ((eq char #\/) (%parse-function-name in directive))
@@ -119,11 +119,15 @@
   (dolist (item items)
     (if (%kind item)
         (%add out item)
-        (let ((handler (%directive-handler (%ref item 0)))
-              (parameters (%map '%parameter-value (%ref item 1))))
-          (when (and parameters (nthcdr (second handler) parameters))
-            (%format-error "~~~a takes at most ~d parameter~:p" (%ref item 0) (second handler)))
-          (funcall (car handler) out item (%ref item 2) (%ref item 3) parameters)))))
+        (funcall (or (%ref item 6) (%set item 6 (%checked-handler item)))
+                 out item (%ref item 2) (%ref item 3)
+                 (and (%ref item 1) (%map '%parameter-value (%ref item 1)))))))
+
+(defun %checked-handler (directive)
+  (let* ((char (%ref directive 0)) (handler (%directive-handler char)))
+    (when (and (%ref directive 1) (nthcdr (second handler) (%ref directive 1)))
+      (%format-error "~~~a takes at most ~d parameter~:p" char (second handler)))
+    (car handler)))
 
 (defun %parameter-value (parameter)
   (cond ((eq parameter '%next) (%argument))
@@ -149,12 +153,11 @@
      ,@body))
 
 (defun %format-escape (out directive colon at parameters)
-  (let ((given (remove nil parameters)))
-    (when (case (length given)
-            (0 (not (if colon %*later-rounds* %*arguments*)))
-            (1 (eq (car given) 0))
-            (2 (eql (first given) (second given)))
-            (t (%apply '<= given)))
+  (let ((given (and parameters (remove nil parameters))))
+    (when (cond ((not given) (not (if colon %*later-rounds* %*arguments*)))
+                ((not (cdr given)) (eq (car given) 0))
+                ((not (cdr (cdr given))) (eql (car given) (car (cdr given))))
+                (t (%apply '<= given)))
       (%throw '%escape (if colon '%all '%round)))))
 
 (defun %format-skip (out directive colon at parameters)

@@ -7,13 +7,22 @@
     (cond ((= float 0) (values "" ""))
           ((or (not places) (<= (- (%size digits) point scale) places))
            (%place-point digits (+ point scale)))
-          (t (let* ((exact (* (rational (abs float)) (expt 10 (+ places scale))))
-                    (rounded (%floor (+ (* 2 (numerator exact)) (denominator exact))
-                                     (* 2 (denominator exact))))
+          (t (let* ((rounded (%rounded float digits (+ point scale places) (+ places scale)))
                     (digits (%integer-text rounded 10)))
                (if (eq rounded 0)
                    (values "" "")
                    (%place-point (string-right-trim "0" digits) (- (%size digits) places))))))))
+
+(defun %rounded (float digits kept power)
+  "Round FLOAT times 10^POWER. Its first KEPT DIGITS and the next tell how, unless a 5 ends them."
+  (cond ((< kept 0) 0)
+        ((and (eq (%ref digits kept) #\5) (eq (%size digits) (+ kept 1)))
+         (let* ((exact (* (rational (abs float)) (expt 10 power)))
+                (up (%floor (+ (* 2 (numerator exact)) (denominator exact))
+                            (* 2 (denominator exact)))))
+           ;; A true half goes down where that needs fewer digits: 20.5 is 20, and 21.5 is 22.
+           (if (and (eq (denominator exact) 2) (> up 1) (eq (mod up 10) 1)) (- up 1) up)))
+        (t (%floor (+ (%digits-value digits 0 (+ kept 1) 10) 5) 10))))
 
 (defun %fixed-text (float room places scale least-places)
   "Return FLOAT without a sign. With no PLACES, it gets as many as fit in ROOM characters."

@@ -166,7 +166,7 @@
            (%parse-float (%join (%slice text 0 end) "e" (%from text (+ end 1))))))))
 
 (defun %parse-float (text)
-  (or (%float text) (%arithmetic-error 'floating-point-overflow 'read text)))
+  (or (%parse-float text) (%arithmetic-error 'floating-point-overflow 'read text)))
 
 ;;; What follows #
 

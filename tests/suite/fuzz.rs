@@ -33,10 +33,10 @@ fn the_readers() {
 #[test]
 fn the_primitives_and_the_special_forms() {
     let heads = pieces(
-        "+ - * / < mod logand car cdr aref code-char if setq funcall %floor %pow %atan %math %float \
-         %digits %case %letterp %name %slot %parameters %kind %size %ref %set %resize %extend %search \
-         %hash %add-row %apply %eval %read %door %intern %symbol %values %set-cdr %let %lambda %all \
-         %in-scope %block %protect %id",
+        "+ - * / < mod logand car cdr aref code-char if setq funcall %floor %pow %atan %math %id \
+         %digits %case %letterp %name %slot %parameters %kind %size %ref %set %resize %extend \
+         %search %hash %add-row %apply %eval %read %door %intern %symbol %values %set-cdr %let \
+         %lambda %all %in-scope %block %protect %parse-float",
     );
     let heads: Vec<String> = heads.iter().map(|head| head.replace('%', "sys::%")).collect();
     let values = pieces(
