@@ -20,23 +20,23 @@ enum Value {
     Unbound,
     Name(Rc<Symbol>),
     Cons(Rc<Pair>),
-    Object(Rc<(Value, RefCell<Vec<Value>>, Cell<Weight>)>), // a kind (t for strings), and items
+    Object(Rc<(Cell<Value>, RefCell<Vec<Value>>, Weight)>), // a kind (t for strings), and items
     Closure(Rc<(Rc<Code>, Vec<Value>, Weight)>),            // code, and the variables it captured
     Boxed(Rc<Pair>), // multiple values, or a captured variable: either way, the car is the value
 }
 
 struct Pair(Cell<Value>, Cell<Value>, #[expect(dead_code)] Weight); // the car and the cdr
-struct Weight(usize); // bytes that count towards the heap limit until they are dropped
+struct Weight(Cell<usize>); // bytes that count towards the heap limit until they are dropped
 
 impl Drop for Weight {
     fn drop(&mut self) {
-        ROOM.set(ROOM.get() + self.0 as isize);
+        ROOM.set(ROOM.get() + self.0.get() as isize);
     }
 }
 
 fn weigh(bytes: usize) -> Weight {
     ROOM.set(ROOM.get() - bytes as isize);
-    Weight(bytes)
+    Weight(bytes.into())
 }
 
 fn get(place: &Cell<Value>) -> Value {
@@ -57,9 +57,9 @@ fn list(items: &[Value], tail: Value) -> Value {
     items.iter().rfold(tail, |rest, item| Cons(pair(item.clone(), rest)))
 }
 
-fn string(text: &str) -> Value {
-    let items: Vec<Value> = text.chars().map(|c| Char(c as i64)).collect();
-    Object(Rc::new((True, items.into(), weigh(128 + 16 * text.len()).into())))
+fn string(text: impl AsRef<str>) -> Value {
+    let items: Vec<Value> = text.as_ref().chars().map(|c| Char(c as i64)).collect();
+    Object(Rc::new((True.into(), items.into(), weigh(128 + 16 * text.as_ref().len()))))
 }
 
 /// The elements of a list, unless it is dotted or endless.
@@ -104,7 +104,7 @@ const LIBRARY: &str = lisp_files! {
     "core": boot bootstrap primitives binding lambda control places definitions symbols names loop
     "numbers": arithmetic bignums integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
-    "objects": types structures classes generics conditions errors restarts
+    "objects": types structures classes instances generics conditions errors restarts
     "text": streams unicode reader macros printer pretty format directives numerals describe
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
     "tool": toplevel keeping values saving calls
@@ -217,8 +217,8 @@ enum Node {
 struct Code(Vec<Value>, usize, bool, Node, Vec<usize>);
 
 fn eval(form: &Value, from_library: Value) -> Outcome {
-    let (scope, stack) = (list(&[from_library], Nil), &mut vec![]);
-    finish(step(&analyse(form, &scope, &mut vec![], false)?, stack)?, 0, stack)
+    let (scope, frame) = (list(&[from_library], Nil), &mut vec![]); // then the frame is the stack
+    finish(step(&analyse(form, &scope, frame, false)?, frame)?, 0, frame)
 }
 
 /// Finds a variable in a frame. One from an outer function is added at the bottom, to be captured.
@@ -392,8 +392,7 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
     const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
     let float = |x: f64| x.is_finite().then_some(Float(x.to_bits() as i64));
     let real = |x: &Value| if let Int(n) = x { *n as f64 } else { f64::from_bits(id(x) as u64) };
-    let truth = |yes| if yes { True } else { Nil };
-    let (reply, fault) = (|it: String| string(&it), |e| list(&[string(&format!("{e}"))], Nil));
+    let (truth, fault) = (|p| if p { True } else { Nil }, |e| list(&[string(format!("{e}"))], Nil));
     let mix = |hash: i64, item: &Value| ((hash * 1_000_003) ^ id(item)) & 0xffff_ffff;
     let fits = |size| size < 1 << 25 && (size as isize <= ROOM.get() / 8 || TRUSTED.get());
     Some(Ok(match (name, args) {
@@ -414,16 +413,16 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%ATAN", [y, x]) => float(real(y).atan2(real(x)))?,
         ("%MATH", [Int(i @ 0..6), x]) => float(MATH[*i as usize](real(x)))?,
         ("%PARSE-FLOAT", [it]) => float(text(it).parse().ok()?)?,
-        ("%DIGITS", [Int(n)]) => string(&n.to_string()),
-        ("%DIGITS", [x @ Float(_)]) => string(&format!("{:e}", real(x))),
+        ("%DIGITS", [Int(n)]) => string(n.to_string()),
+        ("%DIGITS", [x @ Float(_)]) => string(format!("{:e}", real(x))),
         ("EQ", [a, b]) | ("=", [a @ Int(_), b @ Int(_)]) => truth(a == b),
         ("CONSP", [Cons(_)]) | ("%FIXNUMP", [Int(_)]) | ("FUNCTIONP", [Closure(_)]) => True,
         ("FLOATP", [Float(_)]) | ("CHARACTERP", [Char(_)]) | ("%NAMEP", [Name(_)]) => True,
         ("CONSP" | "%FIXNUMP" | "FUNCTIONP" | "FLOATP" | "CHARACTERP" | "%NAMEP", [_]) => Nil,
         ("%ID", [value]) => Int(id(value)),
         ("CODE-CHAR", [Int(code @ 0..0x11_0000)]) => Char(*code),
-        ("%CASE", [it, True]) => string(&text(it).to_uppercase()),
-        ("%CASE", [it, Nil]) => string(&text(it).to_lowercase()),
+        ("%CASE", [it, True]) => string(text(it).to_uppercase()),
+        ("%CASE", [it, Nil]) => string(text(it).to_lowercase()),
         ("%LETTERP", [Char(code)]) => truth(char::from_u32(*code as u32)?.is_alphabetic()),
         ("CONS", [car, cdr]) => Cons(pair(car.clone(), cdr.clone())),
         ("CAR", [Cons(pair)]) => get(&pair.0),
@@ -438,17 +437,18 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%SLOT", [Name(it), Int(slot @ 0..9)]) => return Some(lookup(it, *slot as usize)),
         ("%SLOT", [Name(it), Int(slot @ 0..9), new]) => set(new.clone(), &it.1[*slot as usize]),
         ("%PARAMETERS", [Closure(closure)]) => list(&closure.0.0, Nil),
-        ("%OBJECT", [kind]) => Object(Rc::new((kind.clone(), vec![].into(), weigh(128).into()))),
-        ("%KIND", [Object(object)]) => object.0.clone(),
+        ("%OBJECT", [kind]) => Object(Rc::new((kind.clone().into(), vec![].into(), weigh(128)))),
+        ("%KIND", [Object(object)]) => get(&object.0),
+        ("%KIND", [Object(object), new]) => set(new.clone(), &object.0),
         ("%KIND", [_]) => Unbound,
         ("%SIZE", [Object(object)]) => Int(object.1.borrow().len() as i64),
-        ("%REF", [Object(object), Int(i)]) => object.1.borrow().get(*i as usize)?.clone(),
-        ("AREF", [Object(it), Int(i)]) if id(&it.0) == 0 => it.1.borrow().get(*i as usize)?.clone(),
+        ("AREF", [Object(object), _]) if id(&get(&object.0)) != 0 => return None, // not simple
+        ("%REF" | "AREF", [Object(it), Int(i)]) => it.1.borrow().get(*i as usize)?.clone(),
         ("%SET", [Object(it), Int(i), new]) => {
             set(new.clone(), Cell::from_mut(it.1.borrow_mut().get_mut(*i as usize)?))
         }
         ("%RESIZE", [this @ Object(it), Int(size), fill]) if fits(*size as usize) => {
-            it.2.set(weigh(128 + 16 * *size as usize));
+            it.2.0.swap(&weigh(128 + 16 * *size as usize).0);
             it.1.borrow_mut().resize(*size as usize, fill.clone());
             this.clone()
         }
@@ -457,7 +457,7 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
             let (from, mut items) = (from.1.borrow(), to.1.try_borrow_mut().ok()?);
             let more = from.get(*start as usize..*end as usize)?;
             fits(items.len() + more.len()).then(|| items.extend_from_slice(more))?;
-            to.2.set(weigh(128 + 16 * items.len()));
+            to.2.0.swap(&weigh(128 + 16 * items.len()).0);
             this.clone()
         }
         ("%SEARCH", [Object(part), Object(whole), Int(start)]) => {
@@ -481,7 +481,7 @@ fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%LIBRARY", []) => string(LIBRARY),
         ("%CLOCK", []) => Int(time::UNIX_EPOCH.elapsed().ok()?.as_micros() as i64),
         ("%TIME-LEFT", [Int(new)]) if TRUSTED.get() => Int(TIME_LEFT.swap(*new, Relaxed)),
-        ("%DOOR", [Int(wait), words]) => door(*wait, &elements(words)?).map_or_else(fault, reply),
+        ("%DOOR", [Int(wait), words]) => door(*wait, &elements(words)?).map_or_else(fault, string),
         _ => return None,
     }))
 }
@@ -595,13 +595,13 @@ fn pack(messages: &[JsonValue]) -> Value {
 
 /// The one tool: source text in, printed result out. A failure is a result too.
 fn lisp_eval(form: &str) -> Fallible {
-    lisp("%TOPLEVEL", &[string(form)]).or_else(|e| lisp("%AGENT-STOP", &[string(&e.to_string())]))
+    lisp("%TOPLEVEL", &[string(form)]).or_else(|e| lisp("%AGENT-STOP", &[string(e.to_string())]))
 }
 
 /// Turns one tool call into the message that answers it.
 fn execute(call: &JsonValue) -> Fallible<JsonValue> {
-    let form = lisp("%AGENT-FORM", &[string(&json(call, ""))])?;
-    Ok(lisp("%AGENT-RESULT", &[string(&json(call, "")), string(&lisp_eval(&form)?)])?.parse()?)
+    let form = lisp("%AGENT-FORM", &[string(json(call, ""))])?;
+    Ok(lisp("%AGENT-RESULT", &[string(json(call, "")), string(lisp_eval(&form)?)])?.parse()?)
 }
 
 /// Posts a view of the history through the "model" door, with retries, for the next message.

@@ -52,7 +52,7 @@
 ;;; Objects: a kind and a row of items. The kind is NIL for a vector and T for a string.
 
 (%defprimitive %object (kind))
-(%defprimitive %kind (object))              ; the missing mark, if OBJECT is not an object
+(%defprimitive %kind (object &rest new))    ; the missing mark, if OBJECT is not an object
 (%defprimitive %size (object) (%type-error object 'sequence))
 (%defprimitive %hash (object) (%type-error object 'vector))
 (%defprimitive %ref (object index) (%index-error object index))

@@ -162,7 +162,16 @@
   (let ((slots (and (%instance-p object) (%ref (%kind object) 2))) (index 0))
     (%while (and slots (not (eq (%ref (car slots) 0) name)))
       (setq slots (cdr slots) index (+ index 1)))
-    (and slots (cons index (%ref (car slots) 3)))))
+    (cond (slots (cons index (%ref (car slots) 3)))
+          ((%outdated-p object)
+           (%fill-slots object (%adopt object (find-class (%ref (%kind object) 0))) nil)
+           (%slot-index object name)))))
+
+(defun %outdated-p (object)
+  "Was OBJECT made before its class was defined anew?"
+  (and (%instance-p object)
+       (eq (%ref (%kind object) 3) 'standard-class)
+       (not (eq (%kind object) (find-class (%ref (%kind object) 0))))))
 
 (defun %raw-slot (object name)
   (let ((place (%slot-index object name)))
@@ -225,69 +234,3 @@
        (symbol-macrolet ,(mapcar (lambda (spec) `(,(first spec) (,(second spec) ,object)))
                                  accessors)
          ,@body))))
-
-;;; Making instances
-
-(defun %class-for (designator)
-  (if (%class-p designator) designator (find-class designator)))
-
-(defun allocate-instance (class &rest initargs)
-  "Return an instance of CLASS whose slots are unbound."
-  (%resize (%object class) (length (%ref class 2)) (%missing)))
-
-(defun %with-default-initargs (class initargs)
-  (dolist (name (%ref class 1) initargs)
-    (let ((defaults (%ref (%slot name 5) 6)))
-      (%while defaults
-        (let ((key (pop defaults)) (default (pop defaults)))
-          (unless (%find-key initargs key)
-            (setq initargs (%append initargs (list key (funcall default))))))))))
-
-(defun %fill-slots (instance defaulted initargs)
-  "Fill slots from INITARGS, and from their initforms the unbound ones that DEFAULTED lists."
-  (dolist (slot (%ref (%kind instance) 2) instance)
-    (let ((name (%ref slot 0)) (given initargs))
-      (%while (and given (not (%memq (car given) (%ref slot 1))))
-        (setq given (cddr given)))
-      (cond (given (%set-slot instance name (second given)))
-            ((and (%ref slot 2) (or (eq defaulted t) (%memq name defaulted))
-                  (not (slot-boundp instance name)))
-             (%set-slot instance name (funcall (%ref slot 2))))))))
-
-(defun %check-initargs (instance initargs)
-  "Check INITARGS against those of the slots and the keywords of any initialising method."
-  (let ((keys nil) (rest initargs))
-    (dolist (slot (%ref (%kind instance) 2))
-      (setq keys (%reverse-onto (%ref slot 1) keys)))
-    (%while (and (cdr rest) (%memq (car rest) keys))
-      (setq rest (cddr rest)))
-    (when rest
-      (dolist (generic (list #'initialize-instance #'shared-initialize))
-        (dolist (method (compute-applicable-methods generic (list instance t)))
-          (setq keys (%reverse-onto (%ref method 4) keys))))
-      (%check-keys initargs (cons (%memq '&allow-other-keys keys) (reverse keys))))))
-
-(defun make-instance (class &rest initargs)
-  "Return a new instance of CLASS."
-  (let* ((class (%class-for class))
-         (instance (allocate-instance class))
-         (initargs (%with-default-initargs class initargs)))
-    (when (eq (%ref class 3) 'built-in-class)
-      (error "The class ~s is built in, and has no instances of its own." (class-name class)))
-    (%check-initargs instance initargs)
-    (if (or (%note 'initialize-instance '%extended) (%note 'shared-initialize '%extended))
-        (%apply 'initialize-instance (cons instance initargs))
-        (%fill-slots instance t initargs))
-    instance))
-
-(defgeneric initialize-instance (instance &rest initargs)
-  (:documentation "Fill the slots of a new INSTANCE.")
-  (:method (instance &rest initargs) (apply #'shared-initialize instance t initargs)))
-
-(defgeneric reinitialize-instance (instance &rest initargs)
-  (:documentation "Change the slots of INSTANCE that INITARGS name.")
-  (:method (instance &rest initargs) (apply #'shared-initialize instance nil initargs)))
-
-(defgeneric shared-initialize (instance slot-names &rest initargs)
-  (:documentation "Fill the slots of INSTANCE from INITARGS, and SLOT-NAMES from their initforms.")
-  (:method (instance slot-names &rest initargs) (%fill-slots instance slot-names initargs)))

@@ -52,6 +52,7 @@ fn bad_text_and_reaching_out() {
         (&"(".repeat(100_000), "parenthesis"),
         ("(read-line)", "*INPUT*"),
         ("(sb-ext:exit)", "cannot exit"),
+        ("(sys::%in-scope (x nil) (car x))", "not of type LIST"),
         ("(funcall (block b (lambda () (return-from b 1))))", "has been left"),
     ];
     survives(Agent::new(), &cases);
