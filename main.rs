@@ -41,7 +41,7 @@ fn weigh(bytes: usize) -> Weight {
 
 fn get(place: &Cell<Value>) -> Value {
     let value = place.replace(Nil);
-    (mem::forget(place.replace(value.clone())), value).1 // the nil needs no dropping
+    (mem::forget(place.replace(value.clone())), value).1 // a `Cell` lends only by swapping
 }
 
 fn set(new: Value, place: &Cell<Value>) -> Value {
@@ -119,7 +119,7 @@ const FUNCTION: usize = 1;
 const MACRO: usize = 2;
 const PRIMITIVE: usize = 3;
 
-type Outcome<T = Value> = Result<T, ()>; // or else a throw. Empty, so all fits in registers
+type Outcome<T = Value> = Result<T, ()>; // or a throw, kept in `THROW` so this fits registers
 type Fallible<T = String> = Result<T, Box<dyn Error + Send + Sync>>;
 static TIME_LEFT: AtomicI64 = AtomicI64::new(0); // in milliseconds, counted down by `main`
 thread_local! {
@@ -261,7 +261,7 @@ fn analyse(form: &Value, scope: &Value, frame: &mut Vec<Value>, one: bool) -> Ou
             let body = analyse(body, &list(&names, scope.clone()), &mut inner, false)?;
             let captured = inner[..inner.len() - names.len()].iter().map(|n| locate(n, frame));
             let code = Code(names, *required as usize, rest, body, captured.collect());
-            vec![Constant(Closure(Rc::new((code.into(), vec![], weigh(192)))))]
+            vec![Constant(Closure(Rc::new((code.into(), vec![], weigh(192)))))] // none captured yet
         }
         ("IF", [_, _, _]) | ("PROGN", [_, ..]) => all(args, one, None)?,
         ("SETQ", [name, _]) if is_local(name) => all(args, true, None)?,
@@ -326,7 +326,7 @@ fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Vec<Value>) ->
     }
 }
 
-#[inline(always)]
+#[inline(always)] // looks up a leaf, or hands a form to its copy of `perform`
 fn step(node: &Node, stack: &mut Vec<Value>) -> Outcome {
     let found = match node {
         Form(perform, head, parts) => return perform(head, parts, stack),

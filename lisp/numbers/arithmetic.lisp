@@ -71,7 +71,7 @@
   (if (and (eq (%kind a) '%bignum) (eq (%kind b) '%bignum)) (%big-sum a b 1) (%sum a b 1 '+)))
 
 (%defprimitive - (a b) (%sum a b -1 '-))
-(%defprimitive * (a b) (%product a b))
+(%defprimitive * (a b) (if (and (integerp a) (integerp b)) (%big-product a b) (%product a b)))
 
 (%defprimitive / (a b)
   (cond ((and (%fixnump a) (%fixnump b) (> b 0) (eq (mod a b) 0)) (%floor a b))
@@ -108,8 +108,7 @@
 
 (defun %product (a b)
   (let ((kind (%contagion a b '*)))
-    (cond ((eq kind 'integer) (%big-product a b))
-          ((eq kind 'float) (* (float a) (float b)))
+    (cond ((eq kind 'float) (* (float a) (float b)))
           ((eq kind 'ratio)
            (%ratio-product (numerator a) (denominator a) (numerator b) (denominator b)))
           ((realp a) (complex (* a (realpart b)) (* a (imagpart b))))

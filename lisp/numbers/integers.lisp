@@ -4,8 +4,9 @@
 (defconstant most-negative-fixnum -4611686018427387904 "The least fixnum, as in SBCL.")
 
 (%defprimitive %floor (a b)
-  (%check-division a b 'floor)
-  (cond ((and (%fixnump a) (%fixnump b) (%fixnump (- 0 a)) (%fixnump (- 0 b)))
+  (cond ((and (eq (%kind a) '%bignum) (integerp b) (not (eq b 0))) (car (%big-floor a b)))
+        ((%check-division a b 'floor))
+        ((and (%fixnump a) (%fixnump b) (%fixnump (- 0 a)) (%fixnump (- 0 b)))
          (%floor (- 0 a) (- 0 b)))
         ((and (integerp a) (integerp b)) (car (%big-floor a b)))
         ((or (floatp a) (floatp b))
@@ -14,8 +15,8 @@
         (t (%floor (* (numerator a) (denominator b)) (* (denominator a) (numerator b))))))
 
 (%defprimitive mod (a b)
-  (%check-division a b 'mod)
-  (cond ((and (integerp a) (integerp b)) (cdr (%big-floor a b)))
+  (cond ((and (integerp a) (integerp b) (not (eq b 0))) (cdr (%big-floor a b)))
+        ((%check-division a b 'mod))
         (t (let ((remainder (rem a b)))
              (if (< (* (signum remainder) b) 0) (+ remainder b) remainder)))))
 

@@ -3,11 +3,8 @@
 ;;;; that refers to other classes by name, so instances outlive a redefinition. A slot definition
 ;;;; is an object (name initargs initializer cell), where only a shared slot has a cell.
 
-(defun %class-p (object)
-  (eq (%kind object) '%class))
-
-(defun %instance-p (object)
-  (eq (%kind (%kind object)) '%class))
+(defmacro %class-p (object) `(eq (%kind ,object) '%class))
+(defmacro %instance-p (object) `(%class-p (%kind ,object)))
 
 (defvar %*built-in-classes*
     '((t) (number t) (real number) (rational real) (integer rational) (fixnum integer)

@@ -19,7 +19,9 @@
   (let ((generic (%make nil name nil nil nil nil)))
     (%set-note (%function-symbol name) '%generic generic)
     (caar (push (cons (lambda (&rest arguments)
-                        (funcall (%effective-method generic arguments) arguments))
+                        (funcall (or (%by-class generic (%kind (car arguments)))
+                                     (%effective-method generic arguments))
+                                 arguments))
                       generic)
                 %*generics*))))
 
@@ -155,6 +157,13 @@
     (%map 'car (sort ranked (lambda (a b)
                               (let ((index (mismatch (cdr a) (cdr b))))
                                 (and index (< (nth index (cdr a)) (nth index (cdr b))))))))))
+
+(defmacro %by-class (generic class)
+  "The short cut for the usual case: one required argument, of a CLASS that has been seen before."
+  `(let ((%class ,class) (%branches (if (%ref ,generic 4) nil (cdr (%ref ,generic 3)))))
+     (%while (if (consp %branches) (not (eq (car (car %branches)) %class)) nil)
+       (setq %branches (cdr %branches)))
+     (and (consp %branches) (functionp (cdr (car %branches))) (cdr (car %branches)))))
 
 (defun %effective-method (generic arguments)
   "Return a function of ARGUMENTS. It is remembered in a tree, with a level for each required one."

@@ -5,6 +5,8 @@ use std::{env, fs, path::Path, time::Instant};
 
 const PROGRAMS: [&str; 9] =
     ["bigfib", "fact", "fib", "hash", "pow", "sieve", "sort", "sum", "words"];
+/// The slowest ordinary work that is known. It is not part of the mean.
+const HARDEST: [&str; 5] = ["format", "matrix", "modpow", "objects", "strings"];
 const FIRST_LOOP: &str = "(progn (format nil \"~{~a~^, ~}\" (loop for i to 5 collect (* i i))) 1)";
 
 /// Returns the milliseconds that a command takes and its output, or `None` if it cannot be run.
@@ -61,16 +63,14 @@ fn main() {
     println!("{:14}{:>9}{:>11}{:>10}{:>8}", "", "ours, ms", "Python, ms", "x Python", "x SBCL");
     compare("start-up", "1", &[&python, "-S", "-c", "print(1)"], 30);
     compare("first loop", FIRST_LOOP, &[&python, "-S", "-c", "print(1)"], 30);
-    let ratios = PROGRAMS.map(|name| {
+    let program = |name| {
         let [lisp, twin] = ["lisp", "py"].map(|ending| folder.join(name).with_extension(ending));
-        compare(
-            name,
-            &fs::read_to_string(lisp).unwrap(),
-            &[&python, "-S", twin.to_str().unwrap()],
-            7,
-        )
-    });
-    println!("geometric mean{:30.2}\n", ratios.iter().product::<f64>().powf(1.0 / 9.0));
+        let twin = [&python, "-S", twin.to_str().unwrap()];
+        compare(name, &fs::read_to_string(lisp).unwrap(), &twin, 7)
+    };
+    let mean = PROGRAMS.map(program).iter().product::<f64>().powf(1.0 / 9.0);
+    println!("geometric mean{mean:30.2}\n");
+    println!("the worst{:35.2}\n", HARDEST.map(program).into_iter().fold(0.0, f64::max));
 
     println!("{:14}{:>12}{:>13}{:>8}", "growth", "30,000, ms", "300,000, ms", "ratio");
     for (name, form) in

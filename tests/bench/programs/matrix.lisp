@@ -1,0 +1,5 @@
+(let* ((n 100) (a (make-array (list n n))) (c (make-array (list n n) :initial-element 0)))
+  (dotimes (i n) (dotimes (j n) (setf (aref a i j) (+ i j))))
+  (dotimes (i n)
+    (dotimes (j n) (dotimes (k n) (incf (aref c i j) (* (aref a i k) (aref a k j))))))
+  (aref c 5 7))
