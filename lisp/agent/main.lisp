@@ -44,9 +44,10 @@ Exit status: 0 for an answer, 1 for a failure, 2 for wrong usage.")
   (%throw '%exit 2))
 
 (defun %flag (name)
-  (dolist (flag %*flags*)
-    (when (%same-items-p (car flag) name)
-      (return (cdr flag)))))
+  (let ((flags %*flags*))
+    (%while (and flags (not (%same-items-p (car (car flags)) name)))
+      (setq flags (cdr flags)))
+    (cdr (car flags))))
 
 (defun %parse-arguments ()
   "Note the flags, and return the other arguments as one string, or NIL if there are none."

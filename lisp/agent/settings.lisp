@@ -36,13 +36,14 @@
         (error (problem) (%usage "AGENT_ENDPOINT: ~a" problem)))))
 
 (defun %read-settings ()
+  (%map '%open-door (%split (%join (%setting "AGENT_ALLOW" "") "," (or (%flag "--allow") ""))
+                            '(#\, #\Space) t)))
+
+(defun %open-door (name)
   (let ((doors '("net" "files" "run" "env")))
-    (dolist (word (%split (%join (%setting "AGENT_ALLOW" "") "," (or (%flag "--allow") ""))
-                          '(#\, #\Space) t))
-      (cond ((%same-items-p word "all") (setq %*allowed* doors))
-            ((%one-of-p word doors) (push word %*allowed*))
-            (t
-             (%usage "--allow and AGENT_ALLOW take net, files, run, env or all, not ~s." word))))))
+    (cond ((%same-items-p name "all") (setq %*allowed* doors))
+          ((%one-of-p name doors) (push name %*allowed*))
+          (t (%usage "--allow and AGENT_ALLOW take net, files, run, env or all, not ~s." name)))))
 
 (defun %check-model-settings ()
   "Fail now, before anything is read or spent, on settings that a question could not use."

@@ -74,7 +74,10 @@
 
 (defmacro and (&rest forms)
   "Run FORMS until one is false, and return the last value."
-  (if (cdr forms) `(if ,(car forms) (and ,@(cdr forms)) nil) (if forms (car forms) t)))
+  (if forms (%and-form forms) t))
+
+(defun %and-form (forms)
+  (if (cdr forms) `(if ,(car forms) ,(%and-form (cdr forms)) nil) (car forms)))
 
 (defmacro or (&rest forms)
   "Run FORMS until one is true, and return its value."
@@ -89,12 +92,15 @@
 
 (defmacro cond (&rest clauses)
   "Run the first clause (test form...) whose test is true."
+  (%cond-form clauses))
+
+(defun %cond-form (clauses)
   (when clauses
     (if (cdr (car clauses))
         (if (eq (car (car clauses)) t)
             (%progn (cdr (car clauses)))
-            `(if ,(car (car clauses)) ,(%progn (cdr (car clauses))) (cond ,@(cdr clauses))))
-        `(or ,(car (car clauses)) (cond ,@(cdr clauses))))))
+            `(if ,(car (car clauses)) ,(%progn (cdr (car clauses))) ,(%cond-form (cdr clauses))))
+        `(or ,(car (car clauses)) ,(%cond-form (cdr clauses))))))
 
 (defmacro define-compiler-macro (name parameters &body body)
   "Give a function a faster expansion. The model's own are ignored, as the standard allows."

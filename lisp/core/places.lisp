@@ -112,10 +112,11 @@
 
 (defmacro push (item place)
   "Put ITEM at the front of the list in PLACE."
-  (if (consp place)
-      (let ((new (%temp)))
-        `(let ((,new ,item)) ,(%modify place %scope (lambda (old) `(cons ,new ,old)))))
-      `(setq ,place (cons ,item ,place))))
+  (if (consp place) (%push-form item place %scope) `(setq ,place (cons ,item ,place))))
+
+(defun %push-form (item place scope)
+  (let ((new (%temp)))
+    `(let ((,new ,item)) ,(%modify place scope (lambda (old) `(cons ,new ,old))))))
 
 (defmacro pushnew (item place &rest options)
   "Like PUSH, unless the list holds ITEM already."
@@ -125,10 +126,13 @@
 (defmacro pop (place)
   "Take the first element off the list in PLACE, and return it."
   (if (consp place)
-      `(let ((%popped nil))
-         ,(%modify place %scope (lambda (old) `(cdr (setq %popped ,old))))
-         (car %popped))
+      (%pop-form place %scope)
       `(%let (%popped) ((car ,place)) (progn (setq ,place (cdr ,place)) %popped))))
+
+(defun %pop-form (place scope)
+  `(let ((%popped nil))
+     ,(%modify place scope (lambda (old) `(cdr (setq %popped ,old))))
+     (car %popped)))
 
 (defmacro remf (place key)
   "Take KEY out of the property list in PLACE, and return true if it was there."

@@ -18,7 +18,7 @@
   "Return :FILE, :FOLDER, :DEVICE or :OTHER, or NIL if there is nothing at PATH."
   (let ((mode (%os-or-nil "files" "mode" path)))
     (when mode
-      (let ((type (%floor (%digits-value mode 0 (%size mode) 10) 4096)))
+      (let ((type (%floor (%read (%join mode " ")) 4096)))
         (cond ((eq type 8) :file) ((eq type 4) :folder) ((eq type 2) :device) (t :other))))))
 
 (defun %folder-names (folder)

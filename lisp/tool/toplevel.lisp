@@ -44,21 +44,27 @@
       text))
 
 (defun %run-source (source)
+  (if (%plain-source-p source)
+      (%run-plain (%read (%join "(" source " )")))
+      (%each-form source 'eval)))
+
+(defun %run-plain (forms)
   (let ((value nil))
-    (if (%plain-source-p source)
-        (dolist (form (%read (%join "(" source " )")))
-          (setq %*source* (list form))
-          (setq value (eval form)))
-        (%each-form source (lambda (form) (setq value (eval form)))))
+    (%while forms
+      (setq %*source* (list (car forms)))
+      (setq value (eval (car forms)))
+      (setq forms (cdr forms)))
     value))
 
 (defun %each-form (source function)
-  (let ((in (%input-stream source 0)) (start 0) (form nil))
+  "Call FUNCTION on each form in SOURCE, and return the last value."
+  (let ((in (%input-stream source 0)) (start 0) (form nil) (value nil))
     (%while (not (eq (setq form (read-preserving-whitespace in nil in)) in))
       (setq %*source*
             (cons form (%slice source (%skip-comments source start) (%stream-position in))))
       (setq start (%stream-position in))
-      (funcall function form))))
+      (setq value (funcall function form)))
+    value))
 
 (defun %plain-source-p (source)
   "Is SOURCE balanced, and only names and small integers, which the kernel's reader knows?
