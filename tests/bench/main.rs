@@ -78,7 +78,9 @@ fn main() {
     {
         let [none, small, large] = [1, 30_000, 300_000].map(|n| {
             let forms = format!("(let ((n {n})) {form} n)");
-            (0..3).map(|_| time(&ours(&forms)).unwrap().0).fold(f64::MAX, f64::min)
+            (0..if n > 30_000 { 3 } else { 9 })
+                .map(|_| time(&ours(&forms)).unwrap().0)
+                .fold(f64::MAX, f64::min)
         });
         let (small, large) = (small - none, large - none);
         println!("{name:14}{small:12.1}{large:13.1}{:8.1}", large / small);
