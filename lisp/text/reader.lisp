@@ -160,12 +160,12 @@
          (power (%after-sign text (+ end 1))))
     (cond ((and (eq point start) (<= end (+ point 1))) nil)
           ((and (eq end size) (eq end (+ point 1))) (%signed-digits text start point 10))
-          ((eq end size) (%parse-float text))
+          ((eq end size) (%read-float text))
           ((and (%memq (char-upcase (%ref text end)) '(#\E #\D #\F #\S #\L))
                 (< power size) (eq (%skip-digits text power 10) size))
-           (%parse-float (%join (%slice text 0 end) "e" (%from text (+ end 1))))))))
+           (%read-float (%join (%slice text 0 end) "e" (%from text (+ end 1))))))))
 
-(defun %parse-float (text)
+(defun %read-float (text)
   (or (%parse-float text) (%arithmetic-error 'floating-point-overflow 'read text)))
 
 ;;; What follows #

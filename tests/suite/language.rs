@@ -24,6 +24,7 @@ fn errors_say_what_to_change() {
            (trace foo) => ERROR: TRACE
            (compile-file "x") => ERROR: does not support
            (* 1e300 1e300) => ERROR: FLOATING-POINT-OVERFLOW
+           (list '1e999) => ERROR: FLOATING-POINT-OVERFLOW
            (+ 1 . 2) => ERROR: malformed"#,
     );
 }

@@ -31,6 +31,15 @@ fn each_public_definition_has_a_docstring() {
     assert_eq!(Agent::new().eval(form), "NIL");
 }
 
+/// Calls of a primitive's name never reach a function of that name, unless through `funcall`.
+#[test]
+fn no_private_function_hides_behind_a_primitive() {
+    let all: String = library().into_iter().map(|(_, text)| text).collect();
+    for primitive in all.lines().filter_map(|line| line.strip_prefix("(%defprimitive %")) {
+        lacks(&all, &format!("\n(defun %{} ", primitive.split(' ').next().unwrap()));
+    }
+}
+
 /// A macro that needs itself in order to be read fails only when it is the first one needed.
 #[test]
 fn each_definition_loads_first() {
