@@ -79,7 +79,7 @@ Anything else is an error: separators of thousands are ambiguous, and must be re
   (let ((float (%parse-float text)))
     (cond ((not float) nil)
           ((%search "." text 0) (and (not (eq (%ref text (- (%size text) 1)) #\.)) float))
-          ((< (%size text) 18) (let ((integer (%read (%add (%from text 0) " "))))
+          ((< (%size text) 18) (let ((integer (%read (%join text " "))))
                                  (and (%fixnump integer) integer))))))
 
 (defun %any-number (text decimal)

@@ -4,11 +4,10 @@
 (defconstant most-negative-fixnum -4611686018427387904 "The least fixnum, as in SBCL.")
 
 (%defprimitive %floor (a b)
-  (cond ((and (eq (%kind a) '%bignum) (integerp b) (not (eq b 0))) (car (%big-floor a b)))
-        ((%check-division a b 'floor))
-        ((and (%fixnump a) (%fixnump b) (%fixnump (- 0 a)) (%fixnump (- 0 b)))
+  (cond ((and (%fixnump a) (%fixnump b) (< b 0) (%fixnump (- 0 a)) (%fixnump (- 0 b)))
          (%floor (- 0 a) (- 0 b)))
-        ((and (integerp a) (integerp b)) (car (%big-floor a b)))
+        ((and (integerp a) (integerp b) (not (eq b 0))) (car (%big-floor a b)))
+        ((%check-division a b 'floor))
         ((or (floatp a) (floatp b))
          (let ((quotient (%truncate a b)))
            (if (< (* (signum (- a (* quotient b))) b) 0) (- quotient 1) quotient)))
@@ -116,7 +115,7 @@
   (setq b (abs b))
   (%while (> b 0)
     (setq b (mod a (setq a b))))
-  (if (< a 0) (- 0 a) a))
+  (abs a))
 
 (defun gcd (&rest integers)
   "Return the greatest common divisor of INTEGERS."

@@ -172,7 +172,7 @@
         (rest arguments))
     (%while (and required rest)
       (let ((key (or (and (%ref generic 4) (member (car rest) (%ref generic 4)))
-                     (if (%class-p (%kind (car rest))) (%kind (car rest)) (class-of (car rest)))))
+                     (class-of (car rest))))
             (branches (cdr node)))
         (%while (and branches (not (eq (car (car branches)) key)))
           (setq branches (cdr branches)))

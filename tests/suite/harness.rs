@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{env, fs, thread, time::Duration};
 use tinyjson::JsonValue;
 
+pub const BINARY: &str = env!("CARGO_BIN_EXE_lisp-agent");
 pub const KEY: &str = "sk-or-test-0123456789";
 pub const ORIGINAL_MEMORY: &str = include_str!("../cases/original-memory.json");
 
@@ -80,7 +81,12 @@ impl Agent {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lisp-agent"));
+        self.program(BINARY, args)
+    }
+
+    /// Any program, in the agent's folder and with its settings.
+    pub fn program(&self, name: &str, args: &[&str]) -> Command {
+        let mut command = Command::new(name);
         command.args(args).current_dir(&self.folder).env_clear().envs(self.settings.clone());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

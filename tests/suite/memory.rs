@@ -81,16 +81,8 @@ fn a_device_means_no_memory() {
 fn a_failed_save_leaves_the_old_memory_and_shows_the_answer() {
     let agent = Agent::new().against(&Server::script(&[say(&"x".repeat(50_000))]));
     agent.write("memory.json", ORIGINAL_MEMORY);
-    let inner = agent.command(&[]);
-    let mut shell = Command::new("sh");
-    shell
-        .args(["-c", "trap '' XFSZ; ulimit -f 20; exec \"$0\" Hi </dev/null"])
-        .arg(inner.get_program());
-    shell.current_dir(&agent.folder).env_clear();
-    let done = shell
-        .envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))))
-        .output()
-        .unwrap();
+    let limited = "trap '' XFSZ; ulimit -f 20; exec \"$0\" Hi";
+    let done = agent.program("sh", &["-c", limited, BINARY]).output().unwrap();
     has(&String::from_utf8_lossy(&done.stderr), "cannot save");
     assert_eq!((done.status.code(), done.stdout.len()), (Some(1), 50_001));
     assert_eq!(agent.read("memory.json"), ORIGINAL_MEMORY);

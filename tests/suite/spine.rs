@@ -1,6 +1,6 @@
 //! A question, end to end, and the command line.
 use crate::{harness::*, server::*};
-use std::{ffi::OsStr, io::Write, os::unix::ffi::OsStrExt, process::Command, process::Stdio};
+use std::{ffi::OsStr, io::Write, os::unix::ffi::OsStrExt, process::Stdio};
 
 #[test]
 fn answers_with_the_tool_and_remembers() {
@@ -81,16 +81,8 @@ fn a_missing_key_says_where_to_get_one() {
 fn the_prompt() {
     let server = Server::script(&[failure(401, "no way"), evaluate(&["(twice 4)"]), say("Eight.")]);
     let agent = Agent::new().against(&server);
-    let inner = agent.command(&[]);
-    let mut script = Command::new("script");
-    script
-        .arg("-qec")
-        .arg(inner.get_program())
-        .arg("/dev/null")
-        .current_dir(&agent.folder)
-        .env_clear();
-    script.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let mut child = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut script = agent.program("script", &["-qec", BINARY, "/dev/null"]);
+    let mut child = script.stdin(Stdio::piped()).spawn().unwrap();
     let typed =
         "(defun twice (x)\n(* 2 x))\nFirst\nSecond\n(agent:run \"Third\")\n(agent:forget)\n\x04";
     child.stdin.as_mut().unwrap().write_all(typed.as_bytes()).unwrap();
