@@ -7,7 +7,7 @@
 (defvar %*unheard* nil "Has stdout been closed?")
 
 (defun %over-budget-p ()
-  (and %*budget* (>= (+ %*spent* (%f "1e-9")) %*budget*)))
+  (and %*budget* (>= (+ %*spent* 1e-9) %*budget*)))
 
 (defun %think (care)
   (let ((wakes (%amount "--wakes" (%flag "--wakes") 100 t))

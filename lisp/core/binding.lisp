@@ -4,8 +4,8 @@
   "Is NAME special? The library is blind to what the model has proclaimed."
   (unless (%namep name)
     (%program-error "~s cannot be used as a variable." name))
-  (%slot name 0)
-  (%let (kind) ((%slot name 7))
+  (%symbol-value name)
+  (%let (kind) ((%symbol-mark name))
     (cond ((eq kind nil) nil)
           ((eq kind '%global) t)
           ((%library-p scope) nil)
@@ -44,8 +44,8 @@
   `(%in-scope ,(remove-if (lambda (entry) (and (%namep entry) (%memq entry names))) %scope) ,form))
 
 (defun %bind-special (name value form)
-  `(%let (%old) ((%slot ',name 0))
-     (%protect (progn (%slot ',name 0 ,value) ,form) (%slot ',name 0 %old))))
+  `(%let (%old) ((%symbol-value ',name))
+     (%protect (progn (%symbol-value ',name ,value) ,form) (%symbol-value ',name %old))))
 
 (defmacro let (bindings &body body)
   "Bind variables to values that are all computed first, and run BODY."
@@ -99,15 +99,15 @@
     (cond ((eq pairs nil) nil)
           ((eq (cdr pairs) nil) (%malformed %form))
           ((cdr (cdr pairs)) `(progn (setq ,name ,value) (setq ,@(cdr (cdr pairs)))))
-          ((%special-assignment-p name) `(%slot ',name 0 ,value))
+          ((%special-assignment-p name) `(%symbol-value ',name ,value))
           ((%symbol-macro name %scope) `(setf ,(car (%symbol-macro name %scope)) ,value))
           (t `(set ',name ,value)))))
 
 (defun %special-assignment-p (name)
   (unless (%namep name)
     (%program-error "~s is not a variable, and cannot be assigned." name))
-  (%slot name 0)
-  (%memq (%slot name 7) '(%global %special)))
+  (%symbol-value name)
+  (%memq (%symbol-mark name) '(%global %special)))
 
 (defmacro psetq (&rest pairs)
   "Like SETQ, but compute all the values before assigning any."
@@ -125,9 +125,9 @@
 
 (defun %progv (symbols values function)
   (if symbols
-      (let ((old (%slot (car symbols) 0)))
-        (%slot (car symbols) 0 (if values (car values) (%missing)))
-        (%protect (%progv (cdr symbols) (cdr values) function) (%slot (car symbols) 0 old)))
+      (let ((old (%symbol-value (car symbols))))
+        (%symbol-value (car symbols) (if values (car values) (%missing)))
+        (%protect (%progv (cdr symbols) (cdr values) function) (%symbol-value (car symbols) old)))
       (funcall function)))
 
 ;;; Multiple values travel as (%values first others). No values at all is a NIL followed by the

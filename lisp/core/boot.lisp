@@ -10,13 +10,14 @@
 ;;;;
 ;;;; A symbol has nine slots: 0 value, 1 function, 2 macro, 3 primitive, 4 SETF expander, 5 type,
 ;;;; 6 symbol macro, 7 a mark (special, constant, lambda keyword or definer), and 8 notes.
+;;;; Only this file needs the numbers: records.lisp gives them names.
 ;;;;
 ;;;; A scope lists the variables in sight, among entries (kind name meaning) for local functions,
 ;;;; blocks and the like. It ends in T for the library's code and in NIL for the model's.
 ;;;;
 ;;;; Names that start with % are the library's own: the model's %FOO is another symbol. The
-;;;; kernel's reader reads these files, so they hold no floats, dotted lists or string escapes,
-;;;; and only a definition may start a line with a parenthesis.
+;;;; kernel finds a definition by the parenthesis that starts its line, so nothing else may have one
+;;;; there.
 
 (%slot '%expand 1
   (progn

@@ -106,7 +106,7 @@
   "Give a function a faster expansion. The model's own are ignored, as the standard allows."
   (if (%library-p %scope)
       (%let (expander) ((%plain-lambda name parameters body))
-        `(%slot ',name 2 (%lambda (self %form %scope %one) 3 nil
+        `(%symbol-expander ',name (%lambda (self %form %scope %one) 3 nil
                            (if (%fits-p (cdr %form) ,@(%shape (cdr (cdr expander))))
                                (%apply ,expander (cdr %form))
                                %form))))
@@ -156,18 +156,18 @@
 
 (defun %note (symbol key)
   "Return what the library has noted about SYMBOL under KEY."
-  (%let (notes) ((%slot symbol 8))
+  (%let (notes) ((%symbol-notes symbol))
     (progn (%while (if notes (eq (eq (car (car notes)) key) nil) nil)
              (setq notes (cdr notes)))
            (cdr (car notes)))))
 
 (defun %set-note (symbol key value)
-  (%let (notes) ((%slot symbol 8))
+  (%let (notes) ((%symbol-notes symbol))
     (progn (%while (if notes (eq (eq (car (car notes)) key) nil) nil)
              (setq notes (cdr notes)))
            (if notes
                (%set-cdr (car notes) value)
-               (%slot symbol 8 (cons (cons key value) (%slot symbol 8))))
+               (%symbol-notes symbol (cons (cons key value) (%symbol-notes symbol))))
            value)))
 
 (defsetf %note %set-note)
@@ -201,27 +201,24 @@
         (t (%expand-variable form (%symbol-macro form scope)))))
 
 (defun %expand-variable (name macro)
-  (%slot name 0)
+  (%symbol-value name)
   (cond (macro (car macro))
-        ((eq (%slot name 7) '%constant) `',(%slot name 0))
-        ((and (eq (%slot name 7) '%global) (eq (%missing-p (%slot name 0)) nil)) `(%slot ',name 0))
-        (t `(%let (%value) ((%slot ',name 0)) (if (%missing-p %value) (%unbound ',name) %value)))))
+        ((eq (%symbol-mark name) '%constant) `',(%symbol-value name))
+        ((and (eq (%symbol-mark name) '%global) (eq (%missing-p (%symbol-value name)) nil)) `(%symbol-value ',name))
+        (t `(%let (%value) ((%symbol-value ',name)) (if (%missing-p %value) (%unbound ',name) %value)))))
 
 (defun %symbol-macro (name scope)
   "If NAME is a symbol macro in SCOPE, return a list of its expansion."
   (if (%memq name scope)
       nil
       (%let (entry) ((%scope-entry '%symbol-macro name scope))
-        (if entry (cdr (cdr entry)) (%slot name 6)))))
+        (if entry (cdr (cdr entry)) (%symbol-expansion name)))))
 
 (defun %expand-lambda-call (form)
   (if (and (consp (car form)) (eq (car (car form)) 'lambda))
       (cons 'funcall form)
       `(%program-error "Illegal function call: ~s is not a function's name, in ~s."
                        ',(car form) ',form)))
-
-(defvar %*operator* nil
-  "The library function that the model's code called last, for error messages.")
 
 (defun %expand-for-model (form expansion scope)
   "Finish expanding one of the model's forms: note its definitions and its calls of the library."
@@ -232,13 +229,6 @@
 
 (defun %model-call (name arguments)
   ;; A standard name that is missing may be meant as a macro: blame it, and not its arguments.
-  (cond ((if (%slot name 1) nil (%locked-p name)) `(fdefinition ',name))
-        ((if (%slot name 1) (or (%note name '%own) (eq (%ref (%name name) 0) #\%)) t)
-         `(funcall ',name ,@arguments))
-        (t (%let (reversed) ((%reverse-onto arguments nil))
-             `(funcall ',name
-                       ,@(%reverse-onto
-                          (cdr reversed)
-                          (when arguments
-                            `((%let (%last) (,(car reversed))
-                                (progn (%slot '%*operator* 0 ',name) %last))))))))))
+  (if (if (%symbol-function name) nil (%locked-p name))
+      `(fdefinition ',name)
+      `(funcall ',name ,@arguments)))

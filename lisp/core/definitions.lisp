@@ -24,8 +24,8 @@
   (let ((symbol (%function-symbol name)))
     (%check-definable (if (consp name) (car (cdr name)) name) nil)
     (%set-note symbol '%own t)
-    (%slot symbol 1 function)
-    (%slot symbol 2 macro)
+    (%symbol-function symbol function)
+    (%symbol-expander symbol macro)
     name))
 
 (defun %define-function (name function)
@@ -38,25 +38,25 @@
           ',(car definition)))
 
 (defun %proclaim-special (name)
-  (unless (eq (%slot name 7) '%global)
+  (unless (eq (%symbol-mark name) '%global)
     (%check-definable name nil)
     (when (constantp name)
       (error "~s is a constant, and cannot be made a variable." name))
-    (%slot name 7 '%special)))
+    (%symbol-mark name '%special)))
 
 (defmacro defvar (name &rest more)
   "Make NAME a special variable, and give it a value if it has none. A docstring may follow."
   (if (%library-p %scope)
-      `(progn (%slot ',name 0 ,(car more)) (%slot ',name 7 '%global))
+      `(progn (%symbol-value ',name ,(car more)) (%symbol-mark ',name '%global))
       (%variable-definition name more (and more `(unless (boundp ',name)
-                                                   (%slot ',name 0 ,(car more)))))))
+                                                   (%symbol-value ',name ,(car more)))))))
 
 (defmacro defparameter (name value &rest doc)
   "Make NAME a special variable with the given VALUE."
-  (%variable-definition name (cons value doc) `(%slot ',name 0 ,value)))
+  (%variable-definition name (cons value doc) `(%symbol-value ',name ,value)))
 
 (defun %variable-definition (name more assignment)
-  (%slot name 0)
+  (%symbol-value name)
   (%proclaim-special name)
   `(progn (%proclaim-special ',name)
           ,assignment
@@ -66,22 +66,22 @@
 (defmacro defconstant (name value &rest doc)
   "Make NAME a constant with the given VALUE."
   (if (%library-p %scope)
-      `(progn (%slot ',name 0 ,value) (%slot ',name 7 '%constant))
+      `(progn (%symbol-value ',name ,value) (%symbol-mark ',name '%constant))
       `(%define-constant ',name ,value ,@doc)))
 
 (defun %define-constant (name value &optional doc)
   (%check-definable name nil)
-  (when (and (constantp name) (not (equalp value (%slot name 0))))
-    (error "The constant ~s is being redefined, from ~s to ~s." name (%slot name 0) value))
-  (%slot name 0 value)
-  (%slot name 7 '%constant)
+  (when (and (constantp name) (not (equalp value (%symbol-value name))))
+    (error "The constant ~s is being redefined, from ~s to ~s." name (%symbol-value name) value))
+  (%symbol-value name value)
+  (%symbol-mark name '%constant)
   (%set-note name 'variable doc)
   name)
 
 (defmacro define-symbol-macro (name expansion)
   "Make the symbol NAME stand for the form EXPANSION."
   `(progn (%check-definable ',name ,(%library-p %scope))
-          (%slot ',name 6 '(,expansion))
+          (%symbol-expansion ',name '(,expansion))
           ',name))
 
 (defun proclaim (specifier)
@@ -100,16 +100,16 @@
   "Return the function or macro called NAME, if there is one."
   (and name (not (eq name t))
        (let ((symbol (%function-symbol name)))
-         (or (%slot symbol 1) (%slot symbol 2)))))
+         (or (%symbol-function symbol) (%symbol-expander symbol)))))
 
 (defun fdefinition (name)
   "Return the function called NAME."
-  (or (and (fboundp name) (%slot (%function-symbol name) 1))
+  (or (and (fboundp name) (%symbol-function (%function-symbol name)))
       (%library-setter name)
       (error 'undefined-function :name name)))
 
 (defun %library-setter (name)
-  (when (and (consp name) (%slot (second name) 4))
+  (when (and (consp name) (%symbol-setter (second name)))
     (lambda (new &rest arguments)
       (%eval `(setf (,(second name) ,@(mapcar (lambda (object) `',object) arguments)) ',new)))))
 
@@ -150,8 +150,8 @@
 (defun %expander (name scope)
   (let ((local (%local-operator name scope)))
     (cond (local (and (functionp local) local))
-          ((%slot name 2)
-           (and (not (special-operator-p name)) (not (%slot name 1)) (%slot name 2))))))
+          ((%symbol-expander name)
+           (and (not (special-operator-p name)) (not (%symbol-function name)) (%symbol-expander name))))))
 
 (defun macro-function (name &optional scope)
   "Return the function of a form and an environment that expands the macro NAME."
@@ -192,7 +192,7 @@
          (%while (cdr (setq form (cdr form)))
            (eval (car form)))
          (eval (car form)))
-        ((and (or (eq (car form) 'eval-when) (%note (car form) '%macro)) (%slot (car form) 2))
+        ((and (or (eq (car form) 'eval-when) (%note (car form) '%macro)) (%symbol-expander (car form)))
          (eval (macroexpand-1 form)))
         (t (%eval form))))
 
@@ -207,5 +207,5 @@
 (defun constantp (form &optional scope)
   "Is FORM sure to have the same value each time?"
   (cond ((consp form) (eq (car form) 'quote))
-        ((%namep form) (%slot form 0) (or (keywordp form) (eq (%slot form 7) '%constant)))
+        ((%namep form) (%symbol-value form) (or (keywordp form) (eq (%symbol-mark form) '%constant)))
         (t t)))

@@ -1,7 +1,7 @@
 ;;;; Functions: lambda lists, destructuring, and local functions and macros.
 
 (defun %lambda-keyword-p (object)
-  (or (and (%namep object) (eq (%slot object 7) '&)) (eq object '&allow-other-keys)))
+  (or (and (%namep object) (eq (%symbol-mark object) '&)) (eq object '&allow-other-keys)))
 
 (defun %parameter (spec)
   "Return an optional or keyword parameter as (name default supplied-p), or the start of that."
@@ -162,7 +162,7 @@
       name
       (let ((symbol (%function-symbol name)))
         (or (%local-operator symbol %scope)
-            `(or (%slot ',symbol 1) (fdefinition ',name))))))
+            `(or (%symbol-function ',symbol) (fdefinition ',name))))))
 
 (defun %function-symbol (name)
   "Return the symbol that holds the function NAME, which may be (setf name)."
@@ -264,7 +264,7 @@
                                (%mentions-p symbols item note t)
                                (unless (eq (car item) 'quote) (%mentions-p symbols item note))))
                           ((%namep item)
-                           (or (%memq item symbols) (and (%slot item 8) (%note item note)))))))
+                           (or (%memq item symbols) (and (%symbol-notes item) (%note item note)))))))
       (setq tree (cdr tree)))
     found))
 

@@ -6,7 +6,7 @@
   (and (not (consp place)) (not (%symbol-macro place scope))))
 
 (defun %place-expander (place scope)
-  (and (%namep (car place)) (not (%local-operator (car place) scope)) (%slot (car place) 4)))
+  (and (%namep (car place)) (not (%local-operator (car place) scope)) (%symbol-setter (car place))))
 
 (defun get-setf-expansion (place &optional scope)
   "Return temporaries, their values, store variables, a storing form and a reading form."
@@ -61,6 +61,7 @@
           ((eq (car place) 'aref) `(%set-aref ,@(cdr place) ,value))
           ((%namep (%place-expander place %scope))
            `(,(%place-expander place %scope) ,@(cdr place) ,value))
+          ((%field-p (car place)) `(,@place ,value))
           (t (%modify place %scope (lambda (old) value))))))
 
 (defmacro psetf (&rest pairs)
@@ -153,7 +154,7 @@
 (defmacro defsetf (name updater &rest more)
   "Make calls of NAME places: by naming an updater, or with (parameters) (new) body."
   `(progn (%check-definable ',name ,(%library-p %scope))
-          (%slot ',name 4
+          (%symbol-setter ',name
                  ,(if (%namep updater)
                       `',updater
                       `(lambda (%place %scope)
@@ -168,7 +169,7 @@
   "Make calls of NAME places. BODY returns the five values of GET-SETF-EXPANSION."
   `(let ((%expander ,(%macro-form name parameters body)))
      (%check-definable ',name ,(%library-p %scope))
-     (%slot ',name 4 (lambda (%place %scope) (funcall %expander %place %scope nil)))
+     (%symbol-setter ',name (lambda (%place %scope) (funcall %expander %place %scope nil)))
      ',name))
 
 (defun %nested-place (place scope arguments update read)

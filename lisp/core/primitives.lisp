@@ -34,6 +34,8 @@
 ;;; Symbols. NIL and T have no slots of their own, and borrow those of a namesake.
 
 (%defprimitive %intern (name))
+(%defprimitive %interned (name))            ; NIL if there is no such symbol yet
+(%defprimitive %all-symbols ())             ; those interned so far, in no order
 (%defprimitive %symbol (name))
 
 (%defprimitive %name (symbol)
@@ -125,7 +127,7 @@
   (error 'unbound-variable :name name))
 
 (defun %bad-call (function &rest arguments)
-  (let ((definition (if (symbolp function) (%slot function 1) function)))
+  (let ((definition (if (symbolp function) (%symbol-function function) function)))
     (cond ((functionp definition)
            (%program-error "~s was called with ~d argument~:p, but its lambda list is ~:a."
                            (%function-name definition) (length arguments)

@@ -87,7 +87,7 @@
     (dolist (way '((eql eql identity) (equal equal identity) (eq eq identity)
                    (equalp equalp identity) (string= equal string) (string-equal equalp string)
                    (= equalp +) (char= eq char-code)))
-      (when (or (eq (or test 'eql) (car way)) (eq test (%slot (car way) 1)))
+      (when (or (eq (or test 'eql) (car way)) (eq test (%symbol-function (car way))))
         (return (cons (%new-table (second way)) (third way)))))))
 
 (defun %membership (list key test test-not)

@@ -51,6 +51,15 @@
           (%collect (%extend (%object t) text start end)))
         (setq start (+ end 1))))))
 
+(defun %lines (text)
+  (let ((lines (%split text '(#\Newline))))
+    (if (eq (%size (car (last lines))) 0) (butlast lines) lines)))
+
+(defun %cut-at (separator text)
+  "Return what comes before the first SEPARATOR in TEXT, and what comes after it or else NIL."
+  (let ((index (%search separator text 0)))
+    (if index (values (%slice text 0 index) (%from text (+ index (%size separator)))) text)))
+
 (defun %joined (strings separator)
   (let ((text (%object t)))
     (%while strings

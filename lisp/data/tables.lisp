@@ -4,7 +4,7 @@
 
 (defun %table-test (test)
   (dolist (name '(eql equal eq equalp))
-    (when (or (eq test name) (eq test (%slot name 1)))
+    (when (or (eq test name) (eq test (%symbol-function name)))
       (return name))))
 
 (defun make-hash-table (&key (test 'eql) size rehash-size rehash-threshold synchronized)

@@ -148,10 +148,6 @@
   "Return the text of the file."
   (%rest-of (apply #'open pathname options)))
 
-(defun %lines (text)
-  (let ((lines (%split text '(#\Newline))))
-    (if (eq (%size (car (last lines))) 0) (butlast lines) lines)))
-
 (defun uiop:read-file-lines (pathname &rest options)
   "Return the lines of the file."
   (%lines (apply #'uiop:read-file-string pathname options)))

@@ -106,15 +106,6 @@
   (let ((value (%os-or-nil "env" name)))
     (and value (%reply-text value))))
 
-(defun uiop:getenv (name)
-  "Return the value of the environment variable NAME, or NIL. Needs --allow env."
-  (let ((value (%getenv (string name))))
-    (and (string/= name "OPENROUTER_API_KEY") value)))
-
-(defun sb-ext:posix-getenv (name)
-  "Like UIOP:GETENV."
-  (uiop:getenv name))
-
 (defun sb-ext:exit (&rest options)
   "Signal an error: a form cannot end the agent."
   (error "A form cannot exit the agent. To finish, give your answer."))

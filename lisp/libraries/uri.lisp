@@ -47,11 +47,6 @@
                     (and value (quri:url-decode value :lenient lenient)))))
           (%split (string query) '(#\&) t)))
 
-(defun %cut-at (separator text)
-  "Return what comes before the first SEPARATOR in TEXT, and what comes after it or else NIL."
-  (let ((index (%search separator text 0)))
-    (if index (values (%slice text 0 index) (%from text (+ index (%size separator)))) text)))
-
 (defun quri:uri (designator)
   "Return the URI that a string spells."
   (if (eq (%kind designator) 'quri:uri)

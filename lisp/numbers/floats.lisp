@@ -2,34 +2,30 @@
 
 (%defprimitive %parse-float (text))     ; NIL if TEXT spells no float
 
-(defmacro %f (text)
-  "Return the float that TEXT spells, since the kernel's reader reads none."
-  (%parse-float text))
-
 (defmacro %float (fixnum)
-  `(* ,fixnum (%f "1")))
+  `(* ,fixnum 1.0))
 
-(defconstant pi (%f "3.141592653589793") "The ratio of a circle's circumference to its diameter.")
-(defconstant most-positive-double-float (%f "1.7976931348623157e308") "The greatest float.")
-(defconstant most-negative-double-float (%f "-1.7976931348623157e308") "The least float.")
-(defconstant least-positive-double-float (%f "5e-324") "The least float above zero.")
-(defconstant least-negative-double-float (%f "-5e-324") "The greatest float below zero.")
-(defconstant double-float-epsilon (%f "1.1102230246251568e-16")
+(defconstant pi 3.141592653589793 "The ratio of a circle's circumference to its diameter.")
+(defconstant most-positive-double-float 1.7976931348623157e308 "The greatest float.")
+(defconstant most-negative-double-float -1.7976931348623157e308 "The least float.")
+(defconstant least-positive-double-float 5e-324 "The least float above zero.")
+(defconstant least-negative-double-float -5e-324 "The greatest float below zero.")
+(defconstant double-float-epsilon 1.1102230246251568e-16
   "The least that changes 1.0 upward.")
 
-(defconstant double-float-negative-epsilon (%f "5.551115123125784e-17")
+(defconstant double-float-negative-epsilon 5.551115123125784e-17
   "The least that changes 1.0 downward.")
 
-(defconstant least-positive-normalized-double-float (%f "2.2250738585072014e-308")
+(defconstant least-positive-normalized-double-float 2.2250738585072014e-308
   "The least float above zero that has full precision.")
 
-(defconstant least-negative-normalized-double-float (%f "-2.2250738585072014e-308")
+(defconstant least-negative-normalized-double-float -2.2250738585072014e-308
   "The greatest float below zero that has full precision.")
 
-(defconstant most-positive-single-float (%f "3.4028235e38") "The greatest single, as a double.")
-(defconstant most-negative-single-float (%f "-3.4028235e38") "The least single, as a double.")
-(defconstant least-positive-single-float (%f "1.4012985e-45") "The least single above zero.")
-(defconstant single-float-epsilon (%f "5.960465e-8") "The epsilon of singles, as a double.")
+(defconstant most-positive-single-float 3.4028235e38 "The greatest single, as a double.")
+(defconstant most-negative-single-float -3.4028235e38 "The least single, as a double.")
+(defconstant least-positive-single-float 1.4012985e-45 "The least single above zero.")
+(defconstant single-float-epsilon 5.960465e-8 "The epsilon of singles, as a double.")
 (defconstant most-positive-long-float most-positive-double-float "The greatest float.")
 (defconstant most-negative-long-float most-negative-double-float "The least float.")
 (defconstant long-float-epsilon double-float-epsilon "The least that changes 1.0 upward.")
@@ -72,12 +68,12 @@
 
 (defun %nearest-integer (float)
   "Round a FLOAT from 0 to 2^52. Adding 2^52 leaves just that integer in the float's low bits."
-  (- (%id (+ float 4503599627370496)) (%id (%f "4503599627370496"))))
+  (- (%id (+ float 4503599627370496)) (%id 4503599627370496.0)))
 
 (defun %float-to-integer (float)
   "Round FLOAT towards zero."
-  (cond ((< float (%f "0")) (- 0 (%float-to-integer (* -1 float))))
-        ((< float (%f "1e15")) (let ((nearest (%nearest-integer float)))
+  (cond ((< float 0.0) (- 0 (%float-to-integer (* -1 float))))
+        ((< float 1e15) (let ((nearest (%nearest-integer float)))
                                  (if (< float (%float nearest)) (- nearest 1) nearest)))
         (t (multiple-value-bind (significand exponent) (integer-decode-float float)
              (ash significand exponent)))))

@@ -43,7 +43,7 @@
 
 (defun sqrt (number)
   "Return the principal square root of NUMBER."
-  (cond ((if (floatp number) (>= number (%f "0")) (and (%fixnump number) (>= number 0)))
+  (cond ((if (floatp number) (>= number 0.0) (and (%fixnump number) (>= number 0)))
          (%math 0 number))
         ((complexp number)
          (let* ((x (float (realpart number))) (y (float (imagpart number)))

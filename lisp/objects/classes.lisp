@@ -19,7 +19,7 @@
 
 (defun find-class (name &optional (error-p t) scope)
   "Return the class called NAME."
-  (cond ((%class-p (%slot name 5)) (%slot name 5))
+  (cond ((%class-p (%symbol-type name)) (%symbol-type name))
         ((assoc name %*built-in-classes*)
          (%build-class name 'built-in-class (cdr (assoc name %*built-in-classes*)) nil nil))
         (error-p (error "There is no class named ~s." name))))
@@ -94,7 +94,7 @@
   (let ((precedence (%linearize name supers)) (slots nil))
     (dolist (super (%reverse-onto (cdr precedence) nil))
       (setq slots (%inherit-slots slots (%ref (find-class super) 5))))
-    (%slot name 5 (%make '%class name precedence (%inherit-slots slots direct) metaclass supers
+    (%symbol-type name (%make '%class name precedence (%inherit-slots slots direct) metaclass supers
                          direct initargs nil))))
 
 (defvar %*classes* nil "The names of the model's classes, newest first.")

@@ -11,7 +11,7 @@
   (let ((symbol (%function-symbol name)))
     (cond ((or (not (fboundp name)) (not (or (%note symbol '%own) (%locked-p symbol))))
            (%define-function name (%new-generic name)))
-          ((not (and (%slot symbol 1) (%generic-p (%slot symbol 1))))
+          ((not (and (%symbol-function symbol) (%generic-p (%symbol-function symbol))))
            (%program-error "~s already names an ordinary function or a macro." name)))
     (%note symbol '%generic)))
 
@@ -37,7 +37,7 @@
   (dolist (option options)
     (unless (%memq (car option) '(:documentation :method :method-combination declare))
       (%unsupported (format nil "The DEFGENERIC option ~s" option))))
-  `(progn ,@(and (%library-p %scope) `((%slot ',name 1 (%new-generic ',name))))
+  `(progn ,@(and (%library-p %scope) `((%symbol-function ',name (%new-generic ',name))))
           (%define-generic ',name ',parameters ',(cdr (assoc :method-combination options))
                            ,(second (assoc :documentation options)))
           ,@(mapcan (lambda (option)

@@ -9,7 +9,7 @@
 
 (defun %with-default-initargs (class initargs)
   (dolist (name (%ref class 1) initargs)
-    (let ((defaults (and (%namep name) (%ref (%slot name 5) 6))))
+    (let ((defaults (and (%namep name) (%ref (%symbol-type name) 6))))
       (%while defaults
         (let ((key (pop defaults)) (default (pop defaults)))
           (unless (%find-key initargs key)

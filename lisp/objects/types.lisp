@@ -11,11 +11,11 @@
                                      (t parameter)))
                              parameters)))
     `(progn (%check-definable ',name ,(%library-p %scope))
-            (%slot ',name 5 ,(%macro-form name parameters body))
+            (%symbol-type ',name ,(%macro-form name parameters body))
             ',name)))
 
 (defun %type-expander (type)
-  (let ((meaning (and (%namep (%first-atom type)) (%slot (%first-atom type) 5))))
+  (let ((meaning (and (%namep (%first-atom type)) (%symbol-type (%first-atom type)))))
     (and (functionp meaning) meaning)))
 
 (defun %expand-type (type)

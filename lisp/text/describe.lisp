@@ -74,7 +74,7 @@
 
 (defun %describe-symbol (symbol stream)
   (when (fboundp symbol)
-    (format stream "~%~s names a ~:[function~;macro~]:~%" symbol (not (%slot symbol 1)))
+    (format stream "~%~s names a ~:[function~;macro~]:~%" symbol (not (%symbol-function symbol)))
     (%describe-function (fboundp symbol) stream))
   (when (boundp symbol)
     (format stream "~%~s names a variable:~%  Value: ~s~%~@[  Documentation: ~a~%~]"

@@ -7,7 +7,7 @@
 (defvar %*loading* nil "Is a definition from the skills file being run?")
 
 (defun %definer-p (name)
-  (and (%namep name) (eq (%slot name 7) '%definer)))
+  (and (%namep name) (eq (%symbol-mark name) '%definer)))
 
 (defun %definition-keys (form)
   "Return the keys of what FORM, from the model or the skills file, defines."
@@ -59,7 +59,7 @@
   (let* ((key (car (%definition-keys form))) (name (second key))
          (text (and (eq form (car %*source*)) (cdr %*source*))))
     (cond ((%memq (car form) '(defvar defparameter defconstant))
-           (unless (eq (%slot name 7) '%global)
+           (unless (eq (%symbol-mark name) '%global)
              (%set-note name '%kept t)
              (%add-record key form (lambda () (%variable-source form)))))
           ((eq closed-over t)
@@ -71,7 +71,7 @@
 
 (defun %keep-variable (name)
   "Record a variable that was assigned without being defined."
-  (unless (or (%locked-p name) (not (%home name)) (eq (%slot name 7) '%global))
+  (unless (or (%locked-p name) (not (%home name)) (eq (%symbol-mark name) '%global))
     (%set-note name '%kept t)
     (%add-record `(variable ,name) `(setq ,name) (lambda () (%variable-source `(setq ,name))))))
 
@@ -156,7 +156,7 @@
 (defun %variable-source (form)
   "This runs after every call, so a value is printed again only if its fingerprint has changed."
   (let* ((name (second form))
-         (print (list (car form) (%fingerprint (%slot name 0)) (cdddr form)))
+         (print (list (car form) (%fingerprint (%symbol-value name)) (cdddr form)))
          (last (%note name '%source)))
     (if (and (equal print (car last))
              (or (>= (second print) 0) (%starts-with-p "(agent:left-out" (cdr last))))

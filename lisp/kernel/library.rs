@@ -1,0 +1,19 @@
+//! The library: all of the Lisp, as one text. The order is a reading order, and nothing more.
+
+macro_rules! lisp_files {
+    ($($folder:literal: $($file:ident)*)*) => {
+        concat!($($(include_str!(concat!("../", $folder, "/", stringify!($file), ".lisp")),)*)*)
+    };
+}
+
+pub const LIBRARY: &str = lisp_files! {
+    "core": boot bootstrap records primitives binding lambda control places definitions symbols
+        names loop packages
+    "numbers": arithmetic bignums integers bits floats math random time
+    "data": conses lists sets sequences searching sorting arrays characters strings tables
+    "objects": types structures classes instances generics conditions errors restarts
+    "text": streams unicode reader macros printer pretty format directives numerals describe
+    "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
+    "tool": toplevel keeping values saving calls environment hints running
+    "agent": main settings console input memory model turn view summaries skills services fork think
+};

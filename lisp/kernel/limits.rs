@@ -1,0 +1,76 @@
+//! Throws, and the limits of time, heap and stack that stop a form which runs away.
+
+use crate::*;
+use std::cell::{Cell, RefCell};
+use std::error::Error;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+/// A throw is under way. Its tag and value wait in `THROW`, so that an `Outcome` fits registers.
+pub struct Thrown;
+pub type Outcome<T = Value> = Result<T, Thrown>;
+pub type Fallible<T = String> = Result<T, Box<dyn Error + Send + Sync>>;
+
+pub const HEAP_LIMIT: isize = 1 << 30;
+pub const STACK_LIMIT: usize = 400 << 20;
+pub const MOST_ARGUMENTS: usize = 1 << 22;
+pub const MOST_ITEMS: usize = 1 << 25;
+
+// What each thing is taken to cost the allocator.
+pub const PAIR_BYTES: usize = 96;
+pub const RECORD_BYTES: usize = 128;
+pub const ITEM_BYTES: usize = 16;
+pub const CLOSURE_BYTES: usize = 192;
+pub const SYMBOL_BYTES: usize = 320;
+
+/// In milliseconds, counted down by `main`.
+pub static TIME_LEFT: AtomicI64 = AtomicI64::new(0);
+
+thread_local! {
+    pub static THROW: RefCell<(Value, Value)> = const { RefCell::new((Nil, Nil)) };
+    pub static HEAP_LEFT: Cell<isize> = const { Cell::new(HEAP_LIMIT) };
+    pub static STACK_END: usize = stack_address() - STACK_LIMIT;
+}
+
+pub fn throw<T>(tag: Value, value: Value) -> Outcome<T> {
+    THROW.set((tag, value));
+    Err(Thrown)
+}
+
+pub fn take_thrown_value() -> Value {
+    let (_tag, value) = THROW.replace((Nil, Nil));
+    value
+}
+
+/// Bytes that count towards the heap limit until they are dropped.
+pub struct Weight(pub Cell<usize>);
+
+pub fn weigh(bytes: usize) -> Weight {
+    HEAP_LEFT.set(HEAP_LEFT.get() - bytes as isize);
+    Weight(bytes.into())
+}
+
+impl Drop for Weight {
+    fn drop(&mut self) {
+        HEAP_LEFT.set(HEAP_LEFT.get() + self.0.get() as isize);
+    }
+}
+
+pub fn stack_address() -> usize {
+    let here = 0u8;
+    (&raw const here).addr()
+}
+
+/// Every call, loop turn and nested form passes here, so nothing that the model writes runs away.
+pub fn check_limits() -> Outcome<()> {
+    let too_deep = STACK_END.with(|end| stack_address() < *end);
+    let limit = if TIME_LEFT.load(Relaxed) < 0 {
+        "time"
+    } else if HEAP_LEFT.get() < 0 {
+        "heap"
+    } else if too_deep {
+        "stack"
+    } else {
+        return Ok(());
+    };
+    if is_trusted() { Ok(()) } else { throw(True, string(limit)) }
+}

@@ -1,0 +1,115 @@
+//! Symbols. The model's code and the agent's policies (`lisp/agent/`) run in two images, each with
+//! its own symbols, so nothing that the model redefines can touch the agent. Both read the library
+//! lazily: a symbol starts out knowing only where its definitions are.
+
+use crate::*;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+/// A name, with a slot for each thing that it can mean. `lisp/core/boot.lisp` lists all nine.
+pub struct Symbol {
+    pub name: String,
+    pub slots: [Cell<Value>; 9],
+    _weight: Weight,
+}
+
+pub const VARIABLE: usize = 0;
+pub const FUNCTION: usize = 1;
+pub const MACRO: usize = 2;
+pub const PRIMITIVE: usize = 3;
+pub const SETF: usize = 4;
+pub const TYPE: usize = 5;
+pub const SYMBOL_MACRO: usize = 6;
+
+pub fn slot_filled_by(definer: &str) -> Option<usize> {
+    match definer {
+        "defvar" | "defconstant" => Some(VARIABLE),
+        "defun" | "defgeneric" | "%slot" => Some(FUNCTION),
+        "defmacro" | "define-compiler-macro" => Some(MACRO),
+        "%defprimitive" => Some(PRIMITIVE),
+        "defsetf" | "define-setf-expander" => Some(SETF),
+        "deftype" | "define-condition" => Some(TYPE),
+        "define-symbol-macro" => Some(SYMBOL_MACRO),
+        _ => None,
+    }
+}
+
+/// The fields of the `%defrecord` at `start`, each of which begins an indented line.
+fn record_fields(start: usize) -> impl Iterator<Item = &'static str> {
+    let lines = LIBRARY[start + 1..].lines().skip(1).take_while(|line| line.starts_with(' '));
+    lines.filter_map(|line| line.trim_start().split([' ', ')']).next())
+}
+
+/// For each name, where in `LIBRARY` each of its slots is defined, or zero if it is not.
+pub static INDEX: LazyLock<HashMap<String, [u32; 7]>> = LazyLock::new(|| {
+    let mut index: HashMap<String, [u32; 7]> = HashMap::with_capacity(2000);
+    for (start, _) in LIBRARY.match_indices("\n(") {
+        let mut words = LIBRARY[start + 2..].split([' ', '\n']);
+        let mut note = |name: &str, slot: usize| {
+            let name = name.trim_start_matches('\'').to_ascii_uppercase();
+            index.entry(name).or_default()[slot] = start as u32;
+        };
+        match (words.next(), words.next()) {
+            (Some("%defrecord"), _) => record_fields(start).for_each(|field| note(field, MACRO)),
+            (Some(definer), Some(name)) if let Some(slot) = slot_filled_by(definer) => {
+                note(name, slot)
+            }
+            _ => {}
+        }
+    }
+    index
+});
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Image {
+    Model,
+    Agent,
+}
+
+thread_local! {
+    pub static RUNNING: Cell<Image> = const { Cell::new(Image::Agent) };
+    pub static SYMBOLS: RefCell<[HashMap<String, Value>; 2]> = RefCell::default();
+}
+
+pub fn is_trusted() -> bool {
+    RUNNING.get() == Image::Agent
+}
+
+pub fn symbol(name: &str) -> Value {
+    let slots = [Unbound, Nil, Nil, Nil, Nil, Nil, Nil, Nil, Nil].map(Cell::new);
+    for (slot, &start) in slots.iter().zip(INDEX.get(name).into_iter().flatten()) {
+        if start > 0 {
+            slot.set(Unread(start as usize));
+        }
+    }
+    let weight = weigh(SYMBOL_BYTES + 2 * name.len());
+    Name(Rc::new(Symbol { name: name.into(), slots, _weight: weight }))
+}
+
+pub fn intern(name: impl Into<String>) -> Value {
+    SYMBOLS.with_borrow_mut(|images| {
+        let symbols = &mut images[RUNNING.get() as usize];
+        symbols.entry(name.into()).or_insert_with_key(|name| symbol(name)).clone()
+    })
+}
+
+/// The symbol called `name`, if it has been interned or the library defines it.
+pub fn interned(name: &str) -> Option<Value> {
+    let is_known = SYMBOLS.with_borrow(|images| images[RUNNING.get() as usize].contains_key(name));
+    (is_known || INDEX.contains_key(name)).then(|| intern(name))
+}
+
+pub fn all_symbols() -> Vec<Value> {
+    SYMBOLS.with_borrow(|images| images[RUNNING.get() as usize].values().cloned().collect())
+}
+
+/// One meaning of a symbol, which the library defines on first use.
+pub fn lookup(symbol: &Symbol, slot: usize) -> Outcome {
+    let meaning = get(&symbol.slots[slot]);
+    let Unread(start) = meaning else { return Ok(meaning) };
+    let definition = read(&mut &LIBRARY[start..]).unwrap_or(Nil);
+    eval(&definition, Author::Library)?;
+    lookup(symbol, slot)
+}

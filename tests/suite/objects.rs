@@ -1,0 +1,1 @@
+//! Classes, generic functions, structures, types and restarts.

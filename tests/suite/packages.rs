@@ -1,0 +1,1 @@
+//! Packages, the reader and the printer.

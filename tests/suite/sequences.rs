@@ -1,0 +1,1 @@
+//! Sequences, arrays, tables and FORMAT.
