@@ -17,7 +17,7 @@ fn same(expected: &str, got: &str) -> bool {
     expected.len() == got.len() && expected.iter().zip(&got).all(|(a, b)| close(a, b))
 }
 
-fn run(cases: &str) {
+pub fn run(cases: &str) {
     let mut misses = String::new();
     for case in cases.lines().map(|line| line.parse().unwrap()) {
         let calls = items(&field(&case, "calls"));
