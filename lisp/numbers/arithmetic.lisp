@@ -1,6 +1,13 @@
 ;;;; Arithmetic and comparison on every kind of number. The kernel does most fixnums and floats;
-;;;; the rest arrives here. A ratio is an object (numerator denominator), and a complex number is
-;;;; an object (real imaginary).
+;;;; the rest arrives here.
+
+(%defrecord %ratio
+  %ratio-numerator
+  %ratio-denominator)
+
+(%defrecord %complex
+  %complex-real
+  %complex-imaginary)
 
 (defun integerp (object)
   "Is OBJECT an integer?"
@@ -28,11 +35,11 @@
 
 (defun numerator (rational)
   "Return the numerator of RATIONAL in lowest terms."
-  (if (eq (%kind rational) '%ratio) (%ref rational 0) (%check rational integerp rational)))
+  (if (eq (%kind rational) '%ratio) (%ratio-numerator rational) (%check rational integerp rational)))
 
 (defun denominator (rational)
   "Return the denominator of RATIONAL in lowest terms."
-  (if (eq (%kind rational) '%ratio) (%ref rational 1) (and (numerator rational) 1)))
+  (if (eq (%kind rational) '%ratio) (%ratio-denominator rational) (and (numerator rational) 1)))
 
 (defun complex (real &optional (imaginary 0))
   "Return the number REAL + IMAGINARY i."
@@ -44,15 +51,15 @@
 
 (defun realpart (number)
   "Return the real part of NUMBER."
-  (if (complexp number) (%ref number 0) (%check number numberp number)))
+  (if (complexp number) (%complex-real number) (%check number numberp number)))
 
 (defun imagpart (number)
   "Return the imaginary part of NUMBER."
-  (if (complexp number) (%ref number 1) (* 0 number)))
+  (if (complexp number) (%complex-imaginary number) (* 0 number)))
 
 (defun conjugate (number)
   "Return NUMBER with its imaginary part negated."
-  (if (complexp number) (complex (%ref number 0) (- (%ref number 1))) (realpart number)))
+  (if (complexp number) (complex (realpart number) (- (imagpart number))) (realpart number)))
 
 (defun %contagion (a b operator)
   "Return the narrowest kind of number that holds both A and B."

@@ -1,7 +1,10 @@
-;;;; Integers beyond 64 bits. A bignum is an object (sign digits): the sign is 1 or -1, and the
-;;;; digits are a vector in base 2^62, least significant first. One primitive does the inner loops:
+;;;; Integers beyond 64 bits. One primitive does the inner loops:
 ;;;;   (%add-row sum offset row factor radix)
 ;;;; adds FACTOR times the digits of ROW to those of SUM from OFFSET on, and returns the carry.
+
+(%defrecord %bignum
+  %bignum-sign                          ; 1 or -1
+  %bignum-digits)                       ; a vector in base 2^62, least significant first
 
 (%defprimitive %add-row (sum offset row factor radix))
 
@@ -11,11 +14,11 @@
   (%resize (%object nil) count 0))
 
 (defun %sign (integer)
-  (if (%fixnump integer) (if (< integer 0) -1 1) (%ref integer 0)))
+  (if (%fixnump integer) (if (< integer 0) -1 1) (%bignum-sign integer)))
 
 (defun %magnitude (integer)
   "Return the digits of INTEGER, which must not be changed."
-  (cond ((not (%fixnump integer)) (%ref integer 1))
+  (cond ((not (%fixnump integer)) (%bignum-digits integer))
         ((eq integer -9223372036854775808) (%make nil 0 2))
         ((< integer 0) (%magnitude (- 0 integer)))
         ((< integer %base) (%resize (%object nil) 1 integer))

@@ -1,7 +1,21 @@
-;;;; Classes and instances. An instance is an object whose kind is its class. A class is an object
-;;;;   (name precedence slots metaclass superclasses direct-slots default-initargs report)
-;;;; that refers to other classes by name, so instances outlive a redefinition. A slot definition
-;;;; is an object (name initargs initializer cell), where only a shared slot has a cell.
+;;;; Classes and instances. An instance is an object whose kind is its class. A class refers to
+;;;; other classes by name, so instances outlive a redefinition.
+
+(%defrecord %class
+  %class-name
+  %class-precedence                     ; its own name and those of all its superclasses, in order
+  %class-slots                          ; the inherited ones too, in an instance's order
+  %class-metaclass
+  %class-supers
+  %class-direct-slots
+  %class-default-initargs
+  %class-report)                        ; a condition's string or function
+
+(%defrecord slot
+  %slot-name
+  %slot-initargs
+  %slot-initializer                     ; a function that runs the initform
+  %slot-cell)                           ; a list of the value, if all instances share the slot
 
 (defmacro %class-p (object) `(eq (%kind ,object) '%class))
 (defmacro %instance-p (object) `(%class-p (%kind ,object)))
@@ -26,7 +40,7 @@
 
 (defun class-name (class)
   "Return the name of CLASS."
-  (%ref (%check class %class-p class) 0))
+  (%class-name (%check class %class-p class)))
 
 (defun class-of (object)
   "Return the class of OBJECT."
@@ -45,21 +59,21 @@
                                          '(string bit-vector vector array)))
                ((streamp object) (if (%stream-file object) 'file-stream 'string-stream))
                (t (case kind
-                    (%ratio 'ratio) (%complex 'complex) (%class (%ref object 3)) (t kind))))))))
+                    (%ratio 'ratio) (%complex 'complex) (%class (%class-metaclass object)) (t kind))))))))
 
 (defun %precedence (object)
   "Return the names of the classes of OBJECT, most specific first."
-  (%ref (class-of object) 1))
+  (%class-precedence (class-of object)))
 
 (defun %superclasses (name)
-  (%ref (find-class name) 4))
+  (%class-supers (find-class name)))
 
 ;; The standard's order: a class comes before its superclasses, and they keep the order that they
 ;; were listed in. Of several that may come next, the parent of the latest class placed wins.
 (defun %linearize (name supers)
   (if (cdr supers)
       (let* ((left (remove-duplicates (mapcan (lambda (super)
-                                                (copy-list (%ref (find-class super) 1)))
+                                                (copy-list (%class-precedence (find-class super))))
                                               supers)))
              (rules (cons (cons name supers) (mapcar (lambda (n) (cons n (%superclasses n))) left)))
              (placed (list name)))
@@ -74,7 +88,7 @@
                   placed)
             (setq left (remove (car placed) left))))
         (reverse placed))
-      (cons name (and supers (%ref (find-class (car supers)) 1)))))
+      (cons name (and supers (%class-precedence (find-class (car supers)))))))
 
 (defun %slot-definition (name &optional initargs initializer shared-p)
   (%make nil name initargs initializer
@@ -83,17 +97,17 @@
 (defun %inherit-slots (slots direct)
   "Return SLOTS with the more specific definitions DIRECT merged in."
   (dolist (slot direct slots)
-    (let ((old (find (%ref slot 0) slots :key (lambda (old) (%ref old 0)))))
+    (let ((old (find (%slot-name slot) slots :key (lambda (old) (%slot-name old)))))
       (setq slots (if old
-                      (substitute (%make nil (%ref slot 0) (append (%ref slot 1) (%ref old 1))
-                                         (or (%ref slot 2) (%ref old 2)) (%ref slot 3))
+                      (substitute (%make nil (%slot-name slot) (append (%slot-initargs slot) (%slot-initargs old))
+                                         (or (%slot-initializer slot) (%slot-initializer old)) (%slot-cell slot))
                                   old slots)
                       (append slots (list slot)))))))
 
 (defun %build-class (name metaclass supers direct initargs)
   (let ((precedence (%linearize name supers)) (slots nil))
     (dolist (super (%reverse-onto (cdr precedence) nil))
-      (setq slots (%inherit-slots slots (%ref (find-class super) 5))))
+      (setq slots (%inherit-slots slots (%class-direct-slots (find-class super)))))
     (%symbol-type name (%make '%class name precedence (%inherit-slots slots direct) metaclass supers
                          direct initargs nil))))
 
@@ -105,9 +119,10 @@
   (let ((class (%build-class name metaclass supers direct initargs)))
     (dolist (other (reverse (pushnew name %*classes*)) class)
       (let ((old (find-class other nil)))
-        (when (and old (%memq name (%ref old 4)) (not (eq metaclass 'structure-class)))
-          (%set (%define-class other (%ref old 3) (%ref old 4) (%ref old 5) (%ref old 6))
-                7 (%ref old 7)))))))
+        (when (and old (%memq name (%class-supers old)) (not (eq metaclass 'structure-class)))
+          (setf (%class-report (%define-class other (%class-metaclass old) (%class-supers old)
+                                              (%class-direct-slots old) (%class-default-initargs old)))
+                (%class-report old)))))))
 
 (defun %all-options (key options)
   (%collecting (%while (setq options (%find-key options key)) (%collect (pop options)))))
@@ -156,19 +171,19 @@
 
 (defun %slot-index (object name)
   "Return (index . cell) for the slot NAME, if OBJECT has it."
-  (let ((slots (and (%instance-p object) (%ref (%kind object) 2))) (index 0))
-    (%while (and slots (not (eq (%ref (car slots) 0) name)))
+  (let ((slots (and (%instance-p object) (%class-slots (%kind object)))) (index 0))
+    (%while (and slots (not (eq (%slot-name (car slots)) name)))
       (setq slots (cdr slots) index (+ index 1)))
-    (cond (slots (cons index (%ref (car slots) 3)))
+    (cond (slots (cons index (%slot-cell (car slots))))
           ((%outdated-p object)
-           (%fill-slots object (%adopt object (find-class (%ref (%kind object) 0))) nil)
+           (%fill-slots object (%adopt object (find-class (%class-name (%kind object)))) nil)
            (%slot-index object name)))))
 
 (defun %outdated-p (object)
   "Was OBJECT made before its class was defined anew?"
   (and (%instance-p object)
-       (eq (%ref (%kind object) 3) 'standard-class)
-       (not (eq (%kind object) (find-class (%ref (%kind object) 0))))))
+       (eq (%class-metaclass (%kind object)) 'standard-class)
+       (not (eq (%kind object) (find-class (%class-name (%kind object)))))))
 
 (defun %raw-slot (object name)
   (let ((place (%slot-index object name)))
@@ -212,7 +227,7 @@
   (and (%slot-index object name) t))
 
 (defun %slot-names (object)
-  (%map (lambda (slot) (%ref slot 0)) (%ref (%kind object) 2)))
+  (%map (lambda (slot) (%slot-name slot)) (%class-slots (%kind object))))
 
 (defmacro with-slots (slots instance &body body)
   "Run BODY with each name or (variable name) in SLOTS standing for a slot of INSTANCE."

@@ -34,15 +34,15 @@
 (defmacro define-condition (name supers slots &rest options)
   "Define a type of condition."
   (let ((report (second (assoc :report options))))
-    `(progn (%set ,(%class-form (if (%library-p %scope) '%build-class '%define-class)
-                                name (or supers '(condition)) slots options)
-                  7 ,(if (or (not report) (stringp report)) report `#',report))
+    `(progn (setf (%class-report ,(%class-form (if (%library-p %scope) '%build-class '%define-class)
+                                               name (or supers '(condition)) slots options))
+                  ,(if (or (not report) (stringp report)) report `#',report))
             ',name)))
 
 (defun make-condition (type &rest initargs)
   "Return a new condition of TYPE."
   (let ((class (%class-for type)))
-    (unless (%memq 'condition (%ref class 1))
+    (unless (%memq 'condition (%class-precedence class))
       (error "~s is not a type of condition." type))
     (%fill-slots (allocate-instance class) t (%with-default-initargs class initargs))))
 
@@ -50,7 +50,7 @@
   (and (%instance-p object) (%memq 'condition (%precedence object))))
 
 (defun %report (condition stream)
-  (let ((report (some (lambda (name) (%ref (find-class name) 7)) (%precedence condition))))
+  (let ((report (some (lambda (name) (%class-report (find-class name))) (%precedence condition))))
     (cond ((stringp report) (write-string report stream))
           (report (funcall report condition stream))
           (t (format stream "Condition ~s was signalled." (type-of condition))))))

@@ -1,8 +1,20 @@
-;;;; Generic functions. The name of one has a note (name methods combination cache eql-values).
-;;;; A method is an object (name qualifier specializers function keywords), and its function takes
-;;;; the list of arguments and the next method's function, or NIL.
+;;;; Generic functions and their methods.
 
-(defvar %*generics* nil "Each generic function, as (function . note).")
+(%defrecord generic
+  %generic-name
+  %generic-methods
+  %generic-combination                  ; (operator order), or NIL for the standard one
+  %generic-cache                        ; see %EFFECTIVE-METHOD
+  %generic-eql-values)                  ; the objects that some method is specialised on
+
+(%defrecord standard-method
+  %method-name
+  %method-qualifier
+  %method-specializers                  ; each a class's name or (eql object)
+  %method-function                      ; takes the list of arguments, and the next one or NIL
+  %method-keys)
+
+(defvar %*generics* nil "Each generic function, as (function . record).")
 
 (defun %generic-p (function)
   (cdr (assoc function %*generics*)))
@@ -27,8 +39,8 @@
 
 (defun %define-generic (name parameters combination doc)
   (let ((generic (%ensure-generic name)))
-    (%set generic 2 (unless (eq (car combination) 'standard) combination))
-    (%set generic 3 nil)
+    (setf (%generic-combination generic) (unless (eq (car combination) 'standard) combination))
+    (setf (%generic-cache generic) nil)
     (%set-note (%function-symbol name) 'function doc)
     (%set-note (%function-symbol name) '%lambda-list parameters)))
 
@@ -95,25 +107,25 @@
         (method (%make 'standard-method name qualifier specializers function keys)))
     (dolist (specializer specializers)
       (if (consp specializer)
-          (pushnew (second specializer) (%ref generic 4))
+          (pushnew (second specializer) (%generic-eql-values generic))
           (find-class specializer)))
-    (unless (or (%memq qualifier (list (car (%ref generic 2)) :around))
-                (and (not (%ref generic 2)) (%memq qualifier '(:before :after))))
+    (unless (or (%memq qualifier (list (car (%generic-combination generic)) :around))
+                (and (not (%generic-combination generic)) (%memq qualifier '(:before :after))))
       (error "The qualifier ~s does not suit the generic function ~s." qualifier name))
-    (dolist (other (%ref generic 1))
-      (unless (eq (length (%ref other 2)) (length specializers))
+    (dolist (other (%generic-methods generic))
+      (unless (eq (length (%method-specializers other)) (length specializers))
         (error "The methods of ~s must all have ~d required argument~:p."
-               name (length (%ref other 2)))))
-    (when (%ref generic 1)
+               name (length (%method-specializers other)))))
+    (when (%generic-methods generic)
       (%set-note (%function-symbol name) '%extended t))
-    (%set generic 1 (cons method (remove (%find-method generic qualifier specializers)
-                                         (%ref generic 1))))
-    (%set generic 3 nil)
+    (setf (%generic-methods generic) (cons method (remove (%find-method generic qualifier specializers)
+                                         (%generic-methods generic))))
+    (setf (%generic-cache generic) nil)
     method))
 
 (defun %find-method (generic qualifier specializers)
-  (dolist (method (%ref generic 1))
-    (when (and (eq (%ref method 1) qualifier) (equal (%ref method 2) specializers))
+  (dolist (method (%generic-methods generic))
+    (when (and (eq (%method-qualifier method) qualifier) (equal (%method-specializers method) specializers))
       (return method))))
 
 (defun find-method (function qualifiers specializers &optional (error-p t))
@@ -125,13 +137,13 @@
 (defun remove-method (function method)
   "Take METHOD out of the generic FUNCTION."
   (let ((generic (%generic-of function)))
-    (%set generic 1 (remove method (%ref generic 1)))
-    (%set generic 3 nil)
+    (setf (%generic-methods generic) (remove method (%generic-methods generic)))
+    (setf (%generic-cache generic) nil)
     function))
 
 (defun method-qualifiers (method)
   "Return the qualifiers of METHOD."
-  (and (%ref method 1) (list (%ref method 1))))
+  (and (%method-qualifier method) (list (%method-qualifier method))))
 
 (defun compute-applicable-methods (function arguments)
   "Return the methods of the generic FUNCTION that suit ARGUMENTS, most specific first."
@@ -150,8 +162,8 @@
 
 (defun %applicable-methods (generic arguments)
   (let ((ranked nil))
-    (dolist (method (and generic (%ref generic 1)))
-      (let ((ranks (mapcar #'%rank (%ref method 2) arguments)))
+    (dolist (method (and generic (%generic-methods generic)))
+      (let ((ranks (mapcar #'%rank (%method-specializers method) arguments)))
         (unless (%memq nil ranks)
           (push (cons method ranks) ranked))))
     (%map 'car (sort ranked (lambda (a b)
@@ -160,18 +172,18 @@
 
 (defmacro %by-class (generic class)
   "The short cut for the usual case: one required argument, of a CLASS that has been seen before."
-  `(let ((%class ,class) (%branches (if (%ref ,generic 4) nil (cdr (%ref ,generic 3)))))
+  `(let ((%class ,class) (%branches (if (%generic-eql-values ,generic) nil (cdr (%generic-cache ,generic)))))
      (%while (if (consp %branches) (not (eq (car (car %branches)) %class)) nil)
        (setq %branches (cdr %branches)))
      (and (consp %branches) (functionp (cdr (car %branches))) (cdr (car %branches)))))
 
 (defun %effective-method (generic arguments)
   "Return a function of ARGUMENTS. It is remembered in a tree, with a level for each required one."
-  (let ((node (or (%ref generic 3) (%set generic 3 (list nil))))
-        (required (and (%ref generic 1) (%ref (car (%ref generic 1)) 2)))
+  (let ((node (or (%generic-cache generic) (setf (%generic-cache generic) (list nil))))
+        (required (and (%generic-methods generic) (%method-specializers (car (%generic-methods generic)))))
         (rest arguments))
     (%while (and required rest)
-      (let ((key (or (and (%ref generic 4) (member (car rest) (%ref generic 4)))
+      (let ((key (or (and (%generic-eql-values generic) (member (car rest) (%generic-eql-values generic)))
                      (class-of (car rest))))
             (branches (cdr node)))
         (%while (and branches (not (eq (car (car branches)) key)))
@@ -192,10 +204,10 @@
 (defun %combine-methods (generic methods)
   (flet ((qualified (qualifier)
            (%collecting (dolist (method methods)
-                          (when (eq (%ref method 1) qualifier)
-                            (%collect (%ref method 3)))))))
-    (let* ((operator (car (%ref generic 2)))
-           (primaries (if (eq (second (%ref generic 2)) :most-specific-last)
+                          (when (eq (%method-qualifier method) qualifier)
+                            (%collect (%method-function method)))))))
+    (let* ((operator (car (%generic-combination generic)))
+           (primaries (if (eq (second (%generic-combination generic)) :most-specific-last)
                           (reverse (qualified operator))
                           (qualified operator)))
            (primary (%chain-methods primaries nil))
@@ -213,7 +225,7 @@
                       (dolist (function after) (funcall function arguments nil)))))
                  (t primary)))
           (lambda (arguments)
-            (apply #'no-applicable-method (fdefinition (%ref generic 0)) arguments))))))
+            (apply #'no-applicable-method (fdefinition (%generic-name generic)) arguments))))))
 
 (defgeneric no-applicable-method (function &rest arguments)
   (:documentation "Called when no method of a generic FUNCTION suits its ARGUMENTS.")

@@ -5,11 +5,11 @@
 
 (defun allocate-instance (class &rest initargs)
   "Return an instance of CLASS whose slots are unbound."
-  (%resize (%object class) (length (%ref class 2)) (%missing)))
+  (%resize (%object class) (length (%class-slots class)) (%missing)))
 
 (defun %with-default-initargs (class initargs)
-  (dolist (name (%ref class 1) initargs)
-    (let ((defaults (and (%namep name) (%ref (%symbol-type name) 6))))
+  (dolist (name (%class-precedence class) initargs)
+    (let ((defaults (and (%namep name) (%class-default-initargs (%symbol-type name)))))
       (%while defaults
         (let ((key (pop defaults)) (default (pop defaults)))
           (unless (%find-key initargs key)
@@ -17,26 +17,26 @@
 
 (defun %fill-slots (instance defaulted initargs)
   "Fill slots from INITARGS, and from their initforms the unbound ones that DEFAULTED lists."
-  (dolist (slot (%ref (%kind instance) 2) instance)
-    (let ((name (%ref slot 0)) (given initargs))
-      (%while (and given (not (%memq (car given) (%ref slot 1))))
+  (dolist (slot (%class-slots (%kind instance)) instance)
+    (let ((name (%slot-name slot)) (given initargs))
+      (%while (and given (not (%memq (car given) (%slot-initargs slot))))
         (setq given (cddr given)))
       (cond (given (%set-slot instance name (second given)))
-            ((and (%ref slot 2) (or (eq defaulted t) (%memq name defaulted))
+            ((and (%slot-initializer slot) (or (eq defaulted t) (%memq name defaulted))
                   (not (slot-boundp instance name)))
-             (%set-slot instance name (funcall (%ref slot 2))))))))
+             (%set-slot instance name (funcall (%slot-initializer slot))))))))
 
 (defun %check-initargs (instance initargs)
   "Check INITARGS against those of the slots and the keywords of any initialising method."
   (let ((keys nil) (rest initargs))
-    (dolist (slot (%ref (%kind instance) 2))
-      (setq keys (%reverse-onto (%ref slot 1) keys)))
+    (dolist (slot (%class-slots (%kind instance)))
+      (setq keys (%reverse-onto (%slot-initargs slot) keys)))
     (%while (and (cdr rest) (%memq (car rest) keys))
       (setq rest (cddr rest)))
     (when rest
       (dolist (generic (list #'initialize-instance #'shared-initialize))
         (dolist (method (compute-applicable-methods generic (list instance t)))
-          (setq keys (%reverse-onto (%ref method 4) keys))))
+          (setq keys (%reverse-onto (%method-keys method) keys))))
       (%check-keys initargs (cons (%memq '&allow-other-keys keys) (reverse keys))))))
 
 (defun make-instance (class &rest initargs)
@@ -44,7 +44,7 @@
   (let* ((class (%class-for class))
          (instance (allocate-instance class))
          (initargs (%with-default-initargs class initargs)))
-    (when (eq (%ref class 3) 'built-in-class)
+    (when (eq (%class-metaclass class) 'built-in-class)
       (error "The class ~s is built in, and has no instances of its own." (class-name class)))
     (%check-initargs instance initargs)
     (if (or (%note 'initialize-instance '%extended) (%note 'shared-initialize '%extended))
@@ -67,7 +67,7 @@
 (defun %adopt (instance class)
   "Make INSTANCE one of CLASS, keeping the slots that both have. Return the names of the others."
   (let ((old (%from instance 0)) (names (%slot-names instance)) (index -1))
-    (%kind (%resize (%resize instance 0 nil) (length (%ref class 2)) (%missing)) class)
+    (%kind (%resize (%resize instance 0 nil) (length (%class-slots class)) (%missing)) class)
     (%collecting
       (dolist (name (%slot-names instance))
         (incf index)
@@ -76,7 +76,7 @@
 (defun change-class (instance class &rest initargs)
   "Make INSTANCE one of CLASS. It keeps the slots that both classes have."
   (let ((old (%from (%check-type instance 'standard-object) 0)) (class (%class-for class)))
-    (unless (%memq 'standard-object (%ref class 1))
+    (unless (%memq 'standard-object (%class-precedence class))
       (error "An instance cannot become a ~s." (class-name class)))
     (%adopt instance class)
     (apply #'update-instance-for-different-class old instance initargs)

@@ -1,5 +1,10 @@
 ;;;; Restarts: ways to go on that a handler can choose.
-;;;; One is an object (name function report test).
+
+(%defrecord restart
+  %restart-name
+  %restart-function
+  %restart-report                       ; a string, a function of a stream, or NIL
+  %restart-test)
 
 (defvar %*restarts* nil "The restarts in force, innermost first.")
 
@@ -41,23 +46,23 @@
 
 (defun compute-restarts (&optional condition)
   "Return the restarts in force."
-  (remove-if (lambda (it) (and (%ref it 3) (not (funcall (%ref it 3) condition)))) %*restarts*))
+  (remove-if (lambda (it) (and (%restart-test it) (not (funcall (%restart-test it) condition)))) %*restarts*))
 
 (defun restart-name (restart)
   "Return the name of RESTART."
-  (%ref (%check-type restart 'restart) 0))
+  (%restart-name (%check-type restart 'restart)))
 
 (defun find-restart (name &optional condition)
   "Return the innermost restart called NAME, or NIL."
-  (find-if (lambda (restart) (or (eq restart name) (eq (%ref restart 0) name)))
+  (find-if (lambda (restart) (or (eq restart name) (eq (%restart-name restart) name)))
            (if (symbolp name) (compute-restarts condition) %*restarts*)))
 
 (defun invoke-restart (name &rest arguments)
   "Call the restart NAME on ARGUMENTS."
-  (%apply (%ref (or (find-restart name)
-                    (error '%simple-control-error :format-control "No restart ~s is active."
-                                                  :format-arguments (list name)))
-                1)
+  (%apply (%restart-function
+           (or (find-restart name)
+               (error '%simple-control-error :format-control "No restart ~s is active."
+                                             :format-arguments (list name))))
           arguments))
 
 (defun cerror (continue-control datum &rest arguments)

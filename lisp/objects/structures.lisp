@@ -2,7 +2,7 @@
 ;;;; or vector. Its slot descriptions are noted on its name, for structures that include it.
 
 (defun %structure-p (object)
-  (and (%instance-p object) (eq (%ref (%kind object) 3) 'structure-class)))
+  (and (%instance-p object) (eq (%class-metaclass (%kind object)) 'structure-class)))
 
 (defun copy-structure (structure)
   "Return a shallow copy of STRUCTURE."
@@ -123,7 +123,7 @@
 
 (defun %define-accessor (name slot class index)
   (let ((type (%slot-type slot)) (owner (and class (class-name class))))
-    (unless (and (%memq (%note name '%reads) (and class (cdr (%ref class 1)))) (fboundp name))
+    (unless (and (%memq (%note name '%reads) (and class (cdr (%class-precedence class)))) (fboundp name))
       (%set-note name '%reads owner)
       (%define-function name
                         (if class

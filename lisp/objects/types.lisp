@@ -156,7 +156,7 @@
     (keyword '(keyword symbol))
     (simple-string (cons name (%supertypes 'string)))
     (simple-vector (cons name (%supertypes 'vector)))
-    (t (and (find-class name nil) (%ref (find-class name) 1)))))
+    (t (and (find-class name nil) (%class-precedence (find-class name))))))
 
 (defun subtypep (a b &optional scope)
   "Is every object of type A also of type B? The second value says whether the answer is sure."
