@@ -58,17 +58,52 @@
 (%defprimitive %size (object) (%type-error object 'sequence))
 (%defprimitive %hash (object) (%type-error object 'vector))
 (%defprimitive %ref (object index) (%index-error object index))
-(%defprimitive %set (object index new) (%index-error object index))
-(%defprimitive %search (part whole start) (%type-error whole 'vector))
+(%defprimitive %slice (object start end) (%bounds object start (or end -1)))
+
+(%defprimitive %set (object index new)
+  (when (eq (%kind object) t)
+    (%check new characterp character))
+  (%index-error object index))
 
 (%defprimitive %resize (object size fill)
+  (when (eq (%kind object) t)
+    (%check fill characterp character))
   (if (and (integerp size) (>= size 0)) (%too-large size) (%type-error size '(integer 0))))
 
 (%defprimitive %extend (object source start end)
   (%bounds source start end)
-  (if (eq object source)
-      (%extend object (%slice source start end) 0 (- end start))
-      (%too-large (+ (%size object) (- end start)))))
+  (cond ((eq object source) (%extend object (%slice source start end) 0 (- end start)))
+        ((eq (eq (%kind object) t) (eq (%kind source) t))
+         (%too-large (+ (%size object) (- end start))))
+        (t (dotimes (i (- end start) object)
+             (%push (%ref source (+ start i)) object)))))
+
+;;; Loops over simple strings. Those that take FROM and TO return an index between the two, or NIL,
+;;; and go backwards if TO is the lower. A SET is a string of characters.
+
+(%defprimitive %scan (set text from to) (%bad-span text from to))       ; for one in SET
+(%defprimitive %scan-past (set text from to) (%bad-span text from to))  ; for one that is not
+(%defprimitive %split-at (set text start end) (%bad-span text start end))
+(%defprimitive %mismatch (a b))             ; how many characters they start with in common
+(%defprimitive %text-order (a b))           ; -1, 0 or 1
+(%defprimitive %parse-fixnum (text))        ; NIL unless it is all digits, after any sign
+(%defprimitive %utf-8-size (text) (%type-error text 'simple-string))
+(%defprimitive %recase (character upper-p) (%type-error character 'character))
+
+(defun %bad-span (text from to)
+  (%bounds text (min from to) (max from to))
+  (%type-error text 'simple-string))
+
+;; The kernel searches strings, and this does vectors.
+(%defprimitive %search (part whole from &rest to)
+  (when to
+    (%bad-span whole from (car to)))
+  (let ((size (%size part)) (matched 0))
+    (%while (and (< matched size) (<= (+ from size) (%size whole)))
+      (if (eq (%ref part matched) (%ref whole (+ from matched)))
+          (setq matched (+ matched 1))
+          (setq matched 0 from (+ from 1))))
+    (and (<= (+ from size) (%size whole)) from)))
 
 (defsetf %ref %set)
 
@@ -89,11 +124,8 @@
 (defun %add (object source)
   (%extend object source 0 (%size source)))
 
-(defun %slice (object start end)
-  (%extend (%object (%kind object)) object start end))
-
 (defun %from (object start)
-  (%extend (%object (%kind object)) object start (%size object)))
+  (%slice object start (%size object)))
 
 (defun %join (&rest strings)
   (%let (joined) ((%object t))

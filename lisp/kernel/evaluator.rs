@@ -134,21 +134,6 @@ pub fn locate(name: &Value, frame: &mut Stack) -> usize {
     frame.iter().rev().take_while(|slot| *slot != name).count()
 }
 
-/// For speed, each common name gets its own copy of `perform`, with the matching compiled away.
-pub fn runner(name: &str) -> Runner {
-    macro_rules! specialised {
-        ($($name:literal)*) => {
-            match name {
-                $($name => |head, parts, stack| perform($name, head, parts, stack),)*
-                _ => |head, parts, stack| perform(&head.name, head, parts, stack),
-            }
-        };
-    }
-    specialised!("IF" "PROGN" "SETQ" "%LET" "FUNCALL" "AREF" "%SLOT" "+" "-" "*" "<" ">" "<=" ">="
-        "=" "MOD" "EQ" "CONS" "CAR" "CDR" "CONSP" "%SET-CDR" "%FIXNUMP" "%KIND" "%SIZE" "%REF"
-        "%SET")
-}
-
 /// Runs a node up to its last call, which it leaves to `finish`: so tail calls take no stack.
 #[inline(always)]
 pub fn step(node: &Node, stack: &mut Stack) -> Outcome {
@@ -246,7 +231,7 @@ pub fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> 
             Boxed(values) => Ok(Cons(values)),
             value => Ok(list(&[value])),
         },
-        _ => operate(name, head, parts, stack),
+        _ => operate(head, parts, stack, |_| None),
     }
 }
 

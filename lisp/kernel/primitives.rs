@@ -2,136 +2,199 @@
 //! of the same name is called, which knows bignums, ratios and how to word an error.
 
 use crate::*;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::UNIX_EPOCH;
 
-#[inline(always)]
-pub fn operate(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
-    let args: &[Value] = match parts {
-        [a] => &[value(a, stack)?], // short argument lists stay off the heap
-        [a, b] => &[value(a, stack)?, value(b, stack)?],
-        [a, b, c] => &[value(a, stack)?, value(b, stack)?, value(c, stack)?],
-        _ => &parts.iter().map(|node| value(node, stack)).collect::<Outcome<Vec<_>>>()?,
+/// Makes a function that finds the `Runner` of a name, once, when a form is analysed. A row is a
+/// name and its cases: the shape of the arguments, and the result, in which `?` declines.
+macro_rules! table {
+    ($find:ident, $operate:ident: $($name:literal $($args:pat $(if $if:expr)? => $to:expr),+;)*) => {
+        fn $find(name: &str) -> Option<Runner> {
+            Some(match name {
+                $($name => |head, parts, stack| $operate(head, parts, stack, |args| match args {
+                    $($args $(if $if)? => Some($to),)+
+                    _ => None,
+                }),)*
+                _ => return None,
+            })
+        }
     };
-    primitive(name, args).unwrap_or_else(|| call(lookup(head, PRIMITIVE)?, args))
+}
+
+// Programs spend their time in these, so each is compiled together with fetching its arguments.
+table! { common, operate:
+    "+" [Int(a), Int(b)] => Int(a.checked_add(*b)?), [x, y] => float(real(x)? + real(y)?)?;
+    "-" [Int(a), Int(b)] => Int(a.checked_sub(*b)?), [x, y] => float(real(x)? - real(y)?)?;
+    "*" [Int(a), Int(b)] => Int(a.checked_mul(*b)?), [x, y] => float(real(x)? * real(y)?)?;
+    "=" [a, b] => truth(order(a, b)?.is_eq());
+    "<" [a, b] => truth(order(a, b)?.is_lt());
+    ">" [a, b] => truth(order(a, b)?.is_gt());
+    "<=" [a, b] => truth(order(a, b)?.is_le());
+    ">=" [a, b] => truth(order(a, b)?.is_ge());
+    "MOD" [Int(a), Int(b @ 1..)] => Int(a.rem_euclid(*b));
+    "EQ" [a, b] => truth(a == b);
+    "%ID" [value] => Int(id(value));
+    "CONSP" [value] => truth(matches!(value, Cons(_)));
+    "%FIXNUMP" [value] => truth(matches!(value, Int(_)));
+    "CHARACTERP" [value] => truth(matches!(value, Char(_)));
+    "CONS" [car, cdr] => Cons(pair(car.clone(), cdr.clone()));
+    "CAR" [Cons(pair)] => get(&pair.car), [Nil] => Nil;
+    "CDR" [Cons(pair)] => get(&pair.cdr), [Nil] => Nil;
+    "%SET-CDR" [Cons(pair), new] => set(&pair.cdr, new);
+    "%KIND" [Object(object)] => get(&object.kind), [Str(_)] => True, [_] => Unbound,
+        [Object(object), new] => set(&object.kind, new);
+    "%SIZE" [row] => Int(size(row)? as i64);
+    "%REF" [row, Int(i)] => item(row, *i as usize)?;
+    "AREF" [Object(object), _] if get(&object.kind) != Nil => None?,
+        [row, Int(i)] => item(row, *i as usize)?;
+    "%SET" [row, Int(i), new] => store(row, *i as usize, new).map(|_| new.clone())?;
+}
+
+const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
+
+table! { rare, operate_plainly:
+    // Numbers
+    "%FLOOR" [Int(a), Int(b @ 1..)] => Int(a.div_euclid(*b));
+    "LOGAND" [Int(a), Int(b)] => Int(a & b);
+    "%ADD-ROW" [Object(sum), Int(at), Object(row), Int(factor), Int(radix @ 1..)] => {
+        let mut sum = sum.items.try_borrow_mut().ok()?;
+        Int(add_row(sum.get_mut(*at as usize..)?, &row.items.try_borrow().ok()?, *factor, *radix))
+    };
+    "/" [x @ Float(_), y] | [x, y @ Float(_)] => float(real(x)? / real(y)?)?;
+    "%POW" [x, y] => float(real(x)?.powf(real(y)?))?;
+    "%ATAN" [y, x] => float(real(y)?.atan2(real(x)?))?;
+    "%MATH" [Int(i @ 0..6), x] => float(MATH[*i as usize](real(x)?))?;
+    "%DIGITS" [Int(n)] => string(n.to_string()), [x] => string(format!("{:e}", real(x)?));
+    "%PARSE-FLOAT" [digits] => float(text(digits).parse().ok()?)?;
+    "%PARSE-FIXNUM" [Str(digits)] => parse_fixnum(&digits.borrow()).map_or(Nil, Int);
+
+    // Types, conses and symbols
+    "FLOATP" [value] => truth(matches!(value, Float(_)));
+    "%NAMEP" [value] => truth(matches!(value, Name(_)));
+    "FUNCTIONP" [value] => truth(matches!(value, Closure(_)));
+    "%SET-CAR" [Cons(pair), new] => set(&pair.car, new);
+    "%INTERN" [name] => intern(text(name));
+    "%INTERNED" [name] => interned(&text(name)).unwrap_or(Nil);
+    "%ALL-SYMBOLS" [] => list(&all_symbols());
+    "%SYMBOL" [name] => symbol(&text(name));
+    "%NAME" [Name(symbol)] => string(&symbol.name);
+
+    // Objects and strings alike
+    "%OBJECT" [True] => string(""), [kind] => object(kind.clone(), vec![]);
+    "%RESIZE" [row, Int(size), fill] => resize(row, *size as usize, fill).map(|_| row.clone())?;
+    "%SLICE" [row, Int(start), Int(end)] => slice(row, *start as usize..*end as usize)?;
+    "%EXTEND" [row, source, Int(start), Int(end)] => {
+        extend(row, source, *start as usize..*end as usize).map(|_| row.clone())?
+    };
+    "%HASH" [Str(string)] => Int(checksum(string.borrow().iter().map(i64::from))),
+        [Object(object)] => Int(checksum(object.items.borrow().iter().map(id)));
+
+    // Characters and strings
+    "CODE-CHAR" [Int(code @ 0..0x11_0000)] => Char(*code);
+    "%LETTERP" [Char(code)] => truth(to_char(&(*code as u32)).is_alphabetic());
+    "%CASE" [letters, True] => string(text(letters).to_uppercase()),
+        [letters, Nil] => string(text(letters).to_lowercase());
+    "%RECASE" [Char(code), upper] => Char(recase(*code as u32, *upper != Nil).into());
+    "%UTF-8-SIZE" [Str(string)] => {
+        Int(string.borrow().iter().map(|code| to_char(&code).len_utf8() as i64).sum())
+    };
+    "%SEARCH" [Str(part), Str(whole), Int(from)] if *from as usize <= whole.borrow().size() => {
+        search(&part.borrow(), &whole.borrow(), *from as usize, whole.borrow().size())?
+    }, [Str(part), Str(whole), Int(from), Int(to)] => {
+        search(&part.borrow(), &whole.borrow(), *from as usize, *to as usize)?
+    };
+    "%SCAN" [Str(set), Str(text), Int(from), Int(to)] => {
+        scan(&set.borrow(), true, &text.borrow(), *from as usize..*to as usize)?
+    };
+    "%SCAN-PAST" [Str(set), Str(text), Int(from), Int(to)] => {
+        scan(&set.borrow(), false, &text.borrow(), *from as usize..*to as usize)?
+    };
+    "%SPLIT-AT" [Str(set), Str(text), Int(start), Int(end)] => each_width!(text.borrow().codes(),
+        codes => split(&set.borrow(), codes.get(*start as usize..*end as usize)?)?);
+    "%MISMATCH" [Str(a), Str(b)] => Int(mismatch(&a.borrow(), &b.borrow()) as i64);
+    "%TEXT-ORDER" [Str(a), Str(b)] => Int(compare(&a.borrow(), &b.borrow()) as i64);
+
+    // Evaluation and the system
+    "%VALUES" [first, others] => Boxed(pair(first.clone(), others.clone()));
+    "%PARAMETERS" [Closure(function)] => list(&function.code.parameters);
+    "%READ" [source] if size(source)? < 1 << 20 => read(&mut text(source).as_str())?; // it recurs
+    "%LIBRARY" [] => string(LIBRARY);
+    "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
+}
+
+/// The primitives that may run Lisp, and so throw, and then those of the other files.
+fn other(head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
+    with_arguments(parts, stack, &|args| {
+        let outcome = match (head.name.as_str(), args) {
+            ("%SLOT", [Name(symbol), Int(i), new @ ..]) => slot(symbol, *i as usize, new),
+            ("%APPLY", [function, args]) => elements(args).map(|it| call(function.clone(), &it)),
+            ("%EVAL", [form]) => Some(eval(form, Author::Model)),
+            (name, _) => MORE_PRIMITIVES.iter().find_map(|rows| rows(name, args)),
+        };
+        outcome.unwrap_or_else(|| decline(head, args))
+    })
+}
+
+/// What runs the special form or primitive of this name. Each special form gets its own copy of
+/// `perform`, with the matching compiled away.
+pub fn runner(name: &str) -> Runner {
+    macro_rules! special {
+        ($($name:literal)*) => {
+            match name {
+                $($name => |head, parts, stack| perform($name, head, parts, stack),)*
+                _ => common(name).or_else(|| rare(name)).unwrap_or(other),
+            }
+        };
+    }
+    special!("IF" "PROGN" "SETQ" "%LET" "FUNCALL" "%LAMBDA" "%WHILE" "%THROW" "%BLOCK" "%PROTECT" "%ALL")
 }
 
 #[inline(always)]
-pub fn primitive(name: &str, args: &[Value]) -> Option<Outcome> {
-    const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
-    Some(Ok(match (name, args) {
-        // Integers
-        ("+", [Int(a), Int(b)]) => Int(a.checked_add(*b)?),
-        ("-", [Int(a), Int(b)]) => Int(a.checked_sub(*b)?),
-        ("*", [Int(a), Int(b)]) => Int(a.checked_mul(*b)?),
-        ("=", [Int(a), Int(b)]) => truth(a == b),
-        ("<", [Int(a), Int(b)]) => truth(a < b),
-        (">", [Int(a), Int(b)]) => truth(a > b),
-        ("<=", [Int(a), Int(b)]) => truth(a <= b),
-        (">=", [Int(a), Int(b)]) => truth(a >= b),
-        ("MOD", [Int(a), Int(b @ 1..)]) => Int(a.rem_euclid(*b)),
-        ("%FLOOR", [Int(a), Int(b @ 1..)]) => Int(a.div_euclid(*b)),
-        ("LOGAND", [Int(a), Int(b)]) => Int(a & b),
-        ("%DIGITS", [Int(n)]) => string(n.to_string()),
-        ("%ADD-ROW", [Object(sum), Int(offset), Object(row), Int(factor), Int(radix @ 1..)]) => {
-            let mut sum = sum.items.try_borrow_mut().ok()?;
-            Int(add_row(sum.get_mut(*offset as usize..)?, &row.items.borrow(), *factor, *radix))
-        }
+pub fn operate(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
+    let finish = |args: &[Value]| row(args).map_or_else(|| decline(head, args), Ok);
+    match parts {
+        [a] => finish(&[value(a, stack)?]),
+        [a, b] => finish(&[value(a, stack)?, value(b, stack)?]),
+        _ => operate_plainly(head, parts, stack, row),
+    }
+}
 
-        // Floats
-        ("+", [x, y]) => float(real(x)? + real(y)?)?,
-        ("-", [x, y]) => float(real(x)? - real(y)?)?,
-        ("*", [x, y]) => float(real(x)? * real(y)?)?,
-        ("/", [x @ Float(_), y]) => float(real(x)? / real(y)?)?,
-        ("<", [x @ Float(_), y @ Float(_)]) => truth(real(x)? < real(y)?),
-        (">=", [x @ Float(_), y @ Float(_)]) => truth(real(x)? >= real(y)?),
-        ("%POW", [x, y]) => float(real(x)?.powf(real(y)?))?,
-        ("%ATAN", [y, x]) => float(real(y)?.atan2(real(x)?))?,
-        ("%MATH", [Int(i @ 0..6), x]) => float(MATH[*i as usize](real(x)?))?,
-        ("%PARSE-FLOAT", [digits]) => float(text(digits).parse().ok()?)?,
-        ("%DIGITS", [x @ Float(_)]) => string(format!("{:e}", real(x)?)),
+type Row = fn(&[Value]) -> Option<Value>;
 
-        // Identity and types
-        ("EQ", [a, b]) => truth(a == b),
-        ("%ID", [value]) => Int(id(value)),
-        ("CONSP", [value]) => truth(matches!(value, Cons(_))),
-        ("%FIXNUMP", [value]) => truth(matches!(value, Int(_))),
-        ("FLOATP", [value]) => truth(matches!(value, Float(_))),
-        ("CHARACTERP", [value]) => truth(matches!(value, Char(_))),
-        ("%NAMEP", [value]) => truth(matches!(value, Name(_))),
-        ("FUNCTIONP", [value]) => truth(matches!(value, Closure(_))),
+#[inline(never)]
+fn operate_plainly(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
+    with_arguments(parts, stack, &|args| row(args).map_or_else(|| decline(head, args), Ok))
+}
 
-        // Characters
-        ("CODE-CHAR", [Int(code @ 0..0x11_0000)]) => Char(*code),
-        ("%CASE", [letters, True]) => string(text(letters).to_uppercase()),
-        ("%CASE", [letters, Nil]) => string(text(letters).to_lowercase()),
-        ("%LETTERP", [Char(code)]) => truth(char::from_u32(*code as u32)?.is_alphabetic()),
+/// Short argument lists stay off the heap.
+#[inline(always)]
+fn with_arguments(
+    parts: &[Node],
+    stack: &mut Stack,
+    then: &dyn Fn(&[Value]) -> Outcome,
+) -> Outcome {
+    let mut next = |node| value(node, stack);
+    match parts {
+        [a] => then(&[next(a)?]),
+        [a, b] => then(&[next(a)?, next(b)?]),
+        [a, b, c] => then(&[next(a)?, next(b)?, next(c)?]),
+        [a, b, c, d] => then(&[next(a)?, next(b)?, next(c)?, next(d)?]),
+        _ => then(&parts.iter().map(next).collect::<Outcome<Vec<_>>>()?),
+    }
+}
 
-        // Conses
-        ("CONS", [car, cdr]) => Cons(pair(car.clone(), cdr.clone())),
-        ("CAR", [Cons(pair)]) => get(&pair.car),
-        ("CDR", [Cons(pair)]) => get(&pair.cdr),
-        ("CAR" | "CDR", [Nil]) => Nil,
-        ("%SET-CAR", [Cons(pair), new]) => set(&pair.car, new),
-        ("%SET-CDR", [Cons(pair), new]) => set(&pair.cdr, new),
+#[inline(never)]
+fn decline(head: &Symbol, args: &[Value]) -> Outcome {
+    call(lookup(head, PRIMITIVE)?, args)
+}
 
-        // Symbols
-        ("%INTERN", [name]) => intern(text(name)),
-        ("%INTERNED", [name]) => interned(&text(name)).unwrap_or(Nil),
-        ("%ALL-SYMBOLS", []) => list(&all_symbols()),
-        ("%SYMBOL", [name]) => symbol(&text(name)),
-        ("%NAME", [Name(symbol)]) => string(&symbol.name),
-        ("%SLOT", [Name(symbol), Int(i @ 0..9)]) => return Some(lookup(symbol, *i as usize)),
-        ("%SLOT", [Name(symbol), Int(i @ 0..9), new]) => set(&symbol.slots[*i as usize], new),
+fn slot(symbol: &Symbol, index: usize, new: &[Value]) -> Option<Outcome> {
+    let slot = symbol.slots.get(index)?;
+    Some(new.first().map_or_else(|| lookup(symbol, index), |new| Ok(set(slot, new))))
+}
 
-        // Objects
-        ("%OBJECT", [kind]) => object(kind.clone(), vec![]),
-        ("%KIND", [Object(object)]) => get(&object.kind),
-        ("%KIND", [Object(object), new]) => set(&object.kind, new),
-        ("%KIND", [_]) => Unbound,
-        ("%SIZE", [Object(object)]) => Int(object.items.borrow().len() as i64),
-        ("AREF", [Object(object), _]) if !matches!(get(&object.kind), Nil | True) => return None,
-        ("%REF" | "AREF", [Object(object), Int(i)]) => {
-            object.items.borrow().get(*i as usize)?.clone()
-        }
-        ("%SET", [Object(object), Int(i), new]) => {
-            *object.items.borrow_mut().get_mut(*i as usize)? = new.clone();
-            new.clone()
-        }
-        ("%RESIZE", [this @ Object(object), Int(size), fill]) if has_room(*size as usize) => {
-            object.weigh_again(*size as usize);
-            object.items.borrow_mut().resize(*size as usize, fill.clone());
-            this.clone()
-        }
-        ("%EXTEND", [this @ Object(object), Object(source), Int(start), Int(end)]) => {
-            extend(object, source.items.borrow().get(*start as usize..*end as usize)?)?;
-            this.clone()
-        }
-        ("%SEARCH", [Object(part), Object(whole), Int(start)]) => {
-            search(&part.items.borrow(), &whole.items.borrow(), *start as usize)
-        }
-        ("%HASH", [Object(object)]) => Int(hash(&object.items.borrow())),
-
-        // Evaluation
-        ("%VALUES", [first, others]) => Boxed(pair(first.clone(), others.clone())),
-        ("%PARAMETERS", [Closure(function)]) => list(&function.code.parameters),
-        ("%APPLY", [function, args]) => return Some(call(function.clone(), &elements(args)?)),
-        ("%EVAL", [form]) => return Some(eval(form, Author::Model)),
-        ("%READ", [source]) => match text(source) {
-            source if source.len() < 1 << 20 => read(&mut source.as_str())?,
-            _ => return None, // `read` recurs without looking at the limits
-        },
-        ("%LIBRARY", []) => string(LIBRARY),
-
-        // The system
-        ("%CLOCK", []) => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64),
-        ("%TIME-LEFT", [Int(new)]) if is_trusted() => Int(TIME_LEFT.swap(*new, Relaxed)),
-        ("%DOOR", [Int(patience), request]) => match door(*patience, &elements(request)?) {
-            Ok(reply) => string(reply),
-            Err(reason) => list(&[string(reason.to_string())]),
-        },
-        _ => return None,
-    }))
+/// A long loop gives up by declining: the call of its `%defprimitive` then throws.
+pub fn within_limits() -> bool {
+    check_limits().is_ok()
 }
 
 pub fn truth(condition: bool) -> Value {
@@ -150,32 +213,89 @@ pub fn real(number: &Value) -> Option<f64> {
     }
 }
 
-pub fn has_room(size: usize) -> bool {
-    size < MOST_ITEMS && (size as isize <= HEAP_LEFT.get() / 8 || is_trusted())
+pub fn order(a: &Value, b: &Value) -> Option<std::cmp::Ordering> {
+    match (a, b) {
+        (Int(a), Int(b)) => Some(a.cmp(b)),
+        (Float(_), Float(_)) => real(a)?.partial_cmp(&real(b)?),
+        _ => None,
+    }
 }
 
-pub fn extend(object: &Record, more: &[Value]) -> Option<()> {
-    let mut items = object.items.try_borrow_mut().ok()?;
-    if !has_room(items.len() + more.len()) {
-        return None;
+fn parse_fixnum(digits: &Storage) -> Option<i64> {
+    let Codes::Narrow(digits) = digits.codes() else { return None };
+    str::from_utf8(digits).ok()?.parse().ok()
+}
+
+fn size(row: &Value) -> Option<usize> {
+    match row {
+        Object(object) => Some(object.items.borrow().len()),
+        Str(string) => Some(string.borrow().size()),
+        _ => None,
     }
-    items.extend_from_slice(more);
-    object.weigh_again(items.len());
+}
+
+fn item(row: &Value, i: usize) -> Option<Value> {
+    match row {
+        Object(object) => object.items.borrow().get(i).cloned(),
+        Str(string) => Some(Char(string.borrow().get(i)?.into())),
+        _ => None,
+    }
+}
+
+fn store(row: &Value, i: usize, new: &Value) -> Option<()> {
+    match (row, new) {
+        (Object(object), _) => *object.items.borrow_mut().get_mut(i)? = new.clone(),
+        (Str(string), Char(code)) => string.edit(|codes| codes.set(i, *code as u32))??,
+        _ => return None,
+    }
     Some(())
 }
 
-/// Gives up when the time does: the caller's next check of the limits then throws.
-pub fn search(part: &[Value], whole: &[Value], start: usize) -> Value {
-    for i in start..=whole.len() {
-        if whole[i..].starts_with(part) || (i % 64 == 63 && check_limits().is_err()) {
-            return Int(i as i64);
-        }
-    }
-    Nil
+/// May `row` grow to `new_size`? Going a little over the limit is left for the next check to find.
+fn has_room(row: &Value, new_size: usize) -> Option<()> {
+    let (width, most) = if let Str(_) = row { (1, 8 * MOST_ITEMS) } else { (8, MOST_ITEMS) };
+    let more = new_size.saturating_sub(size(row)?);
+    (new_size < most && ((more * width) as isize <= HEAP_LEFT.get() || is_trusted())).then_some(())
 }
 
-pub fn hash(items: &[Value]) -> i64 {
-    items.iter().fold(0, |hash, item| ((hash * 1_000_003) ^ id(item)) & 0xffff_ffff)
+fn resize(row: &Value, new_size: usize, fill: &Value) -> Option<()> {
+    has_room(row, new_size)?;
+    match (row, fill) {
+        (Object(object), _) => object.edit(|items| items.resize(new_size, fill.clone())),
+        (Str(string), _) if new_size <= size(row)? => string.edit(|it| it.resize(new_size, 0)),
+        (Str(string), Char(code)) if new_size == size(row)? + 1 => {
+            string.edit(|codes| codes.append(&[*code as u32]))
+        }
+        (Str(string), Char(code)) => string.edit(|codes| codes.resize(new_size, *code as u32)),
+        _ => None,
+    }
+}
+
+fn slice(row: &Value, span: std::ops::Range<usize>) -> Option<Value> {
+    Some(match row {
+        Object(whole) => object(get(&whole.kind), whole.items.borrow().get(span)?.to_vec()),
+        Str(whole) => each_width!(whole.borrow().codes(), codes => from_codes(codes.get(span)?)),
+        _ => return None,
+    })
+}
+
+fn extend(row: &Value, source: &Value, span: std::ops::Range<usize>) -> Option<()> {
+    has_room(row, size(row)?.checked_add(span.len())?)?;
+    match (row, source) {
+        (Object(row), Object(source)) => {
+            let source = source.items.borrow();
+            source.get(span).and_then(|more| row.edit(|items| items.extend_from_slice(more)))
+        }
+        (Str(row), Str(source)) => each_width!(source.borrow().codes(), codes => {
+            codes.get(span).and_then(|more| row.edit(|storage| storage.append(more)))
+        }),
+        _ => None,
+    }
+}
+
+/// Stored summaries hold these, so the formula must not change.
+fn checksum(numbers: impl Iterator<Item = i64>) -> i64 {
+    numbers.fold(0, |sum, number| ((sum * 1_000_003) ^ number) & 0xffff_ffff)
 }
 
 /// Adds `row` times `factor` to the digits of `sum`, and returns the carry.

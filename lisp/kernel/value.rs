@@ -2,27 +2,29 @@
 
 use crate::*;
 use std::cell::{Cell, RefCell};
-use std::mem;
+use std::mem::{self, ManuallyDrop};
 use std::rc::Rc;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub enum Value {
+    #[default]
     Nil,
     True,
     Int(i64),
     /// The bits of an `f64`: with only words in it, a value fits two registers.
     Float(i64),
     Char(i64),
-    Name(Rc<Symbol>),
-    Cons(Rc<Pair>),
-    Object(Rc<Record>),
-    Closure(Rc<Function>),
     /// An unbound variable, or an optional argument that was not given.
     Unbound,
     /// In a symbol's slot: a definition not yet read, which starts here in `LIBRARY`.
     Unread(usize),
     /// As a result: a call yet to be made, whose function is at this height of the stack.
     TailCall(usize),
+    Name(Rc<Symbol>),
+    Cons(Rc<Pair>),
+    Str(Rc<Text>),
+    Object(Rc<Record>),
+    Closure(Rc<Function>),
     /// As a result: multiple values. On the stack: a variable shared with a closure.
     /// Either way, the car is the value.
     Boxed(Rc<Pair>),
@@ -31,14 +33,12 @@ pub enum Value {
 pub struct Pair {
     pub car: Cell<Value>,
     pub cdr: Cell<Value>,
-    _weight: Weight,
 }
 
-/// A string (of kind `t`), a vector (`nil`), or whatever else the library makes of a row of items.
+/// A vector (of kind `nil`), or whatever else the library makes of a row of items.
 pub struct Record {
     pub kind: Cell<Value>,
     pub items: RefCell<Vec<Value>>,
-    pub weight: Weight,
 }
 
 pub struct Function {
@@ -47,9 +47,80 @@ pub struct Function {
     _weight: Weight,
 }
 
+// What each thing costs the allocator.
+const CONS_BYTES: usize = 64;
+const OBJECT_BYTES: usize = 96;
+pub const VALUE_BYTES: usize = size_of::<Value>();
+
+pub fn charge(bytes: usize) {
+    HEAP_LEFT.set(HEAP_LEFT.get() - bytes as isize);
+}
+
+pub fn refund(bytes: usize) {
+    HEAP_LEFT.set(HEAP_LEFT.get() + bytes as isize);
+}
+
 impl Record {
-    pub fn weigh_again(&self, size: usize) {
-        self.weight.0.swap(&weigh(RECORD_BYTES + ITEM_BYTES * size).0);
+    /// Changes the items, unless they are on loan, and weighs them again.
+    pub fn edit<T>(&self, change: impl FnOnce(&mut Vec<Value>) -> T) -> Option<T> {
+        let mut items = self.items.try_borrow_mut().ok()?;
+        refund(VALUE_BYTES * items.capacity());
+        let result = change(&mut items);
+        charge(VALUE_BYTES * items.capacity());
+        Some(result)
+    }
+}
+
+thread_local! {
+    static FREEING_DEPTH: Cell<usize> = const { Cell::new(0) };
+    /// Never dropped, because other thread-locals need it when they are.
+    static TO_FREE: RefCell<ManuallyDrop<Vec<Value>>> = const { RefCell::new(ManuallyDrop::new(vec![])) };
+}
+
+/// Frees a part of something. A list would recur once for each cons, so what lies deep is put
+/// aside for the outermost call.
+fn free(part: Value) {
+    let depth = FREEING_DEPTH.get();
+    match part {
+        Cons(_) | Boxed(_) | Object(_) | Closure(_) | Name(_) if depth < 64 => {
+            FREEING_DEPTH.set(depth + 1);
+            drop(part);
+            while depth == 0 && TO_FREE.with_borrow_mut(|waiting| waiting.pop()).is_some() {}
+            FREEING_DEPTH.set(depth);
+        }
+        Cons(_) | Boxed(_) | Object(_) | Closure(_) | Name(_) => {
+            TO_FREE.with_borrow_mut(|waiting| waiting.push(part))
+        }
+        _ => {}
+    }
+}
+
+impl Drop for Pair {
+    fn drop(&mut self) {
+        refund(CONS_BYTES);
+        free(self.car.take());
+        free(self.cdr.take());
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        refund(OBJECT_BYTES + VALUE_BYTES * self.items.get_mut().capacity());
+        self.items.take().into_iter().for_each(free);
+    }
+}
+
+impl Drop for Symbol {
+    fn drop(&mut self) {
+        self.slots.iter().for_each(|slot| free(slot.take()));
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        if let Node::Constant(value) = self {
+            free(mem::take(value));
+        }
     }
 }
 
@@ -66,7 +137,8 @@ pub fn set(place: &Cell<Value>, new: &Value) -> Value {
 }
 
 pub fn pair(car: Value, cdr: Value) -> Rc<Pair> {
-    Rc::new(Pair { car: car.into(), cdr: cdr.into(), _weight: weigh(PAIR_BYTES) })
+    charge(CONS_BYTES);
+    Rc::new(Pair { car: car.into(), cdr: cdr.into() })
 }
 
 pub fn list(items: &[Value]) -> Value {
@@ -78,12 +150,8 @@ pub fn prepend(items: &[Value], tail: Value) -> Value {
 }
 
 pub fn object(kind: Value, items: Vec<Value>) -> Value {
-    let weight = weigh(RECORD_BYTES + ITEM_BYTES * items.len());
-    Object(Rc::new(Record { kind: kind.into(), items: items.into(), weight }))
-}
-
-pub fn string(text: impl AsRef<str>) -> Value {
-    object(True, text.as_ref().chars().map(|c| Char(c as i64)).collect())
+    charge(OBJECT_BYTES + VALUE_BYTES * items.capacity());
+    Object(Rc::new(Record { kind: kind.into(), items: items.into() }))
 }
 
 pub fn closure(code: Rc<Code>, captured: Vec<Value>) -> Value {
@@ -103,10 +171,13 @@ pub fn elements(list: &Value) -> Option<Vec<Value>> {
     (rest == Nil).then_some(elements)
 }
 
-pub fn text(string: &Value) -> String {
-    let Object(string) = string else { return String::new() };
-    let to_char = |item| char::from_u32(id(item) as u32).unwrap_or(char::REPLACEMENT_CHARACTER);
-    string.items.borrow().iter().map(to_char).collect()
+/// The items of a vector or other object, or the characters of a string.
+pub fn items(row: &Value) -> Option<Vec<Value>> {
+    match row {
+        Object(object) => Some(object.items.borrow().clone()),
+        Str(string) => Some(string.borrow().iter().map(|code| Char(code.into())).collect()),
+        _ => None,
+    }
 }
 
 /// A number's bits or an object's address.
@@ -115,6 +186,7 @@ pub fn id(value: &Value) -> i64 {
         Int(n) | Float(n) | Char(n) => *n,
         Name(symbol) => Rc::as_ptr(symbol) as i64,
         Cons(pair) => Rc::as_ptr(pair) as i64,
+        Str(string) => Rc::as_ptr(string) as i64,
         Object(object) => Rc::as_ptr(object) as i64,
         Closure(closure) => Rc::as_ptr(closure) as i64,
         _ => 0,

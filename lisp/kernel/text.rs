@@ -1,0 +1,263 @@
+//! Strings, stored compactly, and the few loops over their characters that the library shares.
+
+use crate::*;
+use std::cell::{Ref, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+
+/// So many characters fit beside the reference count, in a string's only allocation.
+const SHORT: usize = 30;
+const TEXT_BYTES: usize = 64;
+
+pub struct Text(RefCell<Storage>);
+
+/// A string takes one byte a character, until it is given a code above 255.
+pub enum Storage {
+    Short(u8, [u8; SHORT]),
+    Narrow(Vec<u8>),
+    Wide(Vec<u32>),
+}
+
+/// A string's character codes, on loan.
+#[derive(Clone, Copy)]
+pub enum Codes<'a> {
+    Narrow(&'a [u8]),
+    Wide(&'a [u32]),
+}
+
+/// A character code of either width.
+pub trait CharCode: Copy + Into<u32> {}
+impl<C: Copy + Into<u32>> CharCode for C {}
+
+/// `each_width!(codes, slice => body)` compiles `body` once for each width that `slice` may have.
+#[macro_export]
+macro_rules! each_width {
+    ($codes:expr, $slice:ident => $body:expr) => {
+        match $codes {
+            Codes::Narrow($slice) => $body,
+            Codes::Wide($slice) => $body,
+        }
+    };
+}
+
+impl Storage {
+    pub fn codes(&self) -> Codes<'_> {
+        match self {
+            Storage::Short(size, bytes) => Codes::Narrow(&bytes[..*size as usize]),
+            Storage::Narrow(bytes) => Codes::Narrow(bytes),
+            Storage::Wide(codes) => Codes::Wide(codes),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u32> {
+        (0..).map_while(|i| self.get(i))
+    }
+
+    pub fn size(&self) -> usize {
+        each_width!(self.codes(), codes => codes.len())
+    }
+
+    pub fn get(&self, i: usize) -> Option<u32> {
+        each_width!(self.codes(), codes => codes.get(i).map(wide))
+    }
+
+    pub fn set(&mut self, i: usize, code: u32) -> Option<()> {
+        self.get(i)?;
+        match self {
+            Storage::Short(_, bytes) if code < 256 => bytes[i] = code as u8,
+            Storage::Narrow(bytes) if code < 256 => bytes[i] = code as u8,
+            _ => self.widen()[i] = code,
+        }
+        Some(())
+    }
+
+    pub fn append(&mut self, more: &[impl CharCode]) {
+        let fits = !matches!(self, Storage::Wide(_)) && more.iter().all(|code| wide(code) < 256);
+        let narrowed = more.iter().map(|code| wide(code) as u8);
+        match self {
+            Storage::Short(size, bytes) if fits && *size as usize + more.len() <= SHORT => {
+                bytes[*size as usize..].iter_mut().zip(narrowed).for_each(|(to, code)| *to = code);
+                *size += more.len() as u8;
+            }
+            Storage::Short(size, bytes) if fits => {
+                let old = bytes[..*size as usize].iter().copied();
+                *self = Storage::Narrow(old.chain(narrowed).collect());
+            }
+            Storage::Narrow(bytes) if fits => bytes.extend(narrowed),
+            _ => self.widen().extend(more.iter().map(wide)),
+        }
+    }
+
+    pub fn resize(&mut self, size: usize, fill: u32) {
+        match self {
+            Storage::Short(old, _) if size <= *old as usize => *old = size as u8,
+            Storage::Narrow(bytes) if fill < 256 => bytes.resize(size, fill as u8),
+            Storage::Short(old, _) if fill < 256 => {
+                let more = vec![fill as u8; size - *old as usize];
+                self.append(&more);
+            }
+            _ => self.widen().resize(size, fill),
+        }
+    }
+
+    fn widen(&mut self) -> &mut Vec<u32> {
+        match self {
+            Storage::Wide(codes) => codes,
+            _ => {
+                *self = Storage::Wide(self.iter().collect());
+                self.widen()
+            }
+        }
+    }
+
+    fn weight(&self) -> usize {
+        match self {
+            Storage::Short(..) => TEXT_BYTES,
+            Storage::Narrow(bytes) => TEXT_BYTES + 16 + bytes.capacity(),
+            Storage::Wide(codes) => TEXT_BYTES + 16 + 4 * codes.capacity(),
+        }
+    }
+}
+
+impl Text {
+    pub fn borrow(&self) -> Ref<'_, Storage> {
+        self.0.borrow()
+    }
+
+    /// Changes the string, unless it is on loan, and weighs it again.
+    pub fn edit<T>(&self, change: impl FnOnce(&mut Storage) -> T) -> Option<T> {
+        let mut storage = self.0.try_borrow_mut().ok()?;
+        refund(storage.weight());
+        let result = change(&mut storage);
+        charge(storage.weight());
+        Some(result)
+    }
+}
+
+impl Drop for Text {
+    fn drop(&mut self) {
+        refund(self.0.get_mut().weight());
+    }
+}
+
+pub fn wide(code: &impl CharCode) -> u32 {
+    (*code).into()
+}
+
+fn stored(storage: Storage) -> Value {
+    charge(storage.weight());
+    Str(Rc::new(Text(storage.into())))
+}
+
+/// A new string with these codes, as narrow as they allow.
+pub fn from_codes(codes: &[impl CharCode]) -> Value {
+    let mut storage = Storage::Short(0, [0; SHORT]);
+    storage.append(codes);
+    stored(storage)
+}
+
+/// Bytes, as a string whose codes are below 256.
+pub fn octets(mut bytes: Vec<u8>) -> Value {
+    bytes.shrink_to_fit();
+    if bytes.len() <= SHORT { from_codes(&bytes) } else { stored(Storage::Narrow(bytes)) }
+}
+
+pub fn bytes(string: &Value) -> Option<Vec<u8>> {
+    let Str(string) = string else { return None };
+    string.borrow().iter().map(|code| code.try_into().ok()).collect()
+}
+
+pub fn string(text: impl AsRef<str>) -> Value {
+    let text = text.as_ref();
+    match text.bytes().max().unwrap_or(0) {
+        ..0x80 => from_codes(text.as_bytes()),
+        ..0xc4 => octets(text.chars().map(|c| c as u8).collect()), // the UTF-8 of codes < 256
+        _ => {
+            let mut codes = Vec::with_capacity(text.chars().count());
+            codes.extend(text.chars().map(u32::from));
+            stored(Storage::Wide(codes))
+        }
+    }
+}
+
+pub fn text(string: &Value) -> String {
+    let Str(string) = string else { return String::new() };
+    each_width!(string.borrow().codes(), codes => codes.iter().map(to_char).collect())
+}
+
+pub fn to_char(code: &impl CharCode) -> char {
+    char::from_u32(wide(code)).unwrap_or(char::REPLACEMENT_CHARACTER)
+}
+
+/// The first index from `from` up to `to` that passes `test`, or if `to` is lower, the last one
+/// below `from`. A test may be slow, so it is told to pass when the time is up: hence `None`.
+fn find(from: usize, to: usize, test: impl FnMut(&usize) -> bool) -> Option<Value> {
+    let found = if from <= to { (from..to).find(test) } else { (to..from).rfind(test) };
+    within_limits().then(|| found.map_or(Nil, |i| Int(i as i64)))
+}
+
+/// Where `part` starts in `whole`, looking between `from` and `to`.
+pub fn search(part: &Storage, whole: &Storage, from: usize, to: usize) -> Option<Value> {
+    let Some(first) = part.get(0) else { return Some(Int(from as i64)) };
+    each_width!(part.codes(), part => each_width!(whole.codes(), whole => {
+        let whole = whole.get(..from.max(to))?;
+        let matches = |i: usize| shared(part, &whole[i..]) == part.len() || !within_limits();
+        find(from, to, |&i| wide(&whole[i]) == first && matches(i))
+    }))
+}
+
+/// How many codes `a` and `b` have in common at their start.
+pub fn shared(a: &[impl CharCode], b: &[impl CharCode]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| wide(*a) == wide(*b)).count()
+}
+
+pub fn mismatch(a: &Storage, b: &Storage) -> usize {
+    each_width!(a.codes(), a => each_width!(b.codes(), b => shared(a, b)))
+}
+
+pub fn compare(a: &Storage, b: &Storage) -> std::cmp::Ordering {
+    match (a.codes(), b.codes()) {
+        (Codes::Narrow(a), Codes::Narrow(b)) => a.cmp(b),
+        _ => a.iter().cmp(b.iter()),
+    }
+}
+
+/// A quick test for the characters of `set`.
+fn member_of(set: &Storage) -> impl Fn(u32) -> bool {
+    let mut narrow = [false; 256];
+    set.iter().filter(|code| *code < 256).for_each(|code| narrow[code as usize] = true);
+    move |code| match narrow.get(code as usize) {
+        Some(is_member) => *is_member,
+        None => within_limits() && set.iter().any(|member| member == code),
+    }
+}
+
+/// Where `text` has a character that is in `set`, or with `wanted` false, one that is not.
+pub fn scan(set: &Storage, wanted: bool, text: &Storage, span: Range<usize>) -> Option<Value> {
+    let is_member = member_of(set);
+    each_width!(text.codes(), codes => {
+        let codes = codes.get(..span.start.max(span.end))?;
+        find(span.start, span.end, |&i| is_member(wide(&codes[i])) == wanted)
+    })
+}
+
+/// The list of the parts between the characters in `set`.
+pub fn split(set: &Storage, codes: &[impl CharCode]) -> Option<Value> {
+    let is_member = member_of(set);
+    let mut parts = codes.rsplit(|code| is_member(wide(code)));
+    parts.try_fold(Nil, |rest, part| within_limits().then(|| Cons(pair(from_codes(part), rest))))
+}
+
+/// A letter in the other case, if that is one letter which maps back to it.
+pub fn recase(code: u32, upper: bool) -> u32 {
+    let change = |letter: char, upper: bool| match upper {
+        _ if letter.is_ascii() && upper => Some(letter.to_ascii_uppercase()),
+        _ if letter.is_ascii() => Some(letter.to_ascii_lowercase()),
+        true => letter.to_uppercase().next().filter(|_| letter.to_uppercase().len() == 1),
+        false => letter.to_lowercase().next().filter(|_| letter.to_lowercase().len() == 1),
+    };
+    let letter = to_char(&code);
+    let other =
+        change(letter, upper).filter(|it| *it != letter && change(*it, !upper) == Some(letter));
+    other.map_or(code, u32::from)
+}
