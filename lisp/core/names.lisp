@@ -1,8 +1,75 @@
-;;;; The 978 names in the package COMMON-LISP, which the model may not redefine.
+;;;; The names of symbols. The kernel has one table of symbols, from which the library's code is
+;;;; read, and a symbol's key there shows its package: :KEY, DEX:GET, %INTERNAL. A plain key belongs
+;;;; to COMMON-LISP or else to COMMON-LISP-USER, and is kept behind a bar if it could be mistaken
+;;;; for one of those. Every other symbol is outside that table, with a key like #:NAME. One that
+;;;; has since gained or lost a package has a note of it.
+
+(defun keywordp (object)
+  "Is OBJECT a keyword?"
+  (and (%namep object) (eq (%ref (%name object) 0) #\:)))
+
+(defun %name-start (key)
+  (cond ((or (eq (%ref key 0) #\|) (eq (%ref key 0) #\:)) 1)
+        ((%search ":" key 0) (+ (%search ":" key 0) 1))
+        (t 0)))
+
+(defun %key-prefix (key)
+  (case (%ref key 0)
+    (#\| "")
+    (#\% "SYS:")
+    (t (%slice key 0 (%name-start key)))))
+
+(defun symbol-name (symbol)
+  "Return the name of SYMBOL."
+  (let ((key (%name symbol)))
+    (%from key (%name-start key))))
+
+(defun make-symbol (name)
+  "Return a new symbol that is in no package."
+  (%check name stringp string)
+  (%symbol (%join "#:" (string name))))
+
+(defun %keyword (symbol)
+  (%intern (%join ":" (symbol-name symbol))))
+
+(defun %plain-key (name)
+  (if (or (eq (%size name) 0) (%memq (%ref name 0) '(#\% #\|)) (%search ":" name 0))
+      (%join "|" name)
+      name))
+
+(defun %plain-symbol (name)
+  (cond ((%same-items-p name "NIL") nil)
+        ((%same-items-p name "T") t)
+        (t (%intern (%plain-key name)))))
+
+(defun symbol-package (symbol)
+  "Return the package that SYMBOL is in, or NIL."
+  (let ((prefix (%key-prefix (%name symbol))))
+    (cond ((%note symbol '%home) (car (%note symbol '%home)))
+          ((eq (%size prefix) 0)
+           (if (%presence (symbol-name symbol) %standard-package) %standard-package %user-package))
+          (t (dolist (package %*packages*)
+               (when (equal (%package-prefix package) prefix)
+                 (return package)))))))
+
+(defun %set-home (symbol package)
+  (%set-note symbol '%home (list package)))
+
+(defun %home (symbol)
+  (symbol-package symbol))
+
+(defun %locked-p (symbol)
+  "Does SYMBOL belong to the standard or to a library, so that the model may not redefine it?"
+  (let ((home (symbol-package symbol)))
+    (and home (%locked-package-p home))))
+
+;;; The 978 names in COMMON-LISP
 
 (defun %standard-p (name)
-  (or (%search (%join " " name " ") %*standard-names* 0)
-      (%search (%join " " name (%make t #\Newline)) %*standard-names* 0)))
+  (and (not (%search " " name 0))
+       (not (%search %newline name 0))
+       (or (%search (%join " " name " ") %*standard-names* 0)
+           (%search (%join " " name %newline) %*standard-names* 0))))
 
 (defvar %*standard-names* "
  &ALLOW-OTHER-KEYS &AUX &BODY &ENVIRONMENT &KEY &OPTIONAL &REST &WHOLE * ** ***
@@ -141,5 +208,5 @@
  WITH-ACCESSORS WITH-COMPILATION-UNIT WITH-CONDITION-RESTARTS WITH-HASH-TABLE-ITERATOR
  WITH-INPUT-FROM-STRING WITH-OPEN-FILE WITH-OPEN-STREAM WITH-OUTPUT-TO-STRING
  WITH-PACKAGE-ITERATOR WITH-SIMPLE-RESTART WITH-SLOTS WITH-STANDARD-IO-SYNTAX WRITE WRITE-BYTE
- WRITE-CHAR WRITE-LINE WRITE-SEQUENCE WRITE-STRING WRITE-TO-STRING Y-OR-N-P YES-OR-NO-P ZEROP 
+ WRITE-CHAR WRITE-LINE WRITE-SEQUENCE WRITE-STRING WRITE-TO-STRING Y-OR-N-P YES-OR-NO-P ZEROP
 ")

@@ -1,60 +1,49 @@
-;;;; Names and packages. There is one table of symbols, and the kernel's name for a symbol shows
-;;;; its package: :KEY, #:UNINTERNED, DEX:GET, %INTERNAL. An ordinary name that could be mistaken
-;;;; for one of those is kept behind a bar. Packages that the model defines all share that table.
+;;;; Packages: which symbol a name stands for. Only the model's code is read through them.
+;;;;
+;;;; A package is a table from names to the symbols that are present in it. The built-in ones start
+;;;; out empty, and take each symbol from the kernel's table when it is first asked for (names.lisp
+;;;; says under what key), so that nothing is listed or loaded at start-up.
 
-(defun keywordp (object)
-  "Is OBJECT a keyword?"
-  (and (%namep object) (eq (%ref (%name object) 0) #\:)))
+(%defrecord package
+  %package-names                        ; its name and its nicknames, or NIL once it is deleted
+  %package-prefix                       ; how its keys start, or NIL if the model made it
+  %package-table                        ; from name to presence
+  %package-uses
+  %package-local-nicknames              ; each as (nickname . package)
+  %package-documentation)
 
-(defun %name-start (key)
-  (cond ((or (eq (%ref key 0) #\|) (eq (%ref key 0) #\:)) 1)
-        ((%search ":" key 0) (+ (%search ":" key 0) 1))
-        (t 0)))
+(%defrecord presence
+  %presence-symbol
+  %presence-status                      ; :INTERNAL or :EXTERNAL
+  %presence-shadowing-p)
 
-(defun symbol-name (symbol)
-  "Return the name of SYMBOL."
-  (let ((key (%name symbol)))
-    (%from key (%name-start key))))
+(defun %new-package (names prefix uses)
+  (%make 'package names prefix (make-hash-table :test 'equal) uses nil nil))
 
-(defun %keyword (symbol)
-  (%intern (%join ":" (symbol-name symbol))))
-
-(defun %ordinary-symbol (name)
-  (cond ((or (eq (%size name) 0) (%memq (%ref name 0) '(#\% #\|)) (%search ":" name 0))
-         (%intern (%join "|" name)))
-        ((%same-items-p name "NIL") nil)
-        ((%same-items-p name "T") t)
-        (t (%intern name))))
-
-(defun %home (symbol)
-  "Return the name of the package of SYMBOL, or NIL if it has none."
-  (let ((key (%name symbol)))
-    (cond ((eq (%ref key 0) #\:) "KEYWORD")
-          ((%starts-with-p "#:" key) nil)
-          ((eq (%ref key 0) #\%) "SYS")
-          ((> (%name-start key) 1) (%slice key 0 (- (%name-start key) 1)))
-          ((%standard-p key) "COMMON-LISP")
-          (t "COMMON-LISP-USER"))))
-
-(defun %locked-p (symbol)
-  (let ((home (%home symbol)))
-    (and home (not (%same-items-p home "COMMON-LISP-USER")))))
-
-(defun make-symbol (name)
-  "Return a new symbol that is in no package."
-  (%check name stringp string)
-  (%symbol (%join "#:" (string name))))
-
-;;; Packages
+(defconstant %standard-package (%new-package '("COMMON-LISP" "CL") "" nil))
+(defconstant %keyword-package (%new-package '("KEYWORD") ":" nil))
+(defconstant %system-package (%new-package '("SYS") "SYS:" nil))
+(defconstant %user-package
+    (%new-package '("COMMON-LISP-USER" "CL-USER") "" (list %standard-package)))
 
 (defvar %*packages*
-    (%map (lambda (names) (%make 'package (car names) (cdr names)))
-          '(("COMMON-LISP-USER" "CL-USER") ("COMMON-LISP" "CL") ("KEYWORD") ("SYS") ("AGENT")
-            ("DEX" "DEXADOR") ("QURI") ("SHASHT") ("UIOP") ("SB-EXT") ("QL" "QUICKLISP")
-            ("PPCRE" "CL-PPCRE") ("ALEXANDRIA") ("SPLIT-SEQUENCE") ("BABEL")
-            ("BASE64" "CL-BASE64"))))
+    (list* %user-package %standard-package %keyword-package %system-package
+           (%map (lambda (names) (%new-package names (%join (car names) ":") nil))
+                 '(("AGENT") ("DEX" "DEXADOR") ("QURI") ("SHASHT") ("UIOP") ("SB-EXT")
+                   ("QL" "QUICKLISP") ("PPCRE" "CL-PPCRE") ("ALEXANDRIA") ("SPLIT-SEQUENCE")
+                   ("BABEL") ("BASE64" "CL-BASE64")))))
 
-(defvar *package* (car %*packages*) "The current package.")
+(defvar *package* %user-package "The current package.")
+
+(defun %package-error (package control &rest arguments)
+  (error '%simple-package-error :package package
+                                :format-control control :format-arguments arguments))
+
+(defun %package-cerror (remedy package control &rest arguments)
+  (cerror remedy '%simple-package-error :package package
+                                        :format-control control :format-arguments arguments))
+
+;;; Finding packages
 
 (defun packagep (object)
   "Is OBJECT a package?"
@@ -64,125 +53,202 @@
   "Return the package with the given NAME or nickname, or NIL."
   (if (packagep name)
       name
-      (dolist (package %*packages*)
-        (when (%one-of-p (string name) (cons (%ref package 0) (%ref package 1)))
-          (return package)))))
+      (let ((name (string name)))
+        (or (cdr (assoc name (%package-local-nicknames *package*) :test #'equal))
+            (dolist (package %*packages*)
+              (when (%one-of-p name (%package-names package))
+                (return package)))))))
 
-(defun %package (name)
-  (or (find-package name)
-      (error '%simple-package-error
-             :package name
-             :format-control "The package ~a does not exist. There are: ~{~a~^, ~}."
-             :format-arguments (list name (remove "SYS" (mapcar #'package-name %*packages*)
-                                                  :test #'equal)))))
+(defun %package (designator)
+  "Return the package that DESIGNATOR stands for, which must exist."
+  (let ((package (find-package designator)))
+    (cond ((not package) (%package-error designator "~a" (%missing-package-text designator)))
+          ((%package-names package) package)
+          (t (%package-error package "The package has been deleted.")))))
+
+(defun %missing-package-text (name)
+  (format nil "The package ~a does not exist. There are: ~{~a~^, ~}."
+          name (mapcar #'package-name (remove %system-package %*packages*))))
+
+(defun %locked-package-p (package)
+  (and (%package-prefix package) (not (eq package %user-package))))
+
+(defun %library-package-p (package)
+  (and (%locked-package-p package) (not (eq package %standard-package))))
+
+(defun %unlocked-package (designator)
+  (let ((package (%package designator)))
+    (when (%locked-package-p package)
+      (%package-error package "The package ~a cannot be changed." (package-name package)))
+    package))
 
 (defun package-name (package)
-  "Return the name of PACKAGE."
-  (%ref (%package package) 0))
+  "Return the name of PACKAGE, or NIL if it has been deleted."
+  (car (%package-names (if (packagep package) package (%package package)))))
 
 (defun package-nicknames (package)
   "Return the other names of PACKAGE."
-  (%ref (%package package) 1))
+  (copy-list (cdr (%package-names (if (packagep package) package (%package package))))))
 
 (defun list-all-packages ()
   "Return a list of the packages."
   (copy-list %*packages*))
 
-(defun symbol-package (symbol)
-  "Return the package that SYMBOL is in, or NIL."
-  (and (%home symbol) (find-package (%home symbol))))
+(defun package-use-list (package)
+  "Return the packages that PACKAGE uses."
+  (copy-list (%package-uses (%package package))))
 
-(defun %library-package-p (package)
-  "Does PACKAGE have symbols of its own? Those that the model makes have a third item instead."
-  (and (eq (%size package) 2)
-       (not (%memq package (list (first %*packages*) (second %*packages*))))))
+(defun package-used-by-list (package)
+  "Return the packages that use PACKAGE."
+  (let ((package (%package package)))
+    (remove-if-not (lambda (user) (%memq package (%package-uses user))) (list-all-packages))))
 
-(defun %symbol-in (name package)
-  (cond ((not (%library-package-p package)) (%ordinary-symbol name))
-        ((equal (%ref package 0) "KEYWORD") (%intern (%join ":" name)))
-        ((equal (%ref package 0) "SYS")
-         (%intern (if (%starts-with-p "%" name) name (%join "%" name))))
-        (t (%intern (%join (%ref package 0) ":" name)))))
+;;; Finding symbols
 
-(defun intern (name &optional (package *package*))
-  "Return the symbol called NAME in PACKAGE."
-  (%check name stringp string)
-  (let ((symbol (%symbol-in (string name) (%package package))))
-    (values symbol (and (%standard-p (%name symbol)) :inherited))))
+(defun %presence (name package)
+  "Return the presence of NAME in PACKAGE itself, or NIL."
+  (cond ((gethash name (%package-table package)))
+        ((eq package %standard-package)
+         (and (%standard-p name) (%enter-symbol (%plain-symbol name) package :external)))
+        ((%library-package-p package)
+         (let ((symbol (%interned (%join (%package-prefix package) name))))
+           (and symbol (%enter-symbol symbol package :external))))))
 
-(defun %meaningful-p (symbol)
-  (or (fboundp symbol) (boundp symbol) (%symbol-type symbol) (%symbol-expansion symbol) (%symbol-notes symbol)))
+(defun %enter-symbol (symbol package status)
+  (setf (gethash (symbol-name symbol) (%package-table package))
+        (%make 'presence symbol status nil)))
+
+(defun %external (name package)
+  (let ((presence (%presence name package)))
+    (and presence (eq (%presence-status presence) :external) presence)))
+
+(defun %accessible (name package)
+  "Return the presence that NAME leads to in PACKAGE, which may be inherited, or NIL."
+  (or (%presence name package)
+      (dolist (used (%package-uses package))
+        (let ((presence (%external name used)))
+          (when presence
+            (return presence))))))
+
+(defun %presence-of-p (symbol presence)
+  (and presence (eq (%presence-symbol presence) symbol)))
 
 (defun find-symbol (name &optional (package *package*))
-  "Return the symbol called NAME in PACKAGE and its status, if it has any meaning."
-  (let* ((package (%package package))
-         (symbol (%symbol-in (string name) package))
-         (external (eq (symbol-package symbol) package)))
-    (cond ((%standard-p (%name symbol)) (values symbol (if external :external :inherited)))
-          ((or (not (%meaningful-p symbol)) (eq package (second %*packages*))) (values nil nil))
-          (t (values symbol (if (%library-package-p package) :external :internal))))))
+  "Return the symbol called NAME in PACKAGE, and :INTERNAL, :EXTERNAL, :INHERITED or NIL."
+  (let* ((name (string (%check name stringp string)))
+         (package (%package package))
+         (presence (%accessible name package)))
+    (cond (presence (values (%presence-symbol presence)
+                            (if (%presence name package) (%presence-status presence) :inherited)))
+          ((and (eq package %user-package) (%agent-symbol name))
+           (values (%add-symbol name package) :internal))
+          (t (values nil nil)))))
 
-(defun make-package (name &key nicknames use)
-  "Make a package. It shares its symbols with COMMON-LISP-USER."
-  (use-package use)
-  (or (find-package name)
-      (let ((package (%make 'package (string name) (mapcar #'string nicknames) t)))
-        (setq %*packages* (append %*packages* (list package)))
-        package)))
+(defun intern (name &optional (package *package*))
+  "Like FIND-SYMBOL, but make the symbol if there is none."
+  (multiple-value-bind (symbol status) (find-symbol name package)
+    (values (if status symbol (%add-symbol (string name) (%package package))) status)))
 
-(defmacro defpackage (name &rest options)
-  "Make a package. It shares its symbols with COMMON-LISP-USER, so none can be shadowed."
-  `(%define-package ',name ',options))
+(defun %ordinary-symbol (name)
+  (values (intern name)))
 
-(defun %define-package (name options)
-  (dolist (option options)
-    (case (car option)
-      (:use (use-package (cdr option)))
-      (:import-from (import (mapcar (lambda (name) (intern (string name) (cadr option)))
-                                    (cddr option))))
-      ((:export :documentation :nicknames :size :intern))
-      (t (%unsupported (format nil "The DEFPACKAGE option ~s" (car option))))))
-  (make-package name :nicknames (cdr (assoc :nicknames options))))
+(defun %add-symbol (name package)
+  "Make a symbol called NAME that is present in PACKAGE. Those of a library are all external."
+  (let ((symbol (%new-symbol name package))
+        (external-p (and (%library-package-p package) (not (eq package %system-package)))))
+    (%enter-symbol symbol package (if external-p :external :internal))
+    symbol))
 
-(defmacro in-package (name)
-  "Make the package NAME current."
-  `(setq *package* (%package ',name)))
+(defun %new-symbol (name package)
+  (cond ((and (eq package %system-package) (%starts-with-p "%" name)) (%intern name))
+        ((%library-package-p package) (%intern (%join (%package-prefix package) name)))
+        ((and (eq package %user-package) (eq (symbol-package (%plain-symbol name)) package))
+         (%plain-symbol name))
+        (t (let ((symbol (make-symbol name)))
+             (%set-home symbol (%unlocked-package package))
+             (when (%agent-symbol name)
+               (%lend (%agent-symbol name) symbol))
+             symbol))))
 
-(defun import (symbols &optional package)
-  "Give the meanings of SYMBOLS to the plain symbols of the same names."
-  (dolist (symbol (%listify symbols) t)
-    (let ((plain (%ordinary-symbol (symbol-name symbol))))
-      (unless (or (eq plain symbol) (%locked-p plain))
-        (dolist (slot '(1 2 4 5))
-          (%slot plain slot (%slot symbol slot)))))))
+;; PARSE-CSV, *INPUT* and the like are at hand in every package. Each package has a symbol of its
+;; own for them, so that one which defines the name anew disturbs no other.
+(defun %agent-symbol (name)
+  "Return the symbol called NAME that the library defines in COMMON-LISP-USER, or NIL."
+  (let ((symbol (%interned (%plain-key name))))
+    (and symbol (not (%standard-p name)) symbol)))
 
-(defun use-package (packages &optional package)
-  "Import all the symbols of PACKAGES."
-  (dolist (name (%listify packages) t)
-    (when (%library-package-p (%package name))
-      (import (%package-symbols name)))))
+(defun %lend (symbol borrower)
+  "Give BORROWER the meanings of SYMBOL."
+  (setf (%symbol-function borrower) (%symbol-function symbol)
+        (%symbol-expander borrower) (%symbol-expander symbol)
+        (%symbol-setter borrower) (%symbol-setter symbol)
+        (%symbol-type borrower) (%symbol-type symbol)
+        (%symbol-expansion borrower) (%symbol-expansion symbol))
+  (when (boundp symbol)
+    (setf (%symbol-value borrower) (%symbol-value symbol)
+          (%symbol-mark borrower) '%special)))
 
-(defun export (symbols &optional package)
-  "Return true: all symbols are within reach already."
-  t)
+;;; Listing symbols
 
-(defun %package-symbols (name)
-  (let ((package (%package name)))
-    (when (> (%size package) 2)
-      (%unsupported "Listing the symbols of a package that you defined"))
-    (if (eq package (second %*packages*))
-        (mapcar #'%ordinary-symbol (%split %*standard-names* '(#\Space #\Newline) t))
-        (remove (if (%library-package-p package) package (first %*packages*)) (%known-symbols)
-                :key #'symbol-package :test-not #'eq))))
+(defun %presences (package)
+  "Return the presences in PACKAGE that have been asked for so far."
+  (loop for presence being the hash-values of (%package-table package) collect presence))
+
+(defun %present-symbols (package)
+  (cond ((eq package %standard-package)
+         (dolist (name (%split %*standard-names* '(#\Space #\Newline) t))
+           (%presence name package)))
+        ((%package-prefix package)
+         (dolist (symbol (%all-symbols))
+           (when (equal (%key-prefix (%name symbol)) (%package-prefix package))
+             (find-symbol (symbol-name symbol) package)))))
+  (mapcar (lambda (presence) (%presence-symbol presence)) (%presences package)))
+
+(defun %package-symbols (designator &rest statuses)
+  "Return the symbols that have one of STATUSES in a package, or any if none is given."
+  (let* ((package (%package designator))
+         (statuses (or statuses '(:internal :external :inherited)))
+         (sources (cons package (and (%memq :inherited statuses) (%package-uses package)))))
+    (loop for source in sources
+          nconc (loop for symbol in (%present-symbols source)
+                      for name = (symbol-name symbol)
+                      when (and (eq (%accessible name package) (%presence name source))
+                                (%memq (nth-value 1 (find-symbol name package)) statuses))
+                        collect symbol))))
+
+(defun %every-symbol ()
+  (loop for package in %*packages*
+        nconc (remove package (%present-symbols package) :key #'symbol-package :test-not #'eq)))
+
+(defun find-all-symbols (name)
+  "Return the symbols called NAME in all the packages."
+  (remove-duplicates (loop for package in %*packages*
+                           for (symbol status) = (multiple-value-list
+                                                  (find-symbol (string name) package))
+                           when status collect symbol)))
 
 (defmacro do-symbols ((variable &optional (package '*package*) result) &body body)
-  "Run BODY with VARIABLE bound to each symbol that has a definition in PACKAGE."
+  "Run BODY with VARIABLE bound to each symbol that is accessible in PACKAGE."
   `(dolist (,variable (%package-symbols ,package) ,result) ,@body))
 
-(defmacro do-external-symbols (spec &body body)
-  "Like DO-SYMBOLS."
-  `(do-symbols ,spec ,@body))
+(defmacro do-external-symbols ((variable &optional (package '*package*) result) &body body)
+  "Run BODY with VARIABLE bound to each symbol that PACKAGE exports."
+  `(dolist (,variable (%package-symbols ,package :external) ,result) ,@body))
 
 (defmacro do-all-symbols ((variable &optional result) &body body)
-  "Run BODY with VARIABLE bound to each symbol that has a definition."
-  `(dolist (,variable (%known-symbols) ,result) ,@body))
+  "Run BODY with VARIABLE bound to each symbol of each package."
+  `(dolist (,variable (%every-symbol) ,result) ,@body))
+
+(defmacro with-package-iterator ((name packages &rest statuses) &body body)
+  "Run BODY, in which (NAME) returns true, a symbol, its status and its package, until it is false."
+  (unless (and statuses (subsetp statuses '(:internal :external :inherited)))
+    (%program-error "WITH-PACKAGE-ITERATOR takes some of :INTERNAL, :EXTERNAL and :INHERITED."))
+  (let ((remaining (%temp)))
+    `(let ((,remaining (%iterator-values ,packages ',statuses)))
+       (macrolet ((,name () '(values-list (or (pop ,remaining) '(nil))))) ,@body))))
+
+(defun %iterator-values (packages statuses)
+  (loop for package in (mapcar #'%package (%listify packages))
+        nconc (loop for symbol in (apply #'%package-symbols package statuses)
+                    collect (list t symbol (nth-value 1 (find-symbol (symbol-name symbol) package))
+                                  package))))

@@ -8,7 +8,7 @@ macro_rules! lisp_files {
 
 pub const LIBRARY: &str = lisp_files! {
     "core": boot bootstrap records primitives binding lambda control places definitions symbols
-        names loop packages
+        names loop packages defpackage
     "numbers": arithmetic bignums integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types structures classes instances generics conditions errors restarts

@@ -4,7 +4,7 @@
 
 use crate::*;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -95,14 +95,18 @@ pub fn intern(name: impl Into<String>) -> Value {
     })
 }
 
-/// The symbol called `name`, if it has been interned or the library defines it.
+/// The symbol called `name`, if the library defines it or it is a keyword that has been read.
+/// The library's local variables are interned too, but no package should see them.
 pub fn interned(name: &str) -> Option<Value> {
-    let is_known = SYMBOLS.with_borrow(|images| images[RUNNING.get() as usize].contains_key(name));
-    (is_known || INDEX.contains_key(name)).then(|| intern(name))
+    let is_read = SYMBOLS.with_borrow(|images| images[RUNNING.get() as usize].contains_key(name));
+    (INDEX.contains_key(name) || (is_read && name.starts_with(':'))).then(|| intern(name))
 }
 
+/// Every symbol that `interned` finds, in order of name.
 pub fn all_symbols() -> Vec<Value> {
-    SYMBOLS.with_borrow(|images| images[RUNNING.get() as usize].values().cloned().collect())
+    let mut names: BTreeSet<String> = INDEX.keys().cloned().collect();
+    SYMBOLS.with_borrow(|images| names.extend(images[RUNNING.get() as usize].keys().cloned()));
+    names.iter().filter_map(|name| interned(name)).collect()
 }
 
 /// One meaning of a symbol, which the library defines on first use.

@@ -11,18 +11,21 @@
             (%collect (list (%intern (%case (%slice text (+ space 1) end) t))
                             (%slice text (+ start 2) space) start))))))))
 
-(defun %known-symbols ()
-  (remove-duplicates (append '(defun defmacro) (mapcar #'first (%library-definitions))
-                             (%kept-names))))
-
 (defun apropos-list (part &optional package)
-  "Return the defined symbols whose names contain PART."
-  (sort (remove-if-not (lambda (symbol) (%search (string-upcase part) (string-upcase symbol) 0))
-                       (if package (%package-symbols package) (%known-symbols)))
+  "Return the symbols whose names contain PART: those in PACKAGE, or else all that have a meaning."
+  (sort (loop with wanted = (string-upcase part)
+              for symbol in (if package (%package-symbols package) (%every-symbol))
+              when (and (%search wanted (string-upcase symbol) 0)
+                        (or package (%public-p symbol)))
+                collect symbol)
         #'string<))
 
+(defun %public-p (symbol)
+  (and (not (%memq (symbol-package symbol) (list %keyword-package %system-package)))
+       (%meaningful-p symbol)))
+
 (defun apropos (part &optional package)
-  "Print the defined symbols whose names contain PART."
+  "Print what APROPOS-LIST returns."
   (dolist (symbol (apropos-list part package) (values))
     (format t "~&~s~:[~; (bound)~]~:[~; (fbound)~]~%" symbol (boundp symbol) (fboundp symbol))))
 
@@ -41,6 +44,7 @@
            (if (%generic-p object)
                (documentation (%function-name object) 'function)
                (and (consp self) (third self)))))
+        ((packagep object) (%package-documentation object))
         ((%class-p object) (documentation (class-name object) 'type))
         ((%note (%function-symbol object) type))
         ((eq type 'function)
@@ -81,8 +85,8 @@
             symbol (symbol-value symbol) (documentation symbol 'variable)))
   (when (find-class symbol nil)
     (format stream "~%~s names a class, with the slots ~:a.~%"
-            symbol (mapcar (lambda (slot) (string-left-trim "%" (%ref slot 0)))
-                           (%ref (find-class symbol) 2)))))
+            symbol (mapcar (lambda (slot) (string-left-trim "%" (%slot-name slot)))
+                           (%class-slots (find-class symbol))))))
 
 (defun lisp-implementation-type () "Return the name of this Lisp." "lisp-agent")
 (defun lisp-implementation-version () "Return the version of this Lisp." %version)

@@ -118,7 +118,7 @@
     (%while work
       (let ((object (pop work)))
         (cond ((not (or (consp object) (arrayp object) (%instance-p object)
-                        (and (%namep object) (not (%home object))))))
+                        (and (%namep object) (not (symbol-package object))))))
               ((gethash object %*shared*) (setf (gethash object %*shared*) 0))
               (t (setf (gethash object %*shared*) t)
                  (setq work (%append (%parts object) work))))))
@@ -193,14 +193,25 @@
            (notany (lambda (a b) (and (alpha-char-p a) (alpha-char-p b))) name (%from name 1)))))
 
 (defun %print-symbol (symbol out)
-  (let* ((key (%name symbol)) (start (%name-start key)) (name (%from key start)))
-    (when *print-escape*
-      (cond ((eq (%ref key 0) #\%) (%add out "SYS::"))
-            ((or (eq (%ref key 0) #\|) (and (eq (%ref key 0) #\#) (not *print-gensym*))))
-            (t (%add out (%in-print-case (%slice key 0 start))))))
-    (if (and *print-escape* (%needs-bars-p name))
-        (%print-quoted name #\| out)
-        (%add out (%in-print-case name)))))
+  (let ((name (symbol-name symbol)))
+    (when (and *print-escape* (or (keywordp symbol)
+                                  (not (%presence-of-p symbol (%accessible name *package*)))))
+      (%print-qualifier symbol name out))
+    (%print-name name out)))
+
+(defun %print-qualifier (symbol name out)
+  (let ((home (symbol-package symbol)))
+    (cond ((not home) (when *print-gensym* (%add out "#:")))
+          ((eq home %keyword-package) (%add out ":"))
+          ;; One of the library's own variables, which reading its name would find.
+          ((and (eq home *package*) (not (%accessible name home))))
+          (t (%print-name (package-name home) out)
+             (%add out (if (%external name home) ":" "::"))))))
+
+(defun %print-name (name out)
+  (if (and *print-escape* (%needs-bars-p name))
+      (%print-quoted name #\| out)
+      (%add out (%in-print-case name))))
 
 (defun %in-print-case (name)
   (cond ((eq *print-case* :upcase) name)
@@ -220,11 +231,12 @@
       (hash-table (unreadable t "HASH-TABLE :TEST ~s :COUNT ~d"
                               (hash-table-test object) (hash-table-count object)))
       (package (unreadable nil "PACKAGE ~s" (package-name object)))
-      (%class (unreadable nil "~s ~s" (%ref object 3) (class-name object)))
+      (%class (unreadable nil "~s ~s" (%class-metaclass object) (class-name object)))
       (standard-method (unreadable t "STANDARD-METHOD ~s ~@[~s ~]~s"
-                                   (%ref object 0) (%ref object 1) (%ref object 2)))
-      (restart (let ((report (or (%ref object 2) (string (%ref object 0)))))
-                 (cond (*print-escape* (unreadable t "RESTART ~s" (%ref object 0)))
+                                   (%method-name object) (%method-qualifier object)
+                                   (%method-specializers object)))
+      (restart (let ((report (or (%restart-report object) (string (%restart-name object)))))
+                 (cond (*print-escape* (unreadable t "RESTART ~s" (%restart-name object)))
                        ((stringp report) (%add out report))
                        (t (funcall report (%output-stream out))))))
       (t (cond ((%missing-p object) (unreadable nil "unbound"))
@@ -232,7 +244,7 @@
                 (unreadable t "~a" (if (streamp object) (type-of object) (%kind object))))
                ((%generic-p object)
                 (unreadable nil "STANDARD-GENERIC-FUNCTION ~s (~d)"
-                            (%function-name object) (length (%ref (%generic-p object) 1))))
+                            (%function-name object) (length (%generic-methods (%generic-p object)))))
                ((eq (%function-name object) 'lambda)
                 (unreadable t "FUNCTION (LAMBDA ~:a)" (%function-lambda-list object)))
                (t (unreadable nil "FUNCTION ~s" (%function-name object))))))))
@@ -340,5 +352,6 @@
   "Run BODY with the variables of the reader and the printer at their standard values."
   `(let ((*print-escape* t) (*print-readably* t) (*print-pretty* nil) (*print-circle* nil)
          (*print-base* 10) (*print-radix* nil) (*print-case* :upcase) (*print-length* nil)
-         (*print-level* nil) (*print-gensym* t) (*print-array* t) (*read-base* 10) (*read-eval* t))
+         (*print-level* nil) (*print-gensym* t) (*print-array* t) (*read-base* 10) (*read-eval* t)
+         (*package* %user-package))
      ,@body))
