@@ -14,6 +14,7 @@ pub const LIBRARY: &str = lisp_files! {
     "objects": types structures classes instances generics conditions errors restarts
     "text": streams unicode reader macros printer pretty format directives numerals describe
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
+        scanners
     "tool": toplevel keeping values saving calls environment hints running
     "agent": main settings console input memory model turn view summaries skills services fork think
 };

@@ -5,6 +5,7 @@ mod evaluator;
 mod library;
 mod limits;
 mod primitives;
+mod regex;
 mod symbols;
 mod text;
 mod value;
@@ -21,7 +22,7 @@ pub use value::*;
 
 /// Other files bring primitives of their own. Each is asked in turn, and declines with `None`.
 pub type Rows = fn(name: &str, args: &[Value]) -> Option<Outcome>;
-pub const MORE_PRIMITIVES: &[Rows] = &[system_primitive];
+pub const MORE_PRIMITIVES: &[Rows] = &[regex::regex_primitive, system_primitive];
 
 fn system_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
     use std::sync::atomic::Ordering::Relaxed;

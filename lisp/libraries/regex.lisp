@@ -1,221 +1,276 @@
-;;;; Regular expressions in Perl's syntax. A pattern is parsed into a tree, and the tree is compiled
-;;;; into closures: each takes an index, tries its part, and calls the closure for what follows.
+;;;; Regular expressions in Perl's syntax, as CL-PPCRE reads it. This file parses a pattern into a
+;;;; tree, scanners.lisp compiles the tree, and kernel/regex.rs runs the result. A tree is one of:
+;;;;
+;;;;   (:set ranges)                      one character within one of the (low . high) codes
+;;;;   (:sequence tree...)                each in turn
+;;;;   (:choice tree...)                  the first with which the rest of the pattern matches
+;;;;   (:repeat tree least most greedy-p)
+;;;;   (:group tree number)               TREE, whose text is captured
+;;;;   (:same number fold-p)              the text that a group has captured
+;;;;   (:atomic tree)                     the first way in which TREE matches, and no other
+;;;;
+;;;; or a test, which takes up no text:
+;;;;
+;;;;   (:look tree distance)              TREE matches, from DISTANCE characters back
+;;;;   (:not tree)                        TREE does not match
+;;;;   (:captured number)                 a group has captured something
+;;;;   (:edge ranges sides)               see %REGEX-ANCHOR
 
-(defvar %*subject* "" "The string being matched.")
-(defvar %*subject-start* 0)
-(defvar %*subject-end* 0)
-(defvar %*registers* nil "The start and the end of each group.")
-(defvar %*groups* 0 "How many groups have been parsed.")
+(defvar ppcre:*allow-quoting* t "Has no effect: \\Q...\\E always quotes the text within it.")
+(defvar ppcre:*allow-named-registers* nil "May (?<name>...) name a group, for \\k<name>?")
+
+(defvar %*groups* nil "The name, or NIL, of each group parsed so far, latest first.")
 (defvar %*modes* nil "The letters of the modes in force: i, s, m and x.")
 
-(define-condition ppcre:ppcre-syntax-error (simple-error) ())
+(define-condition ppcre:ppcre-error (simple-error) ())
+(define-condition ppcre:ppcre-syntax-error (ppcre:ppcre-error) ())
 
 (defun %regex-fault (in problem)
-  (error 'ppcre:ppcre-syntax-error :format-control "~a at position ~d of the regex ~s."
-                                   :format-arguments (list problem (%stream-position in)
-                                                           (%stream-text in))))
+  (error 'ppcre:ppcre-syntax-error
+         :format-control "~a at position ~d of the regex ~s."
+         :format-arguments (list problem (%stream-position in) (%stream-text in))))
+
+;;; Sets of characters. A letter beyond ASCII is looked up at its code plus %LETTERS, so that
+;;; "any letter" is one range and not seven hundred.
+
+(defconstant %foreign-zeros
+  '(1632 1776 2406 2534 2662 2790 2918 3046 3174 3302 3430 3664 3792 65296))
+(defconstant %letters 1114112)
+(defconstant %regex-many 2147483647 "More than any code, and than the length of any text.")
+
+(defun %code-ranges (low high)
+  (list (cons low high) (cons (+ low %letters) (+ high %letters))))
+
+(defun %other-ranges (ranges)
+  "Return in order the ranges of all that is not in RANGES."
+  (let ((from 0))
+    (%collecting
+      (dolist (range (sort (copy-list ranges) #'< :key #'car))
+        (when (< from (car range))
+          (%collect (cons from (- (car range) 1))))
+        (setq from (max from (+ (cdr range) 1))))
+      (when (< from %regex-many)
+        (%collect (cons from %regex-many))))))
+
+(defun %literal-ranges (low high)
+  "Return the ranges for the codes from LOW to HIGH, in both cases if the mode asks for that."
+  (append (%code-ranges low high)
+          (and (member #\i %*modes*)
+               (loop for code from low to (min high 131071) ; no higher code has a case
+                     for char = (code-char code)
+                     for other = (char-code (if (upper-case-p char)
+                                                (char-downcase char)
+                                                (char-upcase char)))
+                     unless (<= low other high) append (%code-ranges other other)))))
+
+(defun %named-ranges (letter)
+  "Return the ranges for \\d, \\w or \\s, or with a capital LETTER for their opposites."
+  (case letter
+    (#\d (mapcar (lambda (zero) (cons zero (+ zero 9))) (cons 48 %foreign-zeros)))
+    (#\w `((65 . 90) (95 . 95) (97 . 122) (,%letters . ,%regex-many) ,@(%named-ranges #\d)))
+    (#\s '((9 . 10) (12 . 13) (32 . 32)))
+    (t (%other-ranges (%named-ranges (char-downcase letter))))))
+
+(defun %regex-anchor (name)
+  "Return an :EDGE. It asks if the characters before and after a position are in a set, and SIDES
+has a bit for each answer that it accepts: 1 for neither, 2 before only, 4 after only, 8 both."
+  (let ((ranges (%other-ranges (and (find name "^$") '((10 . 10))))))
+    (ecase name
+      ((#\A #\^) `(:edge ,ranges ,(+ 1 4)))
+      ((#\z #\$) `(:edge ,ranges ,(+ 1 2)))
+      (#\Z `(:look (:sequence (:repeat (:set ((10 . 10))) 0 1 t) ,(%regex-anchor #\z)) 0))
+      (#\b `(:edge ,(%named-ranges #\w) ,(+ 2 4)))
+      (#\B `(:edge ,(%named-ranges #\w) ,(+ 1 8))))))
+
+;;; Scraps of text
 
 (defun %eat (in text)
+  "Skip TEXT if it comes next, and return true if it did."
   (let ((end (+ (%stream-position in) (%size text))))
     (and (<= end (%size (%stream-text in)))
          (%same-items-p text (%slice (%stream-text in) (%stream-position in) end))
-         (%set in 2 end))))
+         (setf (%stream-position in) end))))
 
-;;; Parsing. A tree is a predicate on one character, or a list that starts with a keyword.
+(defun %regex-until (in closer)
+  "Return the text before the next CLOSER, and skip both."
+  (coerce (loop for char = (or (%take in) (%regex-fault in (format nil "A ~a is missing" closer)))
+                until (eq char closer) collect char)
+          'string))
 
-(defun %regex-choice (in)
-  (let ((first (cons :sequence (loop until (member (%peek in) '(nil #\| #\)))
-                                     collect (%regex-piece in)))))
-    (if (%eat in "|") (list :choice first (%regex-choice in)) first)))
+(defun %regex-number (in radix most-digits)
+  (let ((number nil))
+    (loop repeat most-digits
+          while (and (%peek in) (digit-char-p (%peek in) radix))
+          do (setq number (+ (* (or number 0) radix) (digit-char-p (%take in) radix))))
+    number))
+
+(defun %regex-peek (in)
+  "Return the next character that is not in a comment or, in extended mode, a blank."
+  (let ((extended (member #\x %*modes*)))
+    (loop (cond ((%eat in "(?#") (%regex-until in #\)))
+                ((and extended (%eat in "#")) (read-line in nil))
+                ((and extended (%peek in) (%blank-p (%peek in))) (%take in))
+                (t (return (%peek in)))))))
+
+;;; The grammar
+
+(defun %parse-regex (pattern)
+  (when (search "\\Q" pattern)
+    (setq pattern (ppcre:regex-replace-all
+                   "(?s)\\\\(?:Q(.*?)(?:\\\\E|\\z)|.)" pattern
+                   (lambda (escape quoted) (if quoted (ppcre:quote-meta-chars quoted) escape))
+                   :simple-calls t)))
+  (let* ((in (make-string-input-stream pattern))
+         (tree (%regex-choice (%regex-branches in))))
+    (if (%peek in) (%regex-fault in "A ) has no ( before it") tree)))
+
+(defun %regex-branches (in)
+  (loop for pieces = (loop until (member (%regex-peek in) '(nil #\| #\)))
+                           collect (%regex-piece in))
+        collect (if (= (length pieces) 1) (first pieces) (cons :sequence pieces))
+        while (%eat in "|")))
+
+(defun %regex-choice (branches)
+  "Single characters become one set, which can be repeated with no record of each choice."
+  (cond ((not (rest branches)) (first branches))
+        ((every (lambda (branch) (eq (first branch) :set)) branches)
+         `(:set ,(loop for (nil ranges) in branches append ranges)))
+        (t (cons :choice branches))))
 
 (defun %regex-piece (in)
+  (when (%regex-quantifier in)
+    (%regex-fault in "A quantifier has nothing to repeat"))
   (let* ((atom (%regex-atom in))
-         (range (cond ((%eat in "*") '(0 nil))
-                      ((%eat in "+") '(1 nil))
-                      ((%eat in "?") '(0 1))
-                      (t (%regex-range in)))))
-    (if range `(:repeat ,atom ,@range ,(not (%eat in "?"))) atom)))
+         (counts (%regex-quantifier in)))
+    (if counts
+        `(:repeat ,atom ,@counts ,(not (and (%regex-peek in) (%eat in "?"))))
+        atom)))
 
-(defun %regex-range (in)
-  (let* ((start (%stream-position in))
-         (least (and (%eat in "{") (digit-char-p (or (%peek in) #\x)) (%parse-parameter in)))
-         (most (if (and least (%eat in ",")) (%parse-parameter in) least)))
-    (if (and least (%eat in "}")) (list least most) (not (%set in 2 start)))))
+(defun %regex-quantifier (in)
+  "Read the least and the most times to repeat, if they come next. Any other { is a character."
+  (case (%regex-peek in)
+    (#\* (%take in) (list 0 %regex-many))
+    (#\+ (%take in) (list 1 %regex-many))
+    (#\? (%take in) (list 0 1))
+    (#\{ (let* ((start (%stream-position in))
+                (least (and (%take in) (%regex-number in 10 18)))
+                (most (if (%eat in ",") (or (%regex-number in 10 18) %regex-many) least)))
+           (cond ((and least (%eat in "}")) (list least (max least most)))
+                 (t (setf (%stream-position in) start) nil))))))
 
 (defun %regex-atom (in)
   (let ((char (%take in)) (multi-line (member #\m %*modes*)))
     (case char
       (#\( (%regex-group in))
       (#\[ (%regex-class in))
-      (#\. (if (member #\s %*modes*) #'identity (lambda (char) (not (eq char #\Newline)))))
-      (#\^ (list :at (if multi-line #\^ #\A)))
-      (#\$ (list :at (if multi-line #\$ #\Z)))
-      ((#\* #\+ #\?) (%regex-fault in "A quantifier has nothing to repeat"))
-      (#\\ (cond ((find (%peek in) "bBAZz") (list :at (%take in)))
-                 ((find (%peek in) "123456789") (list :same (1- (digit-char-p (%take in)))))
-                 (t (%regex-test (%regex-escape in)))))
-      (t (if (and (member #\x %*modes*) (%blank-p char)) '(:sequence) (%regex-test char))))))
+      (#\. `(:set ,(%other-ranges (if (member #\s %*modes*) nil '((10 . 10))))))
+      (#\^ (%regex-anchor (if multi-line #\^ #\A)))
+      (#\$ (%regex-anchor (if multi-line #\$ #\Z)))
+      (#\\ (cond ((find (%peek in) "bBAZz") (%regex-anchor (%take in)))
+                 ((%eat in "E") '(:sequence))
+                 ((%regex-reference in))
+                 (t `(:set ,(%item-ranges (%regex-escape in))))))
+      (t `(:set ,(%item-ranges (char-code char)))))))
 
-(defun %regex-test (item)
-  (cond ((functionp item) item)
-        ((member #\i %*modes*) (lambda (char) (char-equal char item)))
-        (t (lambda (char) (eq char item)))))
+(defun %item-ranges (item)
+  (if (listp item) item (%literal-ranges item item)))
 
-(defun %word-char-p (char)
-  (or (alphanumericp char) (eq char #\_)))
+(defun %regex-reference (in)
+  "Read a back-reference, if one is next. \\10 is one only after ten groups, and otherwise octal."
+  (let ((start (%stream-position in)) (fold (and (member #\i %*modes*) t)))
+    (cond ((and ppcre:*allow-named-registers* (%eat in "k<"))
+           (let ((groups (member (%regex-until in #\>) %*groups* :test #'equal)))
+             (if groups `(:same ,(length groups) ,fold) (%regex-fault in "No group has this name"))))
+          ((find (%peek in) "123456789")
+           (let ((number (%regex-number in 10 9)))
+             (cond ((<= number (max 9 (length %*groups*))) `(:same ,number ,fold))
+                   (t (setf (%stream-position in) start) nil)))))))
 
 (defun %regex-escape (in)
-  "Return the character, or the predicate, that follows a backslash."
-  (let ((char (or (%take in) (%regex-fault in "A backslash is last"))))
+  "Read what follows a backslash: a code, or a list of ranges."
+  (let* ((octal (%regex-number in 8 3))
+         (char (or octal (%take in) (%regex-fault in "A backslash is last"))))
     (case char
-      (#\d #'digit-char-p) (#\w #'%word-char-p) (#\s #'%blank-p)
-      (#\D (complement #'digit-char-p)) (#\W (complement #'%word-char-p))
-      (#\S (complement #'%blank-p))
-      (#\n #\Newline) (#\t (code-char 9)) (#\r (code-char 13)) (#\f (code-char 12))
-      (#\e (code-char 27))
-      (#\x
-       (code-char (parse-integer (coerce (list (read-char in) (read-char in)) 'string) :radix 16)))
-      (t (if (alphanumericp char) (%regex-fault in "An escape is not supported") char)))))
+      ((#\d #\w #\s #\D #\W #\S) (%named-ranges char))
+      (#\a 7) (#\b 8) (#\t 9) (#\n 10) (#\f 12) (#\r 13) (#\e 27)
+      (#\c (logxor 64 (char-code (char-upcase (or (%take in) (%regex-fault in "A \\c is last"))))))
+      (#\x (if (%eat in "{")
+               (char-code (code-char (parse-integer (%regex-until in #\}) :radix 16)))
+               (or (%regex-number in 16 2) 0)))
+      ;; Other dialects give these a meaning. CL-PPCRE takes them as letters, and fails to match.
+      (t (cond (octal (mod octal 256))
+               ((find char "pPhHvVRKGXNuk") (%regex-fault in "An escape is not supported"))
+               (t (char-code char)))))))
 
 (defun %regex-class (in)
   (flet ((item ()
+           (when (and (eq (%peek in) #\[)
+                      (ppcre:scan "^.:\\^?[a-z]+:]" (%stream-text in) :start (%stream-position in)))
+             (%regex-fault in "POSIX classes are not supported"))
            (let ((char (or (%take in) (%regex-fault in "A ] is missing"))))
-             (when (and (eq char #\[) (eq (%peek in) #\:))
-               (%regex-fault in "POSIX classes are not supported"))
-             (if (eq char #\\) (%regex-escape in) char))))
-    (let ((negated (%eat in "^")) (fold (member #\i %*modes*)) (tests nil))
-      (loop until (and tests (%eat in "]"))
-            do (let* ((low (item))
-                      (high (cond ((or (functionp low) (not (%eat in "-"))) low)
-                                  ((eq (%peek in) #\]) (unread-char #\- in) low)
-                                  (t (item)))))
-                 (push (if (functionp low) low (lambda (char) (char<= low char high))) tests)))
-      (flet ((member-p (char) (dolist (test tests) (when (funcall test char) (return t)))))
-        (lambda (char)
-          (eq (not negated)
-              (or (member-p char)
-                  (and fold
-                       (or (member-p (char-upcase char)) (member-p (char-downcase char)))))))))))
+             (if (eq char #\\) (%regex-escape in) (char-code char)))))
+    (let* ((negated (%eat in "^"))
+           (ranges (loop for low = (item)
+                         for dash = (and (integerp low) (%eat in "-"))
+                         for high = (and dash (not (eq (%peek in) #\])) (item))
+                         append (cond ((not dash) (%item-ranges low))
+                                      ((listp high) `((45 . 45) ,@(%item-ranges low) ,@high))
+                                      ((<= low high) (%literal-ranges low high))
+                                      (t (%regex-fault in "A range runs backwards")))
+                         until (%eat in "]"))))
+      `(:set ,(if negated (%other-ranges ranges) ranges)))))
+
+;;; Parentheses
+
+(defun %regex-inside (in)
+  "Read branches up to a closing parenthesis, where any mode that they set comes to an end."
+  (let* ((%*modes* %*modes*) (branches (%regex-branches in)))
+    (if (%eat in ")") branches (%regex-fault in "A ) is missing"))))
+
+(defun %regex-body (in)
+  (%regex-choice (%regex-inside in)))
 
 (defun %regex-group (in)
-  (flet ((inside ()
-           (let* ((%*modes* %*modes*) (tree (%regex-choice in)))
-             (if (%eat in ")") tree (%regex-fault in "A ) is missing")))))
-    (cond ((not (%eat in "?")) (list :group (1- (incf %*groups*)) (inside)))
-          ((%eat in "=") (list :ahead t (inside)))
-          ((%eat in "!") (list :ahead nil (inside)))
-          ((%eat in "<=") (list :behind t (inside)))
-          ((%eat in "<!") (list :behind nil (inside)))
-          (t
-           (let ((modes (append (loop while (find (%peek in) "ismx") collect (%take in)) %*modes*)))
-             (cond ((%eat in ")") (setq %*modes* modes) '(:sequence))
-                   ((%eat in ":") (let ((%*modes* modes)) (inside)))
-                   (t (%regex-fault in "This kind of group is not supported"))))))))
+  (flet ((capture (name)
+           (let ((number (length (push name %*groups*))))
+             `(:group ,(%regex-body in) ,number))))
+    (cond ((not (%eat in "?")) (capture nil))
+          ((%regex-look in))
+          ((%eat in ">") `(:atomic ,(%regex-body in)))
+          ((%eat in "(") (%regex-conditional in))
+          ((not (%eat in "<")) (%regex-modes in))
+          (ppcre:*allow-named-registers* (capture (%regex-until in #\>)))
+          (t (%regex-fault in "A named group needs PPCRE:*ALLOW-NAMED-REGISTERS*")))))
 
-;;; Compiling
+(defun %regex-look (in)
+  "Read a look-ahead or a look-behind, if one follows the (? that has been read."
+  (flet ((behind ()
+           (let* ((tree (%regex-body in)) (width (%regex-width tree #'min)))
+             (if (= width (%regex-width tree #'max))
+                 `(:look ,tree ,width)
+                 (%regex-fault in "A look-behind of variable length is not supported")))))
+    (cond ((%eat in "=") `(:look ,(%regex-body in) 0))
+          ((%eat in "!") `(:not ,(%regex-body in)))
+          ((%eat in "<=") (behind))
+          ((%eat in "<!") `(:not ,(behind))))))
 
-(defun %regex-compile (tree next)
-  (if (functionp tree)
-      (lambda (i)
-        (and (< i %*subject-end*) (funcall tree (%ref %*subject* i)) (funcall next (+ i 1))))
-      (destructuring-bind (kind &optional a b &rest more) tree
-        (ecase kind
-          (:sequence (reduce #'%regex-compile (cdr tree) :from-end t :initial-value next))
-          (:choice (let ((a (%regex-compile a next)) (b (%regex-compile b next)))
-                     (lambda (i) (or (funcall a i) (funcall b i)))))
-          (:at (lambda (i) (and (%at-anchor-p a i) (funcall next i))))
-          (:group (%regex-capture (* 2 a) b next))
-          (:same (lambda (i) (%regex-same (* 2 a) i next)))
-          (:ahead (let ((inner (%regex-compile b #'identity)))
-                    (lambda (i) (and (eq a (and (funcall inner i) t)) (funcall next i)))))
-          (:behind (let* ((goal nil) (inner (%regex-compile b (lambda (i) (eq i goal)))))
-                     (lambda (i)
-                       (setq goal i)
-                       (and (eq a (loop for from from i downto (max %*subject-start* (- i 255))
-                                        thereis (funcall inner from)))
-                            (funcall next i)))))
-          (:repeat (funcall (if (and (functionp a) (second more)) '%regex-run '%regex-repeat)
-                            a b (first more) (second more) next))))))
+(defun %regex-conditional (in)
+  (let* ((number (%regex-number in 10 9))
+         (test (if number
+                   (and (plusp number) (%eat in ")") `(:captured ,number))
+                   (and (%eat in "?") (%regex-look in)))))
+    (destructuring-bind (yes &optional (no '(:sequence)) &rest more) (%regex-inside in)
+      (when (or more (not test))
+        (%regex-fault in "A conditional takes a number or a look-around, and one or two branches"))
+      `(:choice (:sequence ,test ,yes) (:sequence (:not ,test) ,no)))))
 
-(defun %at-anchor-p (anchor i)
-  (let ((before (and (> i %*subject-start*) (%ref %*subject* (- i 1))))
-        (after (and (< i %*subject-end*) (%ref %*subject* i))))
-    (case anchor
-      (#\A (not before))
-      (#\z (not after))
-      (#\Z (or (not after) (and (eq after #\Newline) (eq (+ i 1) %*subject-end*))))
-      (#\^ (member before '(nil #\Newline)))
-      (#\$ (member after '(nil #\Newline)))
-      (t (eq (eq anchor #\B) (eq (%word-char-p (or before #\.)) (%word-char-p (or after #\.))))))))
-
-(defun %regex-capture (register tree next)
-  (let* ((opened nil)
-         (inner (%regex-compile
-                 tree (lambda (i)
-                        (let ((start (shiftf (%ref %*registers* register) opened))
-                              (end (shiftf (%ref %*registers* (+ register 1)) i)))
-                          (or (funcall next i)
-                              (progn (%set %*registers* register start)
-                                     (%set %*registers* (+ register 1) end)
-                                     nil)))))))
-    (lambda (i)
-      (let ((outer (shiftf opened i)))
-        (or (funcall inner i) (progn (setq opened outer) nil))))))
-
-(defun %regex-same (register i next)
-  (let* ((start (%ref %*registers* register))
-         (text (and start (%slice %*subject* start (%ref %*registers* (+ register 1)))))
-         (end (and text (+ i (%size text)))))
-    (and text (<= end %*subject-end*) (string= text %*subject* :start2 i :end2 end)
-         (funcall next end))))
-
-(defun %regex-run (test least most greedy next)
-  "A greedy repeat of one character needs no recursion: take all that fit, then give them back."
-  (lambda (i)
-    (let ((end i) (limit (if most (min %*subject-end* (+ i most)) %*subject-end*)) (found nil))
-      (%while (and (< end limit) (funcall test (%ref %*subject* end)))
-        (setq end (+ end 1)))
-      (%while (and (>= end (+ i least)) (not (setq found (funcall next end))))
-        (setq end (- end 1)))
-      found)))
-
-(defun %regex-repeat (tree least most greedy next)
-  (let ((count 0) (last nil) (body nil))
-    (labels ((again (i)
-               (let ((old-count count) (old-last last))
-                 (and (not (eq count most)) (or (< count least) (not (eq i last)))
-                      (progn (setq count (+ count 1) last i)
-                             (prog1 (funcall body i) (setq count old-count last old-last))))))
-             (attempt (i)
-               (cond ((< count least) (again i))
-                     (greedy (or (again i) (funcall next i)))
-                     (t (or (funcall next i) (again i))))))
-      (setq body (%regex-compile tree #'attempt))
-      (lambda (i)
-        (let ((old-count count) (old-last last))
-          (setq count 0 last nil)
-          (prog1 (attempt i) (setq count old-count last old-last)))))))
-
-(defvar %*scanners* (%new-table 'equal) "Each pattern compiled so far.")
-
-(defun %scanner (regex modes)
-  "Return an object (matcher group-count)."
-  (cond ((eq (%kind regex) 'ppcre:scanner) regex)
-        ((characterp regex) (%scanner (ppcre:quote-meta-chars (string regex)) modes))
-        ((gethash (cons modes (%check regex stringp string)) %*scanners*))
-        (t (let* ((%*groups* 0) (%*modes* modes)
-                  (in (make-string-input-stream regex))
-                  (tree (%regex-choice in)))
-             (when (%peek in)
-               (%regex-fault in "A ) has no ( before it"))
-             (setf (gethash (cons modes (copy-seq regex)) %*scanners*)
-                   (%make 'ppcre:scanner (%regex-compile tree #'identity) %*groups*))))))
-
-(defun %match (scanner string origin start end)
-  "Return the first match from START on as a vector: its start and end, then each group's."
-  (let ((%*subject* (%data string)) (%*subject-start* origin) (%*subject-end* end)
-        (%*registers* (%resize (%object nil) (* 2 (%ref scanner 1)) nil))
-        (found nil))
-    (%while (and (<= start end) (not (setq found (funcall (%ref scanner 0) start))))
-      (setq start (+ start 1)))
-    (and found (%add (vector start found) %*registers*))))
+(defun %regex-modes (in)
+  "Read the rest of (?i-s) or of (?i-s:...)."
+  (let ((modes %*modes*) (off nil))
+    (loop for char = (%take in)
+          do (case char
+               ((#\i #\s #\m #\x) (setq modes (if off (remove char modes) (cons char modes))))
+               (#\- (setq off t))
+               (#\) (setq %*modes* modes) (return '(:sequence)))
+               (#\: (return (let ((%*modes* modes)) (%regex-body in))))
+               (t (%regex-fault in "This kind of group is not supported"))))))

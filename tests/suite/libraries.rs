@@ -87,7 +87,6 @@ fn text() {
            (ppcre:regex-replace-all "(\\w)(\\w*)" "ab cd" "\\2\\{1}") => "ba dc"
            (ppcre:regex-replace "[^a-c-](?=z)" "a-xyz" #'string-upcase :simple-calls t) => "a-xYz"
            (ppcre:register-groups-bind (k (#'parse-integer v)) ("(\\w+)=(\\d+)" "n=12") (list k v)) => ("n" 12)
-           (ppcre:scan "\\p{L}" "a") => ERROR: not supported
            (list (alexandria:flatten '(1 (2 nil (3)))) (alexandria:median '(1 4)) (alexandria:when-let (x 1) x)) => ((1 2 3) 5/2 1)
            (use-package :alexandria) (iota 3 :start 1) => (1 2 3)
            (cl-base64:base64-string-to-string (cl-base64:string-to-base64-string "hello")) => "hello"
