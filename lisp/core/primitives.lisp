@@ -18,7 +18,7 @@
 (%defprimitive %clock ())                   ; microseconds since 1970
 (%defprimitive %case (text upper-p))
 (%defprimitive %letterp (character))
-(%defprimitive %digits (number))            ; a fixnum in decimal, or a float as 1.5e3
+(%defprimitive %digits (number &rest places)) ; a fixnum in decimal; a float as 1.5e3, or to PLACES
 
 (%defprimitive car (list) (%type-error list 'list 'car))
 (%defprimitive cdr (list) (%type-error list 'list 'cdr))
@@ -31,11 +31,22 @@
   (%program-error "The arguments of ~s are not a proper list of at most 4,194,304."
                   (if (functionp function) (%function-name function) function)))
 
+;;; These do the usual work of the function of the same name, and leave it the rest.
+
+(%defprimitive eql (a b))
+(%defprimitive equal (a b))
+(%defprimitive length (sequence) (funcall 'length sequence))
+(%defprimitive nthcdr (n list) (funcall 'nthcdr n list))
+(%defprimitive %memq (item list) (funcall '%memq item list))
+(%defprimitive %find-key (arguments key) (funcall '%find-key arguments key))
+(%defprimitive %check-keys (arguments keys) (funcall '%check-keys arguments keys))
+(%defprimitive %bounds (sequence start end) (funcall '%bounds sequence start end))
+
 ;;; Symbols. NIL and T have no slots of their own, and borrow those of a namesake.
 
 (%defprimitive %intern (name))
-(%defprimitive %interned (name))            ; NIL if there is no such symbol yet
-(%defprimitive %all-symbols ())             ; those interned so far, in no order
+(%defprimitive %interned (name))            ; NIL unless the library defines it, or it is a keyword
+(%defprimitive %all-symbols ())             ; all that %INTERNED finds
 (%defprimitive %symbol (name))
 
 (%defprimitive %name (symbol)
@@ -57,13 +68,28 @@
 (%defprimitive %kind (object &rest new))    ; the missing mark, if OBJECT is not an object
 (%defprimitive %size (object) (%type-error object 'sequence))
 (%defprimitive %hash (object) (%type-error object 'vector))
-(%defprimitive %ref (object index) (%index-error object index))
 (%defprimitive %slice (object start end) (%bounds object start (or end -1)))
 
+(%defprimitive %push (item object) (%resize object (+ (%size object) 1) item))
+(%defprimitive %add (object source) (%extend object source 0 (%size source)))
+
+(%defprimitive %list-to-object (kind items)
+  (%let (object) ((%object kind))
+    (progn (%while items
+             (%push (car items) object)
+             (setq items (cdr items)))
+           object)))
+
+;; These two also see through the (array . offset) of a displaced array.
+(%defprimitive %ref (object index)
+  (if (consp object)
+      (row-major-aref (car object) (+ (cdr object) index))
+      (%index-error object index)))
+
 (%defprimitive %set (object index new)
-  (when (eq (%kind object) t)
-    (%check new characterp character))
-  (%index-error object index))
+  (cond ((consp object) (setf (row-major-aref (car object) (+ (cdr object) index)) new))
+        ((and (eq (%kind object) t) (not (characterp new))) (%type-error new 'character))
+        (t (%index-error object index))))
 
 (%defprimitive %resize (object size fill)
   (when (eq (%kind object) t)
@@ -88,7 +114,10 @@
 (%defprimitive %text-order (a b))           ; -1, 0 or 1
 (%defprimitive %parse-fixnum (text))        ; NIL unless it is all digits, after any sign
 (%defprimitive %utf-8-size (text) (%type-error text 'simple-string))
-(%defprimitive %recase (character upper-p) (%type-error character 'character))
+(%defprimitive %count (character text))
+
+;; With a START and an END, this changes that part of a string.
+(%defprimitive %recase (character upper-p &rest span) (%type-error character 'character))
 
 (defun %bad-span (text from to)
   (%bounds text (min from to) (max from to))
@@ -110,27 +139,13 @@
 (defun %make (kind &rest items)
   (%list-to-object kind items))
 
-(defun %list-to-object (kind items)
-  (%let (object) ((%object kind))
-    (progn (%while items
-             (%resize object (+ (%size object) 1) (car items))
-             (setq items (cdr items)))
-           object)))
-
-(defmacro %push (item object)
-  "Add ITEM at the end of OBJECT, which must be a variable."
-  `(%let (%item) (,item) (%resize ,object (+ (%size ,object) 1) %item)))
-
-(defun %add (object source)
-  (%extend object source 0 (%size source)))
-
 (defun %from (object start)
   (%slice object start (%size object)))
 
 (defun %join (&rest strings)
   (%let (joined) ((%object t))
     (progn (%while strings
-             (%extend joined (car strings) 0 (%size (car strings)))
+             (%add joined (car strings))
              (setq strings (cdr strings)))
            joined)))
 
@@ -141,7 +156,7 @@
   (and options (or (%same-items-p text (car options)) (%one-of-p text (cdr options)))))
 
 (defun %starts-with-p (prefix text)
-  (and (<= (%size prefix) (%size text)) (%same-items-p prefix (%slice text 0 (%size prefix)))))
+  (eq (%mismatch prefix text) (%size prefix)))
 
 (defun %ends-with-p (suffix text)
   (and (<= (%size suffix) (%size text))

@@ -1,5 +1,11 @@
 ;;;; Arrays. A simple vector is an object of kind NIL, a string of kind T, and a bit vector of kind
-;;;; BIT. Any other array is a header (data dimensions fill-pointer adjustable) around one of those.
+;;;; BIT. Any other array is a header around one of those, or is displaced to another array.
+
+(%defrecord %array
+  %array-storage                        ; a simple vector, or if displaced, (array . offset)
+  %array-dimensions
+  %array-fill-pointer
+  %array-adjustable)
 
 (defconstant array-rank-limit 129 "The bound on the rank of an array.")
 (defconstant array-dimension-limit 33554432 "The bound on each dimension of an array.")
@@ -17,34 +23,46 @@
 
 (defun vectorp (object)
   "Is OBJECT an array of one dimension?"
-  (if (%header-p object) (eq (length (%ref object 1)) 1) (%simple-p object)))
+  (if (%header-p object) (eq (length (%array-dimensions object)) 1) (%simple-p object)))
 
 (defun %vector-of-p (kind object)
   (or (eq (%kind object) kind)
-      (and (%header-p object) (eq (%kind (%ref object 0)) kind) (vectorp object))))
+      (and (%header-p object) (eq (%array-kind object) kind) (vectorp object))))
 
 (defun simple-vector-p (object) "Is OBJECT a simple general vector?" (eq (%kind object) nil))
 (defun bit-vector-p (object) "Is OBJECT a vector of bits?" (%vector-of-p 'bit object))
 (defun simple-bit-vector-p (object) "Is OBJECT a simple vector of bits?" (eq (%kind object) 'bit))
 
-(defun %data (array)
-  "Return the object that holds the elements of ARRAY."
-  (cond ((%header-p array) (%ref array 0))
+(defun %storage (array)
+  "Return what %REF and %SET reach the elements of ARRAY through."
+  (cond ((%header-p array) (%array-storage array))
         ((%simple-p array) array)
         (t (%type-error array 'array))))
 
+(defun %data (array)
+  "Return a simple vector with the elements of ARRAY. If that is displaced, this is a copy."
+  (let ((storage (%storage array)))
+    (if (consp storage)
+        (%slice (%data (car storage)) (cdr storage) (+ (cdr storage) (array-total-size array)))
+        storage)))
+
+(defun %array-kind (array)
+  (let ((storage (%storage array)))
+    (if (consp storage) (%array-kind (car storage)) (%kind storage))))
+
 (defun %vector-length (vector)
   (cond ((%simple-p vector) (%size vector))
-        ((vectorp vector) (or (%ref vector 2) (car (%ref vector 1))))
+        ((vectorp vector) (or (%array-fill-pointer vector) (car (%array-dimensions vector))))
         (t (%type-error vector 'vector))))
 
 (defun %simple (vector)
   "Return VECTOR if it is simple, or else a simple copy of its active elements."
-  (if (%header-p vector) (%slice (%ref vector 0) 0 (%vector-length vector)) vector))
+  (if (%header-p vector) (%slice (%data vector) 0 (%vector-length vector)) vector))
 
 (defun %element-kind (type)
-  (cond ((%memq type '(character base-char standard-char)) t)
-        ((or (eq type 'bit) (equal type '(unsigned-byte 1)) (equal type '(integer 0 1))) 'bit)))
+  (cond ((%memq type '(t * fixnum integer float single-float double-float)) nil)
+        ((or (eq type 'character) (subtypep type 'character)) t)
+        ((or (eq type 'bit) (subtypep type 'bit)) 'bit)))
 
 (defun %default-element (kind)
   (if (eq kind t) (code-char 0) 0))
@@ -66,10 +84,12 @@
                                 (initial-contents nil contents-p) adjustable fill-pointer
                                 displaced-to (displaced-index-offset 0))
   "Return a new array with the given DIMENSIONS."
+  (when (or (and element-p contents-p) (and displaced-to (or element-p contents-p)))
+    (error "Only one of :INITIAL-ELEMENT, :INITIAL-CONTENTS and :DISPLACED-TO can be given."))
   (let* ((dimensions (%map '%check-natural (%listify dimensions)))
          (size (%apply '* dimensions))
          (kind (%element-kind element-type))
-         (data (cond (displaced-to (%displaced-data displaced-to displaced-index-offset size))
+         (data (cond (displaced-to (%displacement displaced-to displaced-index-offset size kind))
                      (contents-p (%add-contents (%object kind) initial-contents dimensions))
                      (element-p (%resize (%object kind) size (%check-element kind initial-element)))
                      (t (%resize (%object kind) size
@@ -77,14 +97,23 @@
     (if (and dimensions (not (or (cdr dimensions) adjustable fill-pointer displaced-to)))
         data
         (let ((array (%make '%array data dimensions (and fill-pointer size) adjustable)))
-          (when (integerp fill-pointer)
+          (when (and fill-pointer (not (vectorp array)))
+            (error "Only a vector can have a fill pointer."))
+          (when (and fill-pointer (not (eq fill-pointer t)))
             (setf (fill-pointer array) fill-pointer))
           array))))
 
-(defun %displaced-data (array offset size)
-  (cond ((not (eq offset 0)) (%unsupported "A :DISPLACED-INDEX-OFFSET other than zero"))
-        ((> size (array-total-size array)) (error "The :DISPLACED-TO array is too small."))
-        (t (%data array))))
+(defun %displacement (array offset size kind)
+  (cond ((> (+ (%check-natural offset) size) (array-total-size array))
+         (error "The :DISPLACED-TO array is too small."))
+        ((eq kind (%array-kind array)) (cons array offset))
+        (t (error "The :DISPLACED-TO array has another element type, ~s."
+                  (array-element-type array)))))
+
+(defun array-displacement (array)
+  "Return the array that ARRAY is displaced to, or NIL, and the offset."
+  (let ((storage (%storage array)))
+    (if (consp storage) (values (car storage) (cdr storage)) (values nil 0))))
 
 (defun vector (&rest objects)
   "Return a simple vector of OBJECTS."
@@ -92,11 +121,11 @@
 
 (defun array-dimensions (array)
   "Return a list of the dimensions of ARRAY."
-  (if (%header-p array) (copy-list (%ref array 1)) (list (%size (%data array)))))
+  (if (%header-p array) (copy-list (%array-dimensions array)) (list (%size (%storage array)))))
 
 (defun array-dimension (array axis)
   "Return dimension number AXIS of ARRAY."
-  (or (nth axis (if (%header-p array) (%ref array 1) (array-dimensions array)))
+  (or (nth axis (if (%header-p array) (%array-dimensions array) (array-dimensions array)))
       (error "Axis ~d is too big for an array of rank ~d." axis (array-rank array))))
 
 (defun array-rank (array)
@@ -109,7 +138,7 @@
 
 (defun array-element-type (array)
   "Return CHARACTER, BIT or T: the only types that arrays are specialised to."
-  (case (%kind (%data array)) ((t) 'character) (bit 'bit) (otherwise t)))
+  (case (%array-kind array) ((t) 'character) (bit 'bit) (otherwise t)))
 
 (defun upgraded-array-element-type (type &optional scope)
   "Return the element type that an array made for TYPE has."
@@ -117,12 +146,15 @@
 
 (defun adjustable-array-p (array)
   "Does ADJUST-ARRAY change ARRAY itself?"
-  (and (%data array) (%header-p array) (or (%ref array 2) (%ref array 3)) t))
+  (and (%storage array) (%header-p array)
+       (or (%array-fill-pointer array) (%array-adjustable array) (consp (%array-storage array)))
+       t))
 
 (defun array-in-bounds-p (array &rest subscripts)
   "Are SUBSCRIPTS within the dimensions of ARRAY?"
   (%check-rank array subscripts)
-  (every (lambda (i size) (< -1 i size)) subscripts (array-dimensions array)))
+  (every (lambda (i size) (< -1 (%check i integerp integer) size))
+         subscripts (array-dimensions array)))
 
 (defun %check-rank (array subscripts)
   (unless (eq (length subscripts) (array-rank array))
@@ -149,36 +181,36 @@
          :format-arguments (list index (type-of array) size)))
 
 (defun %index-1 (array i)
-  (if (and (%header-p array) (%fixnump i) (%ref array 1) (not (cdr (%ref array 1)))
-           (< -1 i (car (%ref array 1))))
-      i
-      (if (eq (%kind array) 'bit) i (%row-major array (list i)))))
+  (let ((sizes (and (%header-p array) (%array-dimensions array))))
+    (if (if sizes (and (%fixnump i) (not (cdr sizes)) (< -1 i (car sizes))) (%simple-p array))
+        i
+        (%row-major array (list i)))))
 
 (defun %index-2 (array i j)
-  (let* ((sizes (and (%header-p array) (%ref array 1))) (columns (car (cdr sizes))))
+  (let* ((sizes (and (%header-p array) (%array-dimensions array))) (columns (car (cdr sizes))))
     (if (and (if (cdr (cdr sizes)) nil columns) (< i (car sizes)) (>= j 0) (< j columns) (>= i 0))
         (+ (* i columns) j)
         (%row-major array (list i j)))))
 
-(%defprimitive aref (array i) (%ref (%data array) (%index-1 array i)))
+(%defprimitive aref (array i) (%ref (%storage array) (%index-1 array i)))
 
 (defun aref (array &rest subscripts)
   "Return the element of ARRAY at SUBSCRIPTS."
-  (%ref (%data array) (%row-major array subscripts)))
+  (%ref (%storage array) (%row-major array subscripts)))
 
 (define-compiler-macro aref (array i j)
   `(%let (%array %i %j) (,array ,i ,j)
-     (%let (%i) ((%index-2 %array %i %j)) (%ref (%ref %array 0) %i))))
+     (%let (%i) ((%index-2 %array %i %j)) (%ref (%array-storage %array) %i))))
 
 ;; With two subscripts, INCF and its kin work out the index only once.
 (define-setf-expander aref (array &rest subscripts)
   (let ((whole (%temp)) (index (%temp)) (new (%temp)))
     (if (and (cdr subscripts) (not (cdr (cdr subscripts))))
         (values (list whole index) `(,array (%index-2 ,whole ,@subscripts)) (list new)
-                `(if (%kind (%ref ,whole 0))
+                `(if (%kind (%array-storage ,whole))
                      (%store ,whole ,index ,new)
-                     (%set (%ref ,whole 0) ,index ,new))
-                `(%ref (%ref ,whole 0) ,index))
+                     (%set (%array-storage ,whole) ,index ,new))
+                `(%ref (%array-storage ,whole) ,index))
         (%call-expansion `(aref ,array ,@subscripts) (list new)
                          (lambda (arguments) `(%set-aref ,@arguments ,new))))))
 
@@ -193,38 +225,46 @@
     (t %form)))
 
 (defun %store (array index new)
-  (let ((data (if (%header-p array) (%ref array 0) array)))
-    (%set data index (if (%kind data) (%check-element (%kind data) new) new))))
+  (let ((data (if (%header-p array) (%array-storage array) array)))
+    (%set data index (if (%namep (%kind data)) (%check-element (%kind data) new) new))))
 
 (defun row-major-aref (array index)
   "Return element number INDEX when those of ARRAY are laid out in a row."
-  (%ref (%data array) index))
+  (%ref (%storage array) (%active-index array index (array-total-size array))))
 
-(defsetf row-major-aref (array index) (new) `(%store (%data ,array) ,index ,new))
+(defsetf row-major-aref (array index) (new)
+  `(%store ,array (%active-index ,array ,index (array-total-size ,array)) ,new))
 
 (defun svref (vector index)
   "Return element number INDEX of a simple VECTOR."
-  (aref vector index))
+  (aref (%check vector simple-vector-p simple-vector) index))
 
-(define-compiler-macro svref (vector index) `(aref ,vector ,index))
+(define-compiler-macro svref (vector index)
+  `(%let (%vector %i) (,vector ,index)
+     (if (%kind %vector) (funcall 'svref %vector %i) (%ref %vector %i))))
+
 (defsetf svref %set-aref)
 
 (defun adjust-array (array dimensions &rest options
-                     &key element-type initial-element initial-contents fill-pointer displaced-to)
+                     &key element-type initial-element (initial-contents nil contents-p)
+                       fill-pointer displaced-to displaced-index-offset)
   "Return ARRAY, or a copy if it is not adjustable, with new DIMENSIONS."
+  (when fill-pointer
+    (fill-pointer array))
   (let ((new (apply #'make-array dimensions
                     :element-type (array-element-type array)
                     :adjustable (adjustable-array-p array)
-                    :fill-pointer (or fill-pointer (and (%header-p array) (%ref array 2)))
+                    :fill-pointer (or fill-pointer
+                                      (and (%header-p array) (%array-fill-pointer array)))
                     options)))
     (labels ((copy (from to old-sizes new-sizes)
                (if old-sizes
                    (dotimes (i (min (car old-sizes) (car new-sizes)))
                      (copy (+ (* from (car old-sizes)) i) (+ (* to (car new-sizes)) i)
                            (cdr old-sizes) (cdr new-sizes)))
-                   (%set (%data new) to (%ref (%data array) from)))))
+                   (%set (%storage new) to (%ref (%storage array) from)))))
       (%check-rank array (array-dimensions new))
-      (unless (or initial-contents displaced-to)
+      (unless (or contents-p displaced-to)
         (copy 0 0 (array-dimensions array) (array-dimensions new))))
     (if (adjustable-array-p array) (%add (%resize array 0 nil) new) new)))
 
@@ -232,38 +272,42 @@
 
 (defun array-has-fill-pointer-p (array)
   "Has ARRAY a fill pointer?"
-  (and (%data array) (%header-p array) (%ref array 2) t))
+  (and (%storage array) (%header-p array) (%array-fill-pointer array) t))
 
 (defun fill-pointer (vector)
   "Return how many elements of VECTOR are active."
-  (or (and (%header-p vector) (%ref vector 2))
+  (or (and (%header-p vector) (%array-fill-pointer vector))
       (%type-error vector '(and vector (satisfies array-has-fill-pointer-p)))))
 
 (defsetf fill-pointer %set-fill-pointer)
 
 (defun %set-fill-pointer (vector new)
   (fill-pointer vector)
-  (%set vector 2 (%check-type new `(integer 0 ,(car (%ref vector 1))))))
+  (let ((size (car (%array-dimensions vector))))
+    (setf (%array-fill-pointer vector)
+          (if (and (%fixnump new) (<= 0 new size)) new (%check-type new `(integer 0 ,size))))))
 
 (defun vector-push (item vector)
   "Add ITEM at the fill pointer of VECTOR and return its index, or NIL if there is no room."
-  (and (< (fill-pointer vector) (car (%ref vector 1))) (vector-push-extend item vector)))
+  (and (< (fill-pointer vector) (car (%array-dimensions vector)))
+       (vector-push-extend item vector)))
 
 (defun vector-push-extend (item vector &optional extension)
   "Like VECTOR-PUSH, but VECTOR grows if it must."
-  (let ((index (fill-pointer vector)) (data (%ref vector 0)))
-    (when (eq index (car (%ref vector 1)))
-      (%resize data (+ index (max 1 (or extension index))) (%default-element (%kind data)))
-      (%set vector 1 (list (%size data))))
-    (%store data index item)
-    (%set vector 2 (+ index 1))
+  (let ((index (fill-pointer vector)))
+    (when (eq index (car (%array-dimensions vector)))
+      (let ((data (%data vector)) (size (+ index (max 1 (or extension index)))))
+        (setf (%array-storage vector) (%resize data size (%default-element (%kind data)))
+              (%array-dimensions vector) (list size))))
+    (%store vector index item)
+    (setf (%array-fill-pointer vector) (+ index 1))
     index))
 
 (defun vector-pop (vector)
   "Take the last active element off VECTOR, and return it."
   (when (eq (fill-pointer vector) 0)
     (error "There is nothing left to pop."))
-  (%ref (%ref vector 0) (%set vector 2 (- (%ref vector 2) 1))))
+  (%ref (%array-storage vector) (decf (%array-fill-pointer vector))))
 
 ;;; Bit arrays
 
@@ -283,11 +327,13 @@
 (defsetf sbit %set-aref)
 
 (defun %bitwise (operation a b into)
-  (unless (equal (array-dimensions a) (array-dimensions b))
-    (error "~s and ~s do not have the same dimensions." a b))
+  (dolist (other (list a b (if (symbolp into) a into)))
+    (unless (and (eq (%array-kind other) 'bit)
+                 (equal (array-dimensions a) (array-dimensions other)))
+      (error "~s and ~s are not bit arrays of the same dimensions." a other)))
   (let ((result (if (eq into t) a (or into (make-array (array-dimensions a) :element-type 'bit)))))
-    (map-into (%data result) (lambda (x y) (logand (funcall operation x y) 1)) (%data a) (%data b))
-    result))
+    (let ((bits (map 'vector operation (%data a) (%data b))))
+      (%store-range result 0 (%size bits) (lambda (i) (logand (%ref bits i) 1))))))
 
 (defun bit-and (a b &optional into) "LOGAND two bit arrays." (%bitwise #'logand a b into))
 (defun bit-ior (a b &optional into) "LOGIOR two bit arrays." (%bitwise #'logior a b into))

@@ -25,26 +25,13 @@
 (defun %blank-p (character)
   (or (eq character #\Space) (<= 9 (%id character) 13)))
 
-(defun %other-case (character upper-p)
-  "Return CHARACTER in upper or lower case, if that is one character which maps back to it."
-  (let* ((text (%make t character)) (other (%case text upper-p)))
-    (if (and (eq (%size other) 1) (%same-items-p (%case other (not upper-p)) text))
-        (%ref other 0)
-        character)))
-
 (defun char-upcase (character)
   "Return CHARACTER in upper case."
-  (let ((code (char-code character)))
-    (cond ((> code 127) (%other-case character t))
-          ((<= 97 code 122) (code-char (- code 32)))
-          (t character))))
+  (%recase character t))
 
 (defun char-downcase (character)
   "Return CHARACTER in lower case."
-  (let ((code (char-code character)))
-    (cond ((> code 127) (%other-case character nil))
-          ((<= 65 code 90) (code-char (+ code 32)))
-          (t character))))
+  (%recase character nil))
 
 (defun upper-case-p (character)
   "Is CHARACTER an upper-case letter?"
@@ -64,7 +51,8 @@
 
 (defun alphanumericp (character)
   "Is CHARACTER a letter or a digit?"
-  (or (alpha-char-p character) (and (%digit-weight character 10) t)))
+  (or (%letterp (%check character characterp character))
+      (and (%digit-weight character 10) t)))
 
 (defun graphic-char-p (character)
   "Is CHARACTER anything but a control character?"
@@ -84,24 +72,31 @@
                        (t (%foreign-digit code radix)))))
     (and (< weight radix) weight)))
 
+(defconstant %foreign-zeros
+  '(1632 1776 2406 2534 2662 2790 2918 3046 3174 3302 3430 3664 3792 65296))
+
 (defun %foreign-digit (code default)
   "Return the value of a digit of the Arabic, Indic, Thai or full-width sets, or else DEFAULT."
-  (dolist (zero '(1632 1776 2406 2534 2662 2790 2918 3046 3174 3302 3430 3664 3792 65296) default)
+  (dolist (zero %foreign-zeros default)
     (when (<= zero code (+ zero 9))
       (return (- code zero)))))
 
 (defun digit-char-p (character &optional (radix 10))
   "Return the value of CHARACTER as a digit in RADIX, or NIL."
-  (%digit-weight (%check character characterp character) radix))
+  (%digit-weight (%check character characterp character) (%check-radix radix)))
+
+(defun %check-radix (radix)
+  (if (and (%fixnump radix) (<= 2 radix 36)) radix (%type-error radix '(integer 2 36))))
 
 (defun digit-char (weight &optional (radix 10))
   "Return the digit for WEIGHT in RADIX, or NIL."
-  (and (< (%check-natural weight) radix) (code-char (+ weight (if (< weight 10) 48 55)))))
+  (and (< (%check-natural weight) (%check-radix radix))
+       (code-char (+ weight (if (< weight 10) 48 55)))))
 
 ;;; Comparison is by code. The functions with words for names ignore case.
 
 (defun %folded-code (character)
-  (%id (char-downcase character)))
+  (%id (%recase character nil)))
 
 (defun %compare-characters (test key character more)
   (if (and more (not (cdr more)))

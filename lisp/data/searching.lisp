@@ -31,16 +31,22 @@
   "Return the index of the first element of SEQUENCE that does not satisfy PREDICATE."
   (%by-negation 'position-if predicate sequence options))
 
-(defun %scannable-p (item sequence)
-  "Can the kernel's search look for ITEM in SEQUENCE?"
-  (and (or (eq (%kind sequence) t) (eq (%kind sequence) nil)) (%missing-p (%kind item))))
+(defun %character-search-p (item sequence key test test-not)
+  "Is this a plain search for a character in a string, which the kernel can do?"
+  (and (characterp item) (not key) (not test-not) (stringp sequence)
+       (or (not test) (eq test #'char=) (eq test #'eql))))
 
 (defun position (item sequence &key key test test-not (start 0) end from-end)
   "Return the index of ITEM in SEQUENCE, or NIL."
-  (if (and (not (or key test test-not end from-end)) (%scannable-p item sequence))
-      (progn (%bounds sequence start nil)
-             (%search (%resize (%object nil) 1 item) sequence start))
+  (if (%character-search-p item sequence key test test-not)
+      (%search-text (%push item (%object t)) sequence start end from-end)
       (car (%locate (%matcher item test test-not) sequence key start end from-end))))
+
+(defun %search-text (part string start end from-end)
+  (let ((end (%bounds string start end)) (text (if (%header-p string) (%data string) string)))
+    (cond ((eq (%size part) 0) (if from-end end start))
+          (from-end (%search part text end start))
+          (t (%search part text start end)))))
 
 (defun find-if (predicate sequence &key key (start 0) end from-end)
   "Return the first element of SEQUENCE that satisfies PREDICATE."
@@ -52,8 +58,8 @@
 
 (defun find (item sequence &key key test test-not (start 0) end from-end)
   "Return the first element of SEQUENCE that matches ITEM."
-  (if (and (not (or key test test-not end)) (eq start 0) (%scannable-p item sequence))
-      (and (%search (%resize (%object nil) 1 item) sequence 0) item)
+  (if (%character-search-p item sequence key test test-not)
+      (and (%search-text (%push item (%object t)) sequence start end nil) item)
       (cdr (%locate (%matcher item test test-not) sequence key start end from-end))))
 
 (defun count-if (predicate sequence &key key (start 0) end from-end)
@@ -68,24 +74,31 @@
   "Return how many elements of SEQUENCE do not satisfy PREDICATE."
   (%by-negation 'count-if predicate sequence options))
 
-(defun count (item sequence &rest options)
+(defun count (item sequence &key key test test-not (start 0) end from-end)
   "Return how many elements of SEQUENCE match ITEM."
-  (%by-item 'count-if item sequence options))
+  (if (%character-search-p item sequence key test test-not)
+      (%count item (if (or end (not (eq start 0))) (subseq sequence start end) (%simple sequence)))
+      (count-if (%matcher item test test-not) sequence
+                :key key :start start :end end :from-end from-end)))
 
 (defun %edit (new predicate sequence key start end from-end count)
   "Copy SEQUENCE with the elements of the list NEW in place of those that satisfy PREDICATE."
-  (let ((kept nil))
+  (when count
+    (%check count integerp (or integer null)))
+  (let* ((kind (and (not (listp sequence)) (%kind (%data (%check sequence vectorp sequence)))))
+         (kept (%object kind)))
     (%do-range (item i sequence start end from-end)
       (if (and (or (not count) (> count 0)) (funcall predicate (%keyed item key)))
           (progn (when count (decf count))
-                 (when new (push (car new) kept)))
-          (push item kept)))
-    (unless from-end
-      (setq kept (nreconc kept nil)))
-    (%like sequence (if (and (eq start 0) (not end))
-                        kept
-                        (concatenate 'list (subseq sequence 0 start) kept
-                                     (and end (subseq sequence end)))))))
+                 (when new (%push (%check-element kind (car new)) kept)))
+          (%push item kept)))
+    (when from-end
+      (nreverse kept))
+    (when (> start 0)
+      (setq kept (%add (%items (subseq sequence 0 start)) kept)))
+    (when end
+      (%add kept (%items (subseq sequence end))))
+    (if (listp sequence) (%listed kept) kept)))
 
 (defun remove-if (predicate sequence &key key (start 0) end from-end count)
   "Return SEQUENCE without the elements that satisfy PREDICATE."
@@ -97,9 +110,12 @@
 
 (defun remove (item sequence &rest options)
   "Return SEQUENCE without the elements that match ITEM."
-  (if (and (listp sequence) (not options) (%missing-p (%kind item)))
-      (%collecting (dolist (other sequence) (unless (eq other item) (%collect other))))
-      (%by-item 'remove-if item sequence options)))
+  (cond (options (%by-item 'remove-if item sequence options))
+        ((listp sequence)
+         (%collecting (dolist (other sequence) (unless (eql other item) (%collect other)))))
+        ((and (characterp item) (stringp sequence))
+         (%replace-all (string item) "" (copy-seq sequence)))
+        (t (remove-if (%matcher item nil nil) sequence))))
 
 (defun %shrunk (sequence result)
   "Return RESULT, which is SEQUENCE less some elements, in the storage of SEQUENCE if it can be."
@@ -124,10 +140,7 @@
 
 (defun substitute-if (new predicate sequence &key key (start 0) end from-end count)
   "Return SEQUENCE with NEW in place of the elements that satisfy PREDICATE."
-  (let ((result (%edit (list new) predicate sequence key start end from-end count)))
-    (when (and (vectorp result) (find new result))
-      (%check-element (%kind result) new))
-    result))
+  (%edit (list new) predicate sequence key start end from-end count))
 
 (defun substitute-if-not (new predicate sequence &rest options)
   "Return SEQUENCE with NEW in place of the elements that do not satisfy PREDICATE."
@@ -135,7 +148,10 @@
 
 (defun substitute (new old sequence &rest options)
   "Return SEQUENCE with NEW in place of the elements that match OLD."
-  (%by-item (lambda (&rest arguments) (apply #'substitute-if new arguments)) old sequence options))
+  (if (and (characterp new) (characterp old) (stringp sequence) (not options))
+      (%replace-all (string old) (string new) (copy-seq sequence))
+      (%by-item (lambda (&rest arguments) (apply #'substitute-if new arguments))
+                old sequence options)))
 
 (defun nsubstitute-if (new predicate sequence &rest options)
   "Like SUBSTITUTE-IF, but SEQUENCE is changed."
@@ -158,7 +174,7 @@
            (lambda (item)
              (if hashing
                  (let ((item (funcall (cdr hashing) item)))
-                   (or (%entry item seen) (not (%new-entry item seen))))
+                   (or (%find-entry item seen) (not (%new-entry item seen))))
                  (prog1 (some (lambda (other)
                                 (if from-end (funcall test other item) (funcall test item other)))
                               seen)
@@ -189,14 +205,14 @@
 
 (defun search (part whole &key key test test-not (start1 0) end1 (start2 0) end2 from-end)
   "Return the index in WHOLE where the elements of PART first occur in a row, or NIL."
-  (let* ((part (%items (subseq part start1 end1)))
-         (last (- (%bounds whole start2 end2) (%size part)))
-         (whole (%items whole)))
-    (if (and (eq (%kind whole) t) (not (or key test test-not from-end)))
-        (let ((found (%search part whole start2)))
-          (and found (<= found last) found))
-        (let ((test (%test test test-not)))
-          (dotimes (n (- last start2 -1))
-            (let ((i (if from-end (- last n) (+ start2 n))))
-              (when (eq (%matching-run part 0 whole i (%size part) 1 key test) (%size part))
-                (return i))))))))
+  (when (or end1 (not (eq start1 0)) (not (eq (%kind part) t)))
+    (setq part (%items (subseq part start1 end1))))
+  (if (and (eq (%kind part) t) (stringp whole) (not (or key test test-not)))
+      (%search-text part whole start2 end2 from-end)
+      (let ((last (- (%bounds whole start2 end2) (%size part)))
+            (whole (if (listp whole) (%items whole) (%data whole)))
+            (test (%test test test-not)))
+        (dotimes (n (- last start2 -1))
+          (let ((i (if from-end (- last n) (+ start2 n))))
+            (when (eq (%matching-run part 0 whole i (%size part) 1 key test) (%size part))
+              (return i)))))))

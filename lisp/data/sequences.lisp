@@ -2,15 +2,11 @@
 
 (defun length (sequence)
   "Return the number of elements in SEQUENCE."
-  (if (or (consp sequence) (eq sequence nil))
+  (if (listp sequence)
       (let ((count 0))
-        (%while sequence
-          (setq sequence (cdr sequence))
-          (setq count (+ count 1)))
-        count)
-      (if (eq (%id (%kind sequence)) 0)
-          (%size sequence)
-          (%vector-length (%check sequence vectorp sequence)))))
+        (dolist (item sequence count)
+          (setq count (+ count 1))))
+      (%vector-length (%check sequence vectorp sequence))))
 
 (defun %bounds (sequence start end)
   "Check START and END against SEQUENCE, and return the end."
@@ -31,14 +27,10 @@
   "Return the elements of SEQUENCE in a list, which may be SEQUENCE itself."
   (if (listp sequence)
       sequence
-      (let ((items (%data sequence)) (i (length sequence)) (list nil))
+      (let ((i (length sequence)) (items (%data sequence)) (list nil))
         (%while (>= (setq i (- i 1)) 0)
           (push (%ref items i) list))
         list)))
-
-(defun %like (sequence list)
-  "Return the elements of LIST as a sequence of the kind of SEQUENCE."
-  (if (listp sequence) list (%list-to-object (%kind (%data sequence)) list)))
 
 (defun %sequence-kind (type)
   "Return LIST, or the kind of object that a vector of TYPE is."
@@ -48,29 +40,33 @@
     ((bit-vector simple-bit-vector) 'bit)
     ((simple-vector) nil)
     ((vector array simple-array) (and (consp type) (%element-kind (second type))))
-    (t (if (%type-expander type)
-           (%sequence-kind (%expand-type type))
-           (%type-error type '(member list vector string))))))
+    (t (cond ((%type-expander type) (%sequence-kind (%expand-type type)))
+             (t (%sequence-kind (or (find-if (lambda (name) (subtypep type name))
+                                             '(list string bit-vector vector))
+                                    (%type-error type '(member list vector string)))))))))
+
+(defun %of-type (type result)
+  "Return RESULT, which was made for TYPE, if it has the length that TYPE asks for too."
+  (if (%memq type '(list string vector)) result (%check-type result type)))
 
 (defun %as-type (type sequence)
   "Return a sequence of TYPE with the elements of SEQUENCE. A list may be returned as it is."
   (let ((kind (%sequence-kind type)))
-    (cond ((eq kind 'list) (%listed sequence))
-          (t (let ((items (%items sequence)))
-               (unless (eq kind (%kind items))
-                 (%check-elements kind items))
-               (%add (%object kind) items))))))
+    (%of-type type (if (eq kind 'list) (%listed sequence) (%add-all (%object kind) sequence)))))
 
-(defun %check-elements (kind items)
-  (when kind
-    (dotimes (i (%size items))
-      (%check-element kind (%ref items i)))))
+(defun %add-all (vector sequence)
+  "Add the elements of SEQUENCE at the end of a simple VECTOR, if they are of its type."
+  (cond ((eq (%kind vector) (%kind sequence)) (%add vector sequence))
+        ((%header-p sequence) (%add-all vector (%items sequence)))
+        (t (%do-range (item i sequence 0 nil)
+             (%push (if (%namep (%kind vector)) (%check-element (%kind vector) item) item) vector))
+           vector)))
 
 (defun elt (sequence index)
   "Return element number INDEX of SEQUENCE."
   (if (listp sequence)
       (car (%cell sequence index))
-      (aref sequence (%active-index sequence index))))
+      (aref sequence (%active-index sequence index (length sequence)))))
 
 (defun %cell (list index)
   (or (nthcdr index list)
@@ -78,19 +74,22 @@
                                 :format-control "The index ~d is too large for a list of length ~d."
                                 :format-arguments (list index (length list)))))
 
-(defun %active-index (vector index)
-  (if (< index (length vector)) index (%index-error vector index)))
+(defun %active-index (array index size)
+  (if (and (%fixnump index) (< -1 index size)) index (%index-error array index size)))
 
 (defsetf elt %set-elt)
 
 (defun %set-elt (sequence index new)
   (if (listp sequence)
       (%set-car (%cell sequence index) new)
-      (setf (aref sequence (%active-index sequence index)) new)))
+      (setf (aref sequence (%active-index sequence index (length sequence))) new)))
 
 (defun subseq (sequence start &optional end)
   "Return a copy of the part of SEQUENCE from START up to END."
-  (cond ((not (listp sequence)) (%slice (%data sequence) start (%bounds sequence start end)))
+  (cond ((eq (%kind sequence) t) (%slice sequence start (%bounds sequence start end)))
+        ((not (listp sequence))
+         (let ((end (%bounds sequence start end)))
+           (%slice (%data sequence) start end)))
         ((not (and (%fixnump start) (>= start 0) (or (not end) (>= end start))
                    (or (eq (or end start) 0) (nthcdr (- (or end start) 1) sequence))))
          (%bounds sequence start end))
@@ -108,10 +107,9 @@
 (defun make-sequence (type size &key (initial-element nil given))
   "Return a sequence of TYPE with SIZE elements."
   (let ((kind (%sequence-kind type)))
-    (if (eq kind 'list)
-        (make-list size :initial-element initial-element)
-        (%resize (%object kind) size
-                 (if given (%check-element kind initial-element) (%default-element kind))))))
+    (%of-type type (cond ((eq kind 'list) (make-list size :initial-element initial-element))
+                         (given (%resize (%object kind) size (%check-element kind initial-element)))
+                         (t (%resize (%object kind) size (%default-element kind)))))))
 
 (defun reverse (sequence)
   "Return a new sequence with the elements of SEQUENCE in reverse."
@@ -121,25 +119,20 @@
   "Like REVERSE, but reusing SEQUENCE."
   (if (listp sequence)
       (nreconc sequence nil)
-      (let ((high (length sequence)) (items (%data sequence)) (low -1))
+      (let ((high (length sequence)) (items (%storage sequence)) (low -1))
         (%while (< (setq low (+ low 1)) (setq high (- high 1)))
-          (let ((item (%ref items low)))
-            (%set items low (%ref items high))
-            (%set items high item)))
+          (rotatef (%ref items low) (%ref items high)))
         sequence)))
 
 (defun concatenate (type &rest sequences)
   "Return a new sequence of TYPE with the elements of all the SEQUENCES."
-  (let ((kind (%sequence-kind type)))
-    (if (eq kind 'list)
-        (%collecting (dolist (sequence sequences)
-                       (dolist (item (%listed sequence)) (%collect item))))
-        (let ((result (%object kind)))
-          (dolist (sequence sequences result)
-            (let ((items (%items sequence)))
-              (unless (eq kind (%kind items))
-                (%check-elements kind items))
-              (%add result items)))))))
+  (let ((kind (if (eq type 'string) t (%sequence-kind type))))
+    (%of-type type (if (eq kind 'list)
+                       (%collecting (dolist (sequence sequences)
+                                      (dolist (item (%listed sequence)) (%collect item))))
+                       (let ((result (%object kind)))
+                         (dolist (sequence sequences result)
+                           (%add-all result sequence)))))))
 
 (defmacro %do-range ((item index sequence start end &optional from-end) &body body)
   "Run BODY on each ITEM of SEQUENCE, and its INDEX, in the range. All but BODY are variables."
@@ -162,12 +155,11 @@
 
 (defun %store-range (sequence start end function)
   "Set each element of SEQUENCE from START to END to what FUNCTION returns for its index."
-  (let ((rest (and (listp sequence) (nthcdr start sequence)))
-        (items (and (not (listp sequence)) (%data sequence))))
+  (let ((rest (and (consp sequence) (nthcdr start sequence))))
     (%while (< start end)
-      (if items
-          (%set items start (%check-element (%kind items) (funcall function start)))
-          (progn (%set-car rest (funcall function start)) (pop rest)))
+      (if rest
+          (progn (%set-car rest (funcall function start)) (pop rest))
+          (%store sequence start (funcall function start)))
       (setq start (+ start 1)))
     sequence))
 
@@ -183,8 +175,16 @@
 
 (defun map (type function sequence &rest more)
   "Return a sequence of TYPE of what FUNCTION returns for the sequences' elements, abreast."
-  (let ((results (%apply 'mapcar (cons function (%map '%listed (cons sequence more))))))
-    (and type (%as-type type results))))
+  (let ((kind (if type (%sequence-kind type) 'list)))
+    (if (or more (and type (eq kind 'list)))
+        (let ((results (apply #'mapcar function (%map '%listed (cons sequence more)))))
+          (and type (%as-type type results)))
+        (let ((result (and type (%object kind)))) ; a long string is not made into a list
+          (%do-range (item i sequence 0 nil)
+            (setq item (funcall function item))
+            (when result
+              (%push (if (%namep kind) (%check-element kind item) item) result)))
+          (and type (%of-type type result))))))
 
 (defun map-into (result function &rest sequences)
   "Like MAP, but store the results in the sequence RESULT."
@@ -192,7 +192,8 @@
          (size (reduce #'min sources :key #'length
                                      :initial-value (if (listp result)
                                                         (length result)
-                                                        (array-total-size result)))))
+                                                        (array-total-size
+                                                         (%check result vectorp sequence))))))
     (when (and (vectorp result) (array-has-fill-pointer-p result))
       (setf (fill-pointer result) size))
     (%store-range result 0 size
@@ -211,17 +212,15 @@
 
 (defun %first-result (true-p predicate sequence more)
   "Return a list of the first result of PREDICATE that is true, or if not TRUE-P, false."
-  (let ((found nil) (lists (%map '%listed (cons sequence more))))
-    (setq sequence (car lists))
-    (%while (and (not found) (if more (not (%memq nil lists)) sequence))
-      (let ((result (if more
-                        (%apply predicate (%map 'car lists))
-                        (funcall predicate (pop sequence)))))
+  (block search
+    (setq more (and more (%map '%listed more)))
+    (%do-range (item i sequence 0 nil)
+      (when (and more (%memq nil more))
+        (return-from search nil))
+      (let ((result (if more (apply predicate item (%map 'car more)) (funcall predicate item))))
         (when (if true-p result (not result))
-          (setq found (list result))))
-      (when more
-        (setq lists (%map 'cdr lists))))
-    found))
+          (return-from search (list result))))
+      (setq more (and more (%map 'cdr more))))))
 
 (defun some (predicate sequence &rest more)
   "Return the first true result of PREDICATE on the sequences' elements, taken abreast."

@@ -10,12 +10,10 @@
      (%set-cdr %tail (or a b))))
 
 (defun %merger (predicate key)
-  "Return a function that merges two sorted lists. Plain numeric orders need no call each time."
-  (cond (key
-         (lambda (a b) (%merging (funcall predicate (funcall key (car b)) (funcall key (car a))))))
-        ((eq predicate #'<) (lambda (a b) (%merging (< (car b) (car a)))))
-        ((eq predicate #'>) (lambda (a b) (%merging (> (car b) (car a)))))
-        (t (lambda (a b) (%merging (funcall predicate (car b) (car a)))))))
+  "Return a function that merges two sorted lists."
+  (if key
+      (lambda (a b) (%merging (funcall predicate (funcall key (car b)) (funcall key (car a)))))
+      (lambda (a b) (%merging (funcall predicate (car b) (car a))))))
 
 (defun %sort-list (list merge)
   (labels ((sorted (count)
@@ -27,24 +25,29 @@
                  (funcall merge (sorted (%floor count 2)) (sorted (- count (%floor count 2)))))))
     (and list (sorted (length list)))))
 
+(%defprimitive %sort-by (items keys descending) nil)
+
+(defun %sorted (list predicate key)
+  "Return a new, sorted list. The kernel can do that for the usual orders, given the keys."
+  (let* ((name (if (functionp predicate) (%function-name predicate) predicate))
+         (keys (if key (mapcar key list) list)))
+    (when (%memq name '(string-lessp string-greaterp))
+      (setq keys (mapcar #'string-downcase keys)))
+    (cond ((and (%memq name (if (stringp (car keys))
+                                '(string< string> string-lessp string-greaterp)
+                                '(< >)))
+                (or (eq predicate name) (eq predicate (%symbol-function name)))
+                (%sort-by list keys (%memq name '(> string> string-greaterp)))))
+          (key (mapcar #'cdr (%sorted (mapcar #'cons keys list)
+                                      (lambda (a b) (funcall predicate (car a) (car b))) nil)))
+          (t (%sort-list (copy-list list) (%merger predicate nil))))))
+
 (defun stable-sort (sequence predicate &key key)
   "Sort SEQUENCE, which is changed, by PREDICATE. Equal elements keep their order."
-  (let ((sorted (%sort-list (%listed sequence) (%merger predicate key))))
-    (if (listp sequence)
-        (%lead-with sequence sorted)
-        (let ((items (%data sequence)) (i -1))
-          (dolist (item sorted sequence)
-            (%set items (setq i (+ i 1)) item))))))
-
-(defun %lead-with (cons list)
-  "Rearrange LIST so that CONS, which is in it, comes first: a variable that held it sees it all."
-  (unless (eq cons list)
-    (let ((before list) (car (car cons)))
-      (%while (not (eq (cdr before) cons))
-        (setq before (cdr before)))
-      (%set-cdr before (cons car (cdr cons)))
-      (%overwrite cons list)))
-  cons)
+  (if (> (length sequence) 1)
+      (let ((sorted (%sorted (%listed sequence) predicate key)))
+        (%store-range sequence 0 (length sequence) (lambda (i) (pop sorted))))
+      sequence))
 
 (defun sort (sequence predicate &key key)
   "Sort SEQUENCE, which is changed, by PREDICATE."

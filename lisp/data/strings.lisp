@@ -11,7 +11,7 @@
 (defun string (designator)
   "Return the string that a string, a symbol or a character stands for."
   (cond ((eq (%kind designator) t) designator)
-        ((characterp designator) (%make t designator))
+        ((characterp designator) (%push designator (%object t)))
         ((symbolp designator) (symbol-name designator))
         ((stringp designator) (%simple designator))
         (t (%type-error designator '(or string symbol character)))))
@@ -38,18 +38,24 @@
 (defsetf char %set-aref)
 (defsetf schar %set-aref)
 
+(defun %character-set (sequence)
+  "Return the characters of SEQUENCE as a simple string, which is how the kernel takes a set."
+  (if (eq (%kind sequence) t)
+      sequence
+      (let ((set (%object t)))
+        (dolist (item (%listed sequence) set)
+          (when (characterp item)
+            (%push item set))))))
+
 (defun %split (text separators &rest drop-empty)
-  "Return the parts of TEXT between the characters in the list SEPARATORS."
-  (let ((start 0) (end 0) (size (%size text))
-        (only (if (cdr separators) nil (%resize (%object t) 1 (car separators)))))
-    (%collecting
-      (%while (<= start size)
-        (setq end (if only (or (%search only text start) size) start))
-        (%while (if only nil (and (< end size) (not (%memq (%ref text end) separators))))
-          (setq end (+ end 1)))
-        (unless (and drop-empty (eq start end))
-          (%collect (%extend (%object t) text start end)))
-        (setq start (+ end 1))))))
+  "Return the parts of TEXT between the characters in the sequence SEPARATORS."
+  (let ((parts (%split-at (%character-set separators) text 0 (%size text))))
+    (if drop-empty (%without-empty parts) parts)))
+
+(defun %without-empty (parts)
+  (%collecting (dolist (part parts)
+                 (when (> (length part) 0)
+                   (%collect part)))))
 
 (defun %lines (text)
   (let ((lines (%split text '(#\Newline))))
@@ -61,12 +67,9 @@
     (if index (values (%slice text 0 index) (%from text (+ index (%size separator)))) text)))
 
 (defun %joined (strings separator)
-  (let ((text (%object t)))
-    (%while strings
-      (%add text (pop strings))
-      (when strings
-        (%add text separator)))
-    text))
+  (let ((text (%join (or (pop strings) ""))))
+    (dolist (string strings text)
+      (%add (%add text separator) string))))
 
 (defun %replace-all (old new text)
   (let ((result (%object t)) (start 0) (found nil))
@@ -77,29 +80,26 @@
 
 ;;; Case
 
-(defun %change-case (string start end function)
+(defun %change-case (string upper-p start end)
   (let ((copy (%from (string string) 0)))
-    (setq end (%bounds copy start end))
-    (%while (< start end)
-      (%set copy start (funcall function (%ref copy start)))
-      (setq start (+ start 1)))
-    copy))
+    (%recase copy upper-p start (%bounds copy start end))))
 
 (defun string-upcase (string &key (start 0) end)
   "Return STRING in upper case."
-  (%change-case string start end #'char-upcase))
+  (%change-case string t start end))
 
 (defun string-downcase (string &key (start 0) end)
   "Return STRING in lower case."
-  (%change-case string start end #'char-downcase))
+  (%change-case string nil start end))
 
 (defun string-capitalize (string &key (start 0) end)
   "Return STRING with the first letter of each word in upper case, and the others in lower."
-  (let ((in-word nil))
-    (%change-case string start end
-                  (lambda (character)
-                    (prog1 (if in-word (char-downcase character) (char-upcase character))
-                      (setq in-word (alphanumericp character)))))))
+  (let ((copy (%change-case string nil start end)) (in-word nil))
+    (%do-range (character i copy start end)
+      (unless in-word
+        (%recase copy t i (+ i 1)))
+      (setq in-word (alphanumericp character)))
+    copy))
 
 (defun nstring-upcase (string &rest options)
   "Like STRING-UPCASE, but STRING is changed."
@@ -116,12 +116,10 @@
 ;;; Trimming
 
 (defun %trim-string (bag string left-p right-p)
-  (let* ((text (string string)) (bag (%listed bag)) (start 0) (end (%size text)))
-    (%while (and left-p (< start end) (%memq (%ref text start) bag))
-      (setq start (+ start 1)))
-    (%while (and right-p (< start end) (%memq (%ref text (- end 1)) bag))
-      (setq end (- end 1)))
-    (%slice text start end)))
+  (let* ((text (string string)) (bag (%character-set bag)) (size (%size text))
+         (start (if left-p (or (%scan-past bag text 0 size) size) 0))
+         (last (if right-p (%scan-past bag text size start) (- size 1))))
+    (%slice text start (if last (+ last 1) start))))
 
 (defun string-trim (bag string)
   "Return STRING without the characters in BAG at either end."
@@ -135,43 +133,30 @@
   "Return STRING without the characters in BAG at its end."
   (%trim-string bag string nil t))
 
+(defconstant %blanks (%list-to-object t (%map 'code-char '(9 10 11 12 13 32))))
+
 (defun %trim-blanks (text)
-  (let ((start (%skip-blanks text 0 (%size text))) (end (%size text)))
-    (%while (and (< start end) (%blank-p (%ref text (- end 1))))
-      (setq end (- end 1)))
-    (%slice text start end)))
+  (%trim-string %blanks text t t))
 
 ;;; Comparison. The functions with words for names ignore case.
 
-(defun %compare-strings (orders fold-p a i a-end b j b-end)
+(defun %string-order (orders fold-p a b options)
   "Return the index in A where it parts from B, if their order (-1, 0 or 1) is among ORDERS."
-  (let ((shift (- j i)) (end (min a-end (+ i (- b-end j)))))
-    (%while (and (< i end)
-                 (or (eq (%ref a i) (%ref b (+ i shift)))
-                     (and fold-p
-                          (eq (%folded-code (%ref a i)) (%folded-code (%ref b (+ i shift)))))))
-      (setq i (+ i 1)))
-    (let* ((difference (cond ((eq i end) (- (+ a-end shift) b-end))
-                             (fold-p (- (%folded-code (%ref a i))
-                                        (%folded-code (%ref b (+ i shift)))))
-                             (t (- (%id (%ref a i)) (%id (%ref b (+ i shift)))))))
-           (order (cond ((< difference 0) -1) ((> difference 0) 1) (t 0))))
-      (and (or (eq order (car orders)) (eq order (car (cdr orders)))) i))))
+  (cond (options (apply #'%order-of-parts orders fold-p (string a) (string b) options))
+        (fold-p (%string-order orders nil (string-downcase a) (string-downcase b) nil))
+        ((and (eq (%kind a) t) (eq (%kind b) t))
+         (and (%memq (%text-order a b) orders) (%mismatch a b)))
+        (t (%string-order orders nil (string a) (string b) nil))))
 
-(defun %compare-parts (orders fold-p a b &key (start1 0) end1 (start2 0) end2)
-  (%compare-strings orders fold-p
-                    a start1 (%bounds a start1 end1) b start2 (%bounds b start2 end2)))
-
-(defmacro %string-order (orders fold-p a b options)
-  `(if (and (eq (%kind ,a) t) (eq (%kind ,b) t) (not ,options))
-       (%compare-strings ,orders ,fold-p ,a 0 (%size ,a) ,b 0 (%size ,b))
-       (apply #'%compare-parts ,orders ,fold-p (string ,a) (string ,b) ,options)))
+(defun %order-of-parts (orders fold-p a b &key (start1 0) end1 (start2 0) end2)
+  (let ((index (%string-order orders fold-p (subseq a start1 end1) (subseq b start2 end2) nil)))
+    (and index (+ start1 index))))
 
 (defun string= (a b &rest options)
   "Have the strings A and B the same characters?"
   (if options
       (and (%string-order '(0) nil a b options) t)
-      (%same-items-p (string a) (string b))))
+      (equal (if (eq (%kind a) t) a (string a)) (if (eq (%kind b) t) b (string b)))))
 
 (defun string-equal (a b &rest options)
   "Have the strings A and B the same characters, ignoring case?"

@@ -1,152 +1,175 @@
-;;;; Hash tables. A table is an object (test buckets entries free count). Each entry is a cons of
-;;;; key and value that is both in a bucket and in the vector of entries, which keeps them in
-;;;; order of insertion. As in SBCL, a new key takes the place of the last one removed.
+;;;; Hash tables. After its fields a table holds each key and then its value, in order of insertion.
+;;;; As in SBCL, a new key takes the place of the last one removed. The kernel does the looking up.
 
-(defun %table-test (test)
-  (dolist (name '(eql equal eq equalp))
-    (when (or (eq test name) (eq test (%symbol-function name)))
-      (return name))))
+(%defrecord hash-table
+  %table-test                           ; an index into %TESTS
+  %table-buckets                        ; lists of the values' indexes, or NIL in a small table
+  %table-free                           ; the indexes of values that were removed
+  %table-start                          ; no entry has a lower index
+  %table-count)
+
+(defconstant %tests '(eq eql equal equalp))
+(defconstant %first-value 6)
+
+(%defprimitive %find-entry (key table) (%type-error table 'hash-table)) ; its value's index, or NIL
+(%defprimitive %key-hash (key test))
 
 (defun make-hash-table (&key (test 'eql) size rehash-size rehash-threshold synchronized)
   "Return an empty hash table whose keys are compared with EQ, EQL, EQUAL or EQUALP."
-  (%new-table (or (%table-test test) (error "Unknown :TEST for MAKE-HASH-TABLE: ~s" test))))
+  (when size
+    (%check-natural size))
+  (%new-table (dolist (name %tests (error "Unknown :TEST for MAKE-HASH-TABLE: ~s" test))
+                (when (or (eq test name) (eq test (%symbol-function name)))
+                  (return name)))))
 
 (defun %new-table (test)
-  (%make 'hash-table test (%resize (%object nil) 7 nil) (%object nil) nil 0))
+  (%make 'hash-table (- 4 (length (%memq test %tests))) nil nil %first-value 0))
 
 (defun hash-table-p (object)
   "Is OBJECT a hash table?"
   (eq (%kind object) 'hash-table))
 
-(defun %table-part (table index)
-  (%ref (%check table hash-table-p hash-table) index))
+(defun hash-table-test (table)
+  "Return the name of the test of TABLE."
+  (nth (%table-test (%check table hash-table-p hash-table)) %tests))
 
-(defun hash-table-test (table) "Return the name of the test of TABLE." (%table-part table 0))
-(defun hash-table-count (table) "Return how many entries TABLE has." (%table-part table 4))
-(defun hash-table-size (table) "Return how many buckets TABLE has." (%size (%table-part table 1)))
+(defun hash-table-count (table)
+  "Return how many entries TABLE has."
+  (%table-count (%check table hash-table-p hash-table)))
+
+(defun hash-table-size (table)
+  "Return how many entries TABLE can have before it grows."
+  (if (%table-buckets (%check table hash-table-p hash-table)) (%size (%table-buckets table)) 7))
+
+(defun hash-table-rehash-size (table)
+  "Return the factor by which TABLE grows."
+  (and (hash-table-count table) 3.0))
+
+(defun hash-table-rehash-threshold (table)
+  "Return how full TABLE is when it grows."
+  (and (hash-table-count table) 1.0))
 
 (defun %mix (hash more)
   (logand (+ (* hash 1000003) (mod more 4294967291)) 4294967295))
 
-(defun %key-hash (key test)
-  "Return a fixnum that is the same for keys that are the same under TEST."
-  (cond ((eq test 'equalp) (%equalp-hash key))
-        ((eq (%kind key) t) (if (eq test 'equal) (%hash key) (%id key)))
-        ((and (consp key) (eq test 'equal)) (%list-hash key test))
-        ((%missing-p (%kind key)) (%id key))
-        ((integerp key) (%hash (%magnitude key)))
-        ((numberp key) (%list-hash (list (%ref key 0) (%ref key 1)) test))
-        ((not (eq test 'equal)) (%id key))
-        ((or (stringp key) (bit-vector-p key)) (%hash (%simple key)))
-        ((pathnamep key) (%hash (%ref key 0)))
-        (t (%id key))))
-
-(defun %list-hash (list test)
-  (let ((hash 1))
-    (%while (consp list)
-      (setq hash (%mix hash (if (%fixnump (car list)) (car list) (%key-hash (car list) test))))
-      (setq list (cdr list)))
-    (if list (%mix hash (%key-hash list test)) hash)))
-
-(defun %equalp-hash (key)
-  (cond ((%fixnump key) key)
-        ((consp key) (%list-hash key 'equalp))
-        ((characterp key) (%folded-code key))
-        ((realp key) (%key-hash (rational key) 'eql))
-        ((numberp key) (%equalp-hash (realpart key)))
-        ((arrayp key) (%list-hash (%listed (if (vectorp key) key (%data key))) 'equalp))
-        ((%structure-p key) (%list-hash (%listed (%add (vector) key)) 'equalp))
-        ((hash-table-p key) (hash-table-count key))
-        (t (%key-hash key 'equal))))
+(defun %key-parts (key test)
+  "Return what the kernel is to hash in place of KEY, which is an object or a float."
+  (let ((test (nth test %tests)))
+    (cond ((floatp key) (rational key))
+          ((integerp key) (%hash (%magnitude key)))
+          ((rationalp key) (cons (numerator key) (denominator key)))
+          ((numberp key) (realpart key))
+          ((eq test 'eql) (%id key))
+          ((pathnamep key) (namestring key))
+          ((stringp key) (%simple key))
+          ((bit-vector-p key) (%listed key))
+          ((eq test 'equal) (%id key))
+          ((and (vectorp key) (every #'characterp key)) (coerce key 'string))
+          ((arrayp key) (%listed (if (vectorp key) key (%data key))))
+          ((%structure-p key) (%listed (%add (vector) key)))
+          ((hash-table-p key) (hash-table-count key))
+          (t (%id key)))))
 
 (defun sxhash (object)
   "Return a number that is the same for objects that are EQUAL."
-  (%mix 0 (%key-hash object 'equal)))
-
-(defmacro %bucket-index (key table)
-  `(mod (if (%fixnump ,key) ,key (%key-hash ,key (%ref ,table 0))) (%size (%ref ,table 1))))
-
-(defun %entry (key table)
-  (if (eq (%kind table) 'hash-table)
-      (let ((bucket (%ref (%ref table 1) (%bucket-index key table))))
-        (%while (cond ((eq key (car (car bucket))) nil)
-                      (bucket (if (%same-key-p key (car (car bucket)) (%ref table 0)) nil t)))
-          (setq bucket (cdr bucket)))
-        (car bucket))
-      (%type-error table 'hash-table)))
-
-(defmacro %same-key-p (key other test)
-  `(cond ((eq ,test 'equalp) (equalp ,key ,other))
-         ((%fixnump ,key) nil)
-         (t (funcall ,test ,key ,other))))
+  (%key-hash (if (symbolp object) (symbol-name object) object) 2))
 
 (defun gethash (key table &optional default)
   "Return the value of KEY in TABLE or else DEFAULT, and whether it was there."
-  (let ((entry (%entry key table)))
-    (if entry (values (cdr entry) t) (values default nil))))
+  (let ((index (%find-entry key table)))
+    (if index (values (%entry-value table index) t) (values default nil))))
 
 (define-compiler-macro gethash (key table &rest default)
   (if (and %one (not (cdr default)))
-      `(%let (%entry %default) ((%entry ,key ,table) ,(car default))
-         (if %entry (cdr %entry) %default))
+      `(%let (%key %table %default) (,key ,table ,(car default))
+         (%let (%index) ((%find-entry %key %table))
+           (if %index (%ref %table %index) %default)))
       %form))
 
-;; When the place is read first, as by INCF, the entry that was found is the one to change.
+;; When the place is read first, as by INCF, the key need not be looked up again if it is still
+;; where it was found.
 (define-setf-expander gethash (key table &optional default)
-  (let ((k (%temp)) (in (%temp)) (else (%temp)) (entry (%temp)) (new (%temp)))
-    (values (list k in else entry) (list key table default nil) (list new)
-            `(if ,entry (%set-cdr ,entry ,new) (%puthash ,k ,in ,new))
-            `(if (setq ,entry (%entry ,k ,in)) (cdr ,entry) ,else))))
+  (let ((k (%temp)) (in (%temp)) (else (%temp)) (index (%temp)) (count (%temp)) (new (%temp)))
+    (values (list k in else index count) (list key table default nil nil) (list new)
+            `(if (if ,index (eq ,count (%table-count ,in)) nil)
+                 (%set ,in ,index ,new)
+                 (%puthash ,k ,in ,new))
+            `(if (setq ,index (%find-entry ,k ,in))
+                 (progn (setq ,count (%table-count ,in)) (%ref ,in ,index))
+                 ,else))))
+
+(defun %entry (key table)
+  "Return a new (key . value) if KEY is in TABLE."
+  (let ((index (%find-entry key table)))
+    (and index (cons key (%ref table index)))))
 
 (defun %puthash (key table value)
-  (let ((entry (%entry key table)))
-    (%set-cdr (or entry (%new-entry key table)) value)))
+  (%set table (or (%find-entry key table) (%new-entry key table)) value))
+
+(defmacro %entry-key (table index) `(%ref ,table (- ,index 1)))
+(defmacro %entry-value (table index) `(%ref ,table ,index))
+
+(defun %next-entry (table index)
+  "Return the index of the entry after INDEX, or of the first if that is NIL. At the end, NIL."
+  (let ((next (if index (+ index 2) (%table-start (%check table hash-table-p hash-table)))))
+    (%while (and (< next (%size table)) (%missing-p (%entry-key table next)))
+      (setq next (+ next 2)))
+    (unless index
+      (setf (%table-start table) next))
+    (and (< next (%size table)) next)))
+
+(defmacro %do-entries ((index table) &body body)
+  `(let ((,index nil))
+     (%while (setq ,index (%next-entry ,table ,index))
+       ,@body)))
 
 (defun %new-entry (key table)
-  (let ((entry (pop (%ref table 3))) (entries (%ref table 2)))
-    (when (> (%set table 4 (+ (%ref table 4) 1)) (%size (%ref table 1)))
-      (%set table 1 (%resize (%object nil) (+ (* 3 (%size (%ref table 1))) 2) nil))
-      (dotimes (i (%size entries))
-        (%file-entry (%ref entries i) table)))
-    (if entry (%set-car entry key) (%push (setq entry (cons key nil)) entries))
-    (%file-entry entry table)
-    entry))
+  "Add KEY to TABLE, and return the index for its value."
+  (let ((index (or (pop (%table-free table)) (- (%size (%push nil (%push nil table))) 1)))
+        (count (incf (%table-count table)))
+        (buckets (%table-buckets table)))
+    (setf (%entry-key table index) key)
+    (when (< index (%table-start table))
+      (setf (%table-start table) index))
+    (cond ((> count (if buckets (%size buckets) 7))
+           (setf (%table-buckets table) (%resize (%object nil) (logior (* 3 count) 1) nil))
+           (%do-entries (index table)
+             (%file-entry index table)))
+          (buckets (%file-entry index table)))
+    index))
 
-(defun %file-entry (entry table)
-  (let* ((key (car entry)) (index (%bucket-index key table)))
-    (push entry (%ref (%ref table 1) index))))
+(defmacro %bucket-number (key table)
+  `(mod (%key-hash ,key (%table-test ,table)) (%size (%table-buckets ,table))))
+
+(defun %file-entry (index table)
+  (push index (%ref (%table-buckets table) (%bucket-number (%entry-key table index) table))))
 
 (defun remhash (key table)
   "Take KEY out of TABLE, and return true if it was there."
-  (let ((entry (%entry key table)))
-    (when entry
-      (let ((index (%bucket-index key table)) (others nil))
-        (dolist (other (%ref (%ref table 1) index))
-          (unless (eq other entry)
-            (push other others)))
-        (%set (%ref table 1) index others))
-      (%set-car entry (%missing))
-      (%set-cdr entry nil)
-      (push entry (%ref table 3))
-      (%set table 4 (- (%ref table 4) 1))
+  (let ((index (%find-entry key table)) (buckets (%table-buckets table)))
+    (when index
+      (when buckets
+        (let ((number (%bucket-number key table)))
+          (%set buckets number (remove index (%ref buckets number)))))
+      (setf (%entry-key table index) (%missing) (%entry-value table index) nil)
+      (push index (%table-free table))
+      (decf (%table-count table))
       t)))
 
 (defun clrhash (table)
   "Empty TABLE, and return it."
-  (let ((empty (make-hash-table :test (hash-table-test table))))
+  (let ((empty (%new-table (hash-table-test table))))
     (%add (%resize table 0 nil) empty)))
 
 (defun maphash (function table)
   "Call FUNCTION on each key and value of TABLE."
-  (let ((entries (%table-part table 2)))
-    (dotimes (i (%size entries))
-      (let ((entry (%ref entries i)))
-        (unless (%missing-p (car entry))
-          (funcall function (car entry) (cdr entry)))))))
+  (%do-entries (index table)
+    (funcall function (%entry-key table index) (%entry-value table index))))
 
 (defun %entries (table)
   "Return the keys and values of TABLE as a new association list."
-  (%collecting (maphash (lambda (key value) (%collect (cons key value))) table)))
+  (%collecting (%do-entries (index table)
+                 (%collect (cons (%entry-key table index) (%entry-value table index))))))
 
 (defun %fill-table (table alist)
   (dolist (entry alist table)
@@ -154,15 +177,22 @@
 
 (defmacro with-hash-table-iterator ((name table) &body body)
   "Run BODY, in which each (NAME) returns true, a key and its value, and at last NIL."
-  `(let ((%entries (%entries ,table)))
-     (flet ((,name ()
-              (and %entries (values t (caar %entries) (cdr (pop %entries))))))
-       ,@body)))
+  (let ((next (%temp)))
+    `(let ((,next (%entry-iterator ,table)))
+       (macrolet ((,name () '(funcall ,next)))
+         ,@body))))
+
+(defun %entry-iterator (table)
+  (let ((index (%next-entry table nil)))
+    (lambda ()
+      (when index
+        (multiple-value-prog1 (values t (%entry-key table index) (%entry-value table index))
+          (setq index (%next-entry table index)))))))
 
 (defun %same-table-p (a b)
   (and (eq (hash-table-test a) (hash-table-test b))
        (eq (hash-table-count a) (hash-table-count b))
        (every (lambda (entry)
-                (let ((other (%entry (car entry) b)))
-                  (and other (equalp (cdr entry) (cdr other)))))
+                (let ((index (%find-entry (car entry) b)))
+                  (and index (equalp (cdr entry) (%entry-value b index)))))
               (%entries a))))

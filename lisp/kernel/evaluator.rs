@@ -25,6 +25,8 @@ pub struct Code {
     pub body: Node,
     /// The depth of each variable to capture.
     pub captures: Vec<usize>,
+    /// The name of each, for saving a closure as source.
+    pub captured_names: Vec<Value>,
 }
 
 /// Macros ask who wrote a form, so that the model's special variables do not bind the library's.
@@ -93,6 +95,7 @@ pub fn analyse_known(
             let outer_names = &inner[..inner.len() - names.len()]; // added by `locate`
             let code = Code {
                 captures: outer_names.iter().map(|name| locate(name, frame)).collect(),
+                captured_names: outer_names.to_vec(),
                 takes_rest: *rest == True && !names.is_empty(),
                 required: *required as usize,
                 parameters: names,

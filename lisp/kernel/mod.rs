@@ -1,5 +1,6 @@
 //! The Rust under the library, a file for each job.
 
+mod collections;
 mod door;
 mod evaluator;
 mod library;
@@ -11,6 +12,7 @@ mod text;
 mod value;
 
 pub use Value::*;
+pub use collections::*;
 pub use door::*;
 pub use evaluator::*;
 pub use library::*;

@@ -11,13 +11,22 @@ macro_rules! table {
         fn $find(name: &str) -> Option<Runner> {
             Some(match name {
                 $($name => |head, parts, stack| $operate(head, parts, stack, |args| match args {
-                    $($args $(if $if)? => Some($to),)+
+                    $($args $(if $if)? => Some($to.into()),)+
                     _ => None,
                 }),)*
                 _ => return None,
             })
         }
     };
+}
+
+/// A row's result is a value, or an `Outcome` if it may run Lisp and so throw.
+type Row = fn(&[Value]) -> Option<Outcome>;
+
+impl From<Value> for Outcome {
+    fn from(value: Value) -> Outcome {
+        Ok(value)
+    }
 }
 
 // Programs spend their time in these, so each is compiled together with fetching its arguments.
@@ -44,8 +53,9 @@ table! { common, operate:
         [Object(object), new] => set(&object.kind, new);
     "%SIZE" [row] => Int(size(row)? as i64);
     "%REF" [row, Int(i)] => item(row, *i as usize)?;
-    "AREF" [Object(object), _] if get(&object.kind) != Nil => None?,
-        [row, Int(i)] => item(row, *i as usize)?;
+    "AREF" [row, Int(i)] if is_simple(row) => item(row, *i as usize)?;
+    "%SLOT" [Name(symbol), Int(i @ 0..9)] => lookup(symbol, *i as usize),
+        [Name(symbol), Int(i @ 0..9), new] => set(&symbol.slots[*i as usize], new);
     "%SET" [row, Int(i), new] => store(row, *i as usize, new).map(|_| new.clone())?;
 }
 
@@ -63,7 +73,8 @@ table! { rare, operate_plainly:
     "%POW" [x, y] => float(real(x)?.powf(real(y)?))?;
     "%ATAN" [y, x] => float(real(y)?.atan2(real(x)?))?;
     "%MATH" [Int(i @ 0..6), x] => float(MATH[*i as usize](real(x)?))?;
-    "%DIGITS" [Int(n)] => string(n.to_string()), [x] => string(format!("{:e}", real(x)?));
+    "%DIGITS" [Int(n)] => string(n.to_string()), [x] => string(format!("{:e}", real(x)?)),
+        [x, Int(places @ 0..20)] => string(format!("{:.*}", *places as usize, real(x)?));
     "%PARSE-FLOAT" [digits] => float(text(digits).parse().ok()?)?;
     "%PARSE-FIXNUM" [Str(digits)] => parse_fixnum(&digits.borrow()).map_or(Nil, Int);
 
@@ -78,7 +89,39 @@ table! { rare, operate_plainly:
     "%SYMBOL" [name] => symbol(&text(name));
     "%NAME" [Name(symbol)] => string(&symbol.name);
 
+    // Lists, sameness and hash tables
+    "LENGTH" [row] if is_simple(row) => Int(size(row)? as i64),
+        [list] => Int(walk(list, |_, _| false)?.0);
+    "NTHCDR" [Int(n @ 0..), list @ (Cons(_) | Nil)] => walk(list, |i, _| i == *n)?.1;
+    "%MEMQ" [item, list] => member(item, list)?;
+    "%FIND-KEY" [args, key] => match walk(args, |i, it| i % 2 == 0 && it == *key)? {
+        (_, Cons(found)) => get(&found.cdr),
+        _ => Nil,
+    };
+    "%CHECK-KEYS" [args, Cons(keys)] => {
+        let unknown = |i, key| i % 2 == 0 && member(&key, &get(&keys.cdr)) == Some(Nil);
+        walk(args, unknown).filter(|(count, rest)| count % 2 == 0 && *rest == Nil)?.1
+    };
+    "%SORT-BY" [items, keys, descending] => sort(items, keys, *descending != Nil)?;
+    "EQL" [a, b] => same(a, b, EQL).map(truth);
+    "EQUAL" [a, b] => same(a, b, EQUAL).map(truth);
+    "%KEY-HASH" [key, Int(test @ 0..4)] => hash(key, *test as usize).map(Int);
+    "%FIND-ENTRY" [key, table @ Object(object)] => match (get(&object.kind), item(table, 0)?) {
+        (Name(kind), Int(test @ 0..4)) if kind.name == "HASH-TABLE" => {
+            find_entry(key, table, test as usize)
+        }
+        _ => return None,
+    };
+
     // Objects and strings alike
+    "%LIST-TO-OBJECT" [kind, items] if *kind != True => object(kind.clone(), elements(items)?);
+    "%BOUNDS" [row, Int(start @ 0..), end @ (Nil | Int(_))] if is_simple(row) => {
+        let size = size(row)? as i64;
+        let end = if *end == Nil { size } else { id(end) };
+        (*start..=size).contains(&end).then_some(Int(end))?
+    };
+    "%PUSH" [item, row] => resize(row, size(row)? + 1, item).map(|_| row.clone())?;
+    "%ADD" [row, source] => extend(row, source, 0..size(source)?).map(|_| row.clone())?;
     "%OBJECT" [True] => string(""), [kind] => object(kind.clone(), vec![]);
     "%RESIZE" [row, Int(size), fill] => resize(row, *size as usize, fill).map(|_| row.clone())?;
     "%SLICE" [row, Int(start), Int(end)] => slice(row, *start as usize..*end as usize)?;
@@ -93,7 +136,14 @@ table! { rare, operate_plainly:
     "%LETTERP" [Char(code)] => truth(to_char(&(*code as u32)).is_alphabetic());
     "%CASE" [letters, True] => string(text(letters).to_uppercase()),
         [letters, Nil] => string(text(letters).to_lowercase());
-    "%RECASE" [Char(code), upper] => Char(recase(*code as u32, *upper != Nil).into());
+    "%RECASE" [Char(code), upper] => Char(recase(*code as u32, *upper != Nil).into()),
+        [string @ Str(text), upper, Int(start), Int(end)] => {
+            let mut span = *start as usize..*end as usize;
+            text.edit(|it| span.try_for_each(|i| it.set(i, recase(it.get(i)?, *upper != Nil))))??;
+            string.clone()
+        };
+    "%COUNT" [Char(code), Str(text)] => each_width!(text.borrow().codes(),
+        codes => Int(codes.iter().filter(|it| wide(*it) == *code as u32).count() as i64));
     "%UTF-8-SIZE" [Str(string)] => {
         Int(string.borrow().iter().map(|code| to_char(&code).len_utf8() as i64).sum())
     };
@@ -115,21 +165,18 @@ table! { rare, operate_plainly:
 
     // Evaluation and the system
     "%VALUES" [first, others] => Boxed(pair(first.clone(), others.clone()));
+    "%APPLY" [function, args] => call(function.clone(), &elements(args)?);
+    "%EVAL" [form] => eval(form, Author::Model);
     "%PARAMETERS" [Closure(function)] => list(&function.code.parameters);
     "%READ" [source] if size(source)? < 1 << 20 => read(&mut text(source).as_str())?; // it recurs
     "%LIBRARY" [] => string(LIBRARY);
     "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
 }
 
-/// The primitives that may run Lisp, and so throw, and then those of the other files.
+/// Runs a primitive that another file brings.
 fn other(head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
-    with_arguments(parts, stack, &|args| {
-        let outcome = match (head.name.as_str(), args) {
-            ("%SLOT", [Name(symbol), Int(i), new @ ..]) => slot(symbol, *i as usize, new),
-            ("%APPLY", [function, args]) => elements(args).map(|it| call(function.clone(), &it)),
-            ("%EVAL", [form]) => Some(eval(form, Author::Model)),
-            (name, _) => MORE_PRIMITIVES.iter().find_map(|rows| rows(name, args)),
-        };
+    with_arguments(parts, stack, |args| {
+        let outcome = MORE_PRIMITIVES.iter().find_map(|rows| rows(&head.name, args));
         outcome.unwrap_or_else(|| decline(head, args))
     })
 }
@@ -150,7 +197,7 @@ pub fn runner(name: &str) -> Runner {
 
 #[inline(always)]
 pub fn operate(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
-    let finish = |args: &[Value]| row(args).map_or_else(|| decline(head, args), Ok);
+    let finish = |args: &[Value]| row(args).unwrap_or_else(|| decline(head, args));
     match parts {
         [a] => finish(&[value(a, stack)?]),
         [a, b] => finish(&[value(a, stack)?, value(b, stack)?]),
@@ -158,11 +205,9 @@ pub fn operate(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Ou
     }
 }
 
-type Row = fn(&[Value]) -> Option<Value>;
-
 #[inline(never)]
 fn operate_plainly(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
-    with_arguments(parts, stack, &|args| row(args).map_or_else(|| decline(head, args), Ok))
+    with_arguments(parts, stack, |args| row(args).unwrap_or_else(|| decline(head, args)))
 }
 
 /// Short argument lists stay off the heap.
@@ -170,7 +215,7 @@ fn operate_plainly(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -
 fn with_arguments(
     parts: &[Node],
     stack: &mut Stack,
-    then: &dyn Fn(&[Value]) -> Outcome,
+    then: impl Fn(&[Value]) -> Outcome,
 ) -> Outcome {
     let mut next = |node| value(node, stack);
     match parts {
@@ -185,11 +230,6 @@ fn with_arguments(
 #[inline(never)]
 fn decline(head: &Symbol, args: &[Value]) -> Outcome {
     call(lookup(head, PRIMITIVE)?, args)
-}
-
-fn slot(symbol: &Symbol, index: usize, new: &[Value]) -> Option<Outcome> {
-    let slot = symbol.slots.get(index)?;
-    Some(new.first().map_or_else(|| lookup(symbol, index), |new| Ok(set(slot, new))))
 }
 
 /// A long loop gives up by declining: the call of its `%defprimitive` then throws.
@@ -213,20 +253,17 @@ pub fn real(number: &Value) -> Option<f64> {
     }
 }
 
-pub fn order(a: &Value, b: &Value) -> Option<std::cmp::Ordering> {
-    match (a, b) {
-        (Int(a), Int(b)) => Some(a.cmp(b)),
-        (Float(_), Float(_)) => real(a)?.partial_cmp(&real(b)?),
-        _ => None,
-    }
-}
-
 fn parse_fixnum(digits: &Storage) -> Option<i64> {
     let Codes::Narrow(digits) = digits.codes() else { return None };
     str::from_utf8(digits).ok()?.parse().ok()
 }
 
-fn size(row: &Value) -> Option<usize> {
+/// Is this a string, or a vector with no header?
+fn is_simple(row: &Value) -> bool {
+    matches!(row, Str(_)) || matches!(row, Object(object) if get(&object.kind) == Nil)
+}
+
+pub fn size(row: &Value) -> Option<usize> {
     match row {
         Object(object) => Some(object.items.borrow().len()),
         Str(string) => Some(string.borrow().size()),
@@ -234,7 +271,7 @@ fn size(row: &Value) -> Option<usize> {
     }
 }
 
-fn item(row: &Value, i: usize) -> Option<Value> {
+pub fn item(row: &Value, i: usize) -> Option<Value> {
     match row {
         Object(object) => object.items.borrow().get(i).cloned(),
         Str(string) => Some(Char(string.borrow().get(i)?.into())),

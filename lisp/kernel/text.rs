@@ -218,7 +218,10 @@ pub fn mismatch(a: &Storage, b: &Storage) -> usize {
 pub fn compare(a: &Storage, b: &Storage) -> std::cmp::Ordering {
     match (a.codes(), b.codes()) {
         (Codes::Narrow(a), Codes::Narrow(b)) => a.cmp(b),
-        _ => a.iter().cmp(b.iter()),
+        _ => {
+            let index = mismatch(a, b);
+            a.get(index).cmp(&b.get(index))
+        }
     }
 }
 

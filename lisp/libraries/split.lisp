@@ -1,9 +1,9 @@
 ;;;; Splitting and joining text: UIOP's string functions, and SPLIT-SEQUENCE.
 
-(defun uiop:split-string (string &key max (separator (list #\Space (code-char 9))))
+(defun uiop:split-string (string &key max (separator '(#\Space #\Tab)))
   "Return the parts of STRING between the characters in SEPARATOR. MAX counts from the right."
   (let* ((text (%simple (%check string stringp string)))
-         (parts (and (> (%size text) 0) (%split text (%listed separator))))
+         (parts (and (> (%size text) 0) (%split text separator)))
          (kept (and max (> (length parts) max) (last parts (max 0 (1- max))))))
     (if (and max (> (length parts) max))
         (cons (%slice text 0 (- (%size text) (length kept) (reduce #'+ kept :key #'length))) kept)
@@ -49,4 +49,8 @@
 
 (defun split-sequence:split-sequence (delimiter sequence &rest options)
   "Return the parts of SEQUENCE between the elements that match DELIMITER."
-  (%by-item 'split-sequence:split-sequence-if delimiter sequence options))
+  (if (and (characterp delimiter) (stringp sequence)
+           (or (not options) (equal options '(:remove-empty-subseqs t))))
+      (let ((parts (%split (%simple sequence) (string delimiter))))
+        (values (if options (%without-empty parts) parts) (length sequence)))
+      (%by-item 'split-sequence:split-sequence-if delimiter sequence options)))

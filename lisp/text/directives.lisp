@@ -2,20 +2,24 @@
 ;;;; modifiers and its parameters.
 
 (defun %pad (out text width pad left-p)
-  (let ((end (+ (%size out) (max width (%size text)))))
-    (when left-p
-      (%resize out (- end (%size text)) pad))
-    (%resize (%add out text) end pad)))
+  (let ((end (+ (%size out) width)))
+    (cond ((<= width (%size text)) (%add out text))
+          (left-p (%add (%resize out (- end (%size text)) pad) text))
+          (t (%resize (%add out text) end pad)))))
 
 (defun %format-object (out directive colon at parameters)
-  (let ((object (%argument)) (escape (eq (%ref directive 0) #\S)))
-    (if (or parameters colon)
-        (%directive ((width 0) (increment 1) (least 0) (pad #\Space))
-          (let* ((text (if (and colon (not object)) "()" (%text-of object escape)))
-                 (size (+ (%size text) least)))
-            (%pad out text (+ size (* increment (max 0 (%ceiling (- width size) increment))))
-                  (%check pad characterp character) at)))
-        (%print-object object out escape))))
+  (let* ((object (%argument))
+         (escape (eq (%directive-character directive) #\S))
+         (text (cond ((and (eq (%kind object) t) (not escape)) object)
+                     ((and colon (not object)) "()")
+                     ((or parameters (%fixnump object)) (%text-of object escape)))))
+    (cond ((not text) (%print-object object out escape))
+          ((not parameters) (%add out text))
+          ((not (cdr parameters)) (%pad out text (or (car parameters) 0) #\Space at))
+          (t (%directive ((width 0) (increment 1) (least 0) (pad #\Space))
+               (let ((size (+ (%size text) (max least 0))))
+                 (%pad out text (+ size (* increment (max 0 (%ceiling (- width size) increment))))
+                       (%check pad characterp character) at)))))))
 
 (defun %format-write (out directive colon at parameters)
   (let ((*print-pretty* (or colon *print-pretty*)))
@@ -34,20 +38,31 @@
   (%add out (if (eq (%argument) 1) (if at "y" "") (if at "ies" "s"))))
 
 (defun %format-repeat (out directive colon at parameters)
-  (let ((count (or (car parameters) 1)) (char (%ref directive 0)))
+  (let ((count (or (car parameters) 1)) (char (%directive-character directive)))
     (when (and (eq char #\&) (> count 0))
       (%fresh-line out)
       (setq count (- count 1)))
-    (%add out (%repeat (case char (#\~ #\~) (#\| (code-char 12)) (t #\Newline)) count))))
+    (%pad out "" count (case char (#\~ #\~) (#\| (code-char 12)) (t #\Newline)) nil)))
 
 (defun %format-layout (out directive colon at parameters)
   "A tilde before a newline, and the hints for a pretty printer, which go unused on one line."
-  (when (and at (eq (%ref directive 0) #\Newline))
+  (when (and at (eq (%directive-character directive) #\Newline))
     (%push #\Newline out)))
+
+(defvar %*long-line* nil "A buffer with a long last line, its size then, and the line's start.")
+
+(defun %tab-column (out)
+  "Like %COLUMN, but a long line is not searched again at each tab."
+  (destructuring-bind (&optional (searched 0) (start 0))
+      (and (eq (first %*long-line*) out) (<= (second %*long-line*) (%size out)) (rest %*long-line*))
+    (let* ((newline (%scan %newline out (%size out) searched))
+           (column (- (%size out) (if newline (+ newline 1) start))))
+      (setq %*long-line* (and (> column 1000) (list out (%size out) (- (%size out) column))))
+      column)))
 
 (defun %format-tab (out directive colon at parameters)
   (%directive ((target 1) (increment 1))
-    (let ((column (%column out)))
+    (let ((column (%tab-column out)))
       (%add out (%repeat #\Space
                          (cond (colon 0)
                                (at (+ target (mod (- (+ column target)) (max increment 1))))
@@ -56,7 +71,7 @@
                                (t (- increment (mod (- column target) increment)))))))))
 
 (defun %format-call (out directive colon at parameters)
-  (apply (%ref directive 4) (%output-stream out) (%argument) colon at parameters))
+  (apply (%directive-clauses directive) (%output-stream out) (%argument) colon at parameters))
 
 ;;; Integers
 
@@ -78,7 +93,8 @@
           (%print-object number out nil)))))
 
 (defun %format-integer (out directive colon at parameters)
-  (let ((number (%argument)) (radix (case (%ref directive 0) (#\D 10) (#\X 16) (#\B 2) (t 8))))
+  (let ((number (%argument))
+        (radix (case (%directive-character directive) (#\D 10) (#\X 16) (#\B 2) (t 8))))
     (if (and (%fixnump number) (eq radix 10) (not (or colon at (cdr parameters))))
         (%pad out (%digits number) (or (car parameters) 0) #\Space t)
         (%format-in-radix out number radix colon at parameters))))

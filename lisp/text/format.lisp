@@ -1,6 +1,14 @@
 ;;;; FORMAT: parsing a control string, and the directives that steer the others.
-;;;; A parsed string is a list of strings and directives. A directive is an object
-;;;; (character parameters colon at clauses marks handler); the marks are its ~; and its closer.
+;;;; A parsed string is a list of strings and directives.
+
+(%defrecord %directive
+  %directive-character
+  %directive-parameters
+  %directive-colon
+  %directive-at
+  %directive-clauses                    ; what a bracket such as ~[ encloses; for ~/, the function
+  %directive-marks                      ; the directives that end its clauses, the last first
+  %directive-handler)                   ; found on first use
 
 (defvar %*arguments* nil "The arguments that FORMAT has yet to use.")
 (defvar %*all-arguments* nil "All the arguments at this level, which ~* moves among.")
@@ -40,7 +48,7 @@
 
 (defun %parsed (control)
   (let ((control (%simple (%check control stringp string))) (recent %*parsed*))
-    (%while (and recent (not (%same-items-p (car (car recent)) control)))
+    (%while (and recent (not (equal (car (car recent)) control)))
       (setq recent (cdr recent)))
     (unless recent
       (setq recent
@@ -48,18 +56,20 @@
       (setq %*parsed* (cons (car recent) (and (< (length %*parsed*) 40) %*parsed*))))
     (cdr (car recent))))
 
+(defun %take-until (in end)
+  (%slice (%stream-text in) (%stream-position in) (setf (%stream-position in) end)))
+
 (defun %parse-until (in closer)
   "Parse up to a ~; or the directive CLOSER. Return (items . that directive)."
   (let ((items nil) (mark nil) (text (%stream-text in)))
     (%while (and (not mark) (%peek in))
       (let ((tilde (or (%search "~" text (%stream-position in)) (%size text))))
         (if (> tilde (%stream-position in))
-            (push (%slice text (%stream-position in) (%set in 2 tilde)) items)
-            (let ((directive (%parse-directive in)))
-              (cond ((not (%memq (%ref directive 0) '(#\; #\] #\} #\) #\>))) (push directive items))
-                    ((and closer (%memq (%ref directive 0) (list closer #\;)))
-                     (setq mark directive))
-                    (t (%format-error "~~~a is out of place in ~s" (%ref directive 0) text)))))))
+            (push (%take-until in tilde) items)
+            (let* ((directive (%parse-directive in)) (char (%directive-character directive)))
+              (cond ((not (%memq char '(#\; #\] #\} #\) #\>))) (push directive items))
+                    ((and closer (%memq char (list closer #\;))) (setq mark directive))
+                    (t (%format-error "~~~a is out of place in ~s" char text)))))))
     (when (and closer (not mark))
       (%format-error "a closing ~~~a is missing from ~s" closer text))
     (cons (%reverse-onto items nil) mark)))
@@ -68,7 +78,7 @@
   (let* ((text (%stream-text in)) (start (%stream-position in))
          (digits (%after-sign text start)) (end (%skip-digits text digits 10)))
     (cond ((> end digits)
-           (%set in 2 end)
+           (setf (%stream-position in) end)
            (* (if (eq (%ref text start) #\-) -1 1) (%digits-value text digits end 10)))
           ((%memq (%peek in) '(#\v #\V)) (%take in) '%next)
           ((eq (%peek in) #\#) (%take in) '%count)
@@ -84,22 +94,23 @@
       (if (eq (%take in) #\:) (setq colon t) (setq at t)))
     (let* ((char (char-upcase (or (%take in) (%format-error "~s ends in the middle of a directive"
                                                             (%stream-text in)))))
-           (directive (%make nil char (and (or (car parameters) (cdr parameters))
-                                           (%reverse-onto parameters nil))
+           (directive (%make '%directive char (and (or (car parameters) (cdr parameters))
+                                                   (%reverse-onto parameters nil))
                              colon at nil nil nil)))
       (cond ((%memq char '(#\[ #\{ #\( #\<))
              (%parse-clauses in directive (second (%memq char '(#\[ #\] #\{ #\} #\( #\) #\< #\>)))))
             ((eq char #\/) (%parse-function-name in directive))
             ((and (eq char #\Newline) (not colon))
-             (%set in 2 (%skip-blanks (%stream-text in) (%stream-position in)
-                                      (%size (%stream-text in))))))
+             (%take-until in (%skip-blanks (%stream-text in) (%stream-position in)
+                                           (%size (%stream-text in))))))
       directive)))
 
 (defun %parse-clauses (in directive closer)
   (let ((clause (%parse-until in closer)))
-    (%set directive 4 (%append (%ref directive 4) (list (car clause))))
-    (%set directive 5 (cons (cdr clause) (%ref directive 5)))
-    (when (eq (%ref (cdr clause) 0) #\;)
+    (setf (%directive-clauses directive)
+          (%append (%directive-clauses directive) (list (car clause))))
+    (push (cdr clause) (%directive-marks directive))
+    (when (eq (%directive-character (cdr clause)) #\;)
       (when (%memq closer '(#\} #\)))
         (%format-error "~~; is out of place in ~s" (%stream-text in)))
       (%parse-clauses in directive closer))))
@@ -107,8 +118,8 @@
 (defun %parse-function-name (in directive)
   (let ((end (or (%search "/" (%stream-text in) (%stream-position in))
                  (%format-error "a closing / is missing from ~s" (%stream-text in)))))
-    (%set directive 4 (read-from-string (%slice (%stream-text in) (%stream-position in) end)))
-    (%set in 2 (+ end 1))))
+    (setf (%directive-clauses directive) (read-from-string (%take-until in end)))
+    (%take in)))
 
 ;;; Running
 
@@ -117,24 +128,27 @@
 
 (defun %run-format (items out)
   (dolist (item items)
-    (if (%kind item)
+    (if (eq (%kind item) t)
         (%add out item)
-        (funcall (or (%ref item 6) (%set item 6 (%checked-handler item)))
-                 out item (%ref item 2) (%ref item 3)
-                 (and (%ref item 1) (%map '%parameter-value (%ref item 1)))))))
+        (let ((parameters (%directive-parameters item)))
+          (funcall (or (%directive-handler item) (%find-handler item))
+                   out item (%directive-colon item) (%directive-at item)
+                   (if (and parameters (or (%memq '%next parameters) (%memq '%count parameters)))
+                       (%map '%parameter-value parameters)
+                       parameters))))))
 
-(defun %checked-handler (directive)
-  (let* ((char (%ref directive 0)) (handler (%directive-handler char)))
-    (when (and (%ref directive 1) (nthcdr (second handler) (%ref directive 1)))
+(defun %find-handler (directive)
+  (let* ((char (%directive-character directive)) (handler (%handler-for char)))
+    (when (nthcdr (second handler) (%directive-parameters directive))
       (%format-error "~~~a takes at most ~d parameter~:p" char (second handler)))
-    (car handler)))
+    (setf (%directive-handler directive) (car handler))))
 
 (defun %parameter-value (parameter)
   (cond ((eq parameter '%next) (%argument))
         ((eq parameter '%count) (length %*arguments*))
         (t parameter)))
 
-(defun %directive-handler (char)
+(defun %handler-for (char)
   "Return the function for a directive, and the most parameters that it takes."
   (case char
     ((#\A #\S) '(%format-object 4)) ((#\D #\B #\O #\X) '(%format-integer 4))
@@ -177,7 +191,8 @@
         (%format out control (%argument)))))
 
 (defun %format-choice (out directive colon at parameters)
-  (let ((clauses (%ref directive 4)) (last-separator (second (%ref directive 5))))
+  (let ((clauses (%directive-clauses directive))
+        (last-separator (second (%directive-marks directive))))
     (when (and (or colon at) (not (eq (length clauses) (if colon 2 1))))
       (%format-error "~~:[ needs two clauses, and ~~@[ one"))
     (%run-format (cond (colon (if (%argument) (second clauses) (first clauses)))
@@ -185,15 +200,15 @@
                        (t (let ((index (or (car parameters) (%argument))))
                             (cond ((< -1 (%check index integerp integer) (length clauses))
                                    (nth index clauses))
-                                  ((and last-separator (%ref last-separator 2))
+                                  ((and last-separator (%directive-colon last-separator))
                                    (car (last clauses)))))))
                  out)))
 
 (defun %format-each (out directive colon at parameters)
-  (let* ((items (or (car (%ref directive 4)) (%parsed (%argument))))
+  (let* ((items (or (car (%directive-clauses directive)) (%parsed (%argument))))
          (list (if at %*arguments* (%argument)))
          (limit (car parameters))
-         (once (%ref (car (%ref directive 5)) 2)))
+         (once (%directive-colon (car (%directive-marks directive)))))
     (let ((%*arguments* (%check list listp list)) (%*all-arguments* list))
       (%while (and (or %*arguments* once) (not (eq limit 0)))
         (setq once nil limit (and limit (- limit 1)))
@@ -209,7 +224,7 @@
 
 (defun %format-case (out directive colon at parameters)
   (let ((start (%size out)))
-    (unwind-protect (%run-format (car (%ref directive 4)) out)
+    (unwind-protect (%run-format (car (%directive-clauses directive)) out)
       (let ((text (%from out start)))
         (%add (%resize out start nil)
               (cond ((and colon at) (string-upcase text))
@@ -219,25 +234,26 @@
                     (t (string-downcase text))))))))
 
 (defun %format-justified (out directive colon at parameters)
-  (let ((segments nil) (first-mark (car (last (%ref directive 5)))))
-    (if (%ref (car (%ref directive 5)) 2)
-        (%format-block out (%ref directive 4) colon at)
+  (let ((segments nil) (first-mark (car (last (%directive-marks directive)))))
+    (if (%directive-colon (car (%directive-marks directive)))
+        (%format-block out (%directive-clauses directive) colon at)
         (%directive ((width 0) (increment 1) (least 0) (pad #\Space))
-          (%catch '%escape (dolist (clause (%ref directive 4))
+          (%catch '%escape (dolist (clause (%directive-clauses directive))
                              (let ((text (%object t)))
                                (%run-format clause text)
                                (push text segments))))
           (setq segments (reverse segments))
-          (let* ((overflow (and (%ref first-mark 2) (pop segments)))
+          (let* ((overflow (and (%directive-colon first-mark) (pop segments)))
                  (text (%justify (or segments '("")) colon at width increment least pad))
-                 (parameters (mapcar #'%parameter-value (%ref first-mark 1))))
+                 (parameters (mapcar #'%parameter-value (%directive-parameters first-mark))))
             (%directive ((spare 0) (line 72))
               (when (and overflow (> (+ (%column out) (%size text) spare) line))
                 (%add out overflow)))
             (%add out text))))))
 
 (defun %justify (segments before after width increment least pad)
-  (let* ((segments (append (and (or before (not (or after (cdr segments)))) '(""))
+  (let* ((least (if (or before after (cdr segments)) least 0)) ; SBCL's rule for a lone segment
+         (segments (append (and (or before (not (or after (cdr segments)))) '(""))
                            segments
                            (and after '(""))))
          (gaps (- (length segments) 1))

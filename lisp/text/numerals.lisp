@@ -50,17 +50,27 @@
 (defmacro %with-float (width &body body)
   "Run BODY with NUMBER bound to the next argument as a float, if it is a real number."
   `(let ((number (%argument)))
-     (if (realp number)
-         (let ((number (float number))) ,@body)
+     (if (or (floatp number) (and (realp number) (setq number (float number))))
+         (progn ,@body)
          (%pad out (%text-of number nil) (or ,width 0) #\Space nil))))
+
+(defun %plain-fixed-text (number places)
+  "Return NUMBER to so many PLACES, if the kernel's rounding is sure to be SBCL's: it is a float
+that needs at most 15 digits, and is not near halfway."
+  (and (floatp number) (%fixnump places) (< 0 places 7) (< -1e9 number 1e9)
+       (let ((text (%digits number (+ places 1))))
+         (cond ((eq (%ref text (- (%size text) 1)) #\0) (%resize text (- (%size text) 1) nil))
+               ((eq (%ref text (- (%size text) 1)) #\5) nil)
+               (t (%digits number places))))))
 
 (defun %format-fixed (out directive colon at parameters)
   (%directive ((width nil) (places nil) (scale 0) (overflow nil) (pad #\Space))
     (%with-float width
-      (let ((sign (%sign-text number at)))
-        (%fit out
-              (%join sign (%fixed-text number (and width (- width (%size sign))) places scale 0))
-              width overflow pad)))))
+      (let ((text (and (eq scale 0) (not at) (%plain-fixed-text number places))))
+        (unless (and text (or (not width) (<= (%size text) width)))
+          (let* ((sign (%sign-text number at)) (room (and width (- width (%size sign)))))
+            (setq text (%join sign (%fixed-text number room places scale 0)))))
+        (%fit out text width overflow pad)))))
 
 (defun %format-money (out directive colon at parameters)
   (%directive ((places 2) (least 1) (width 0) (pad #\Space))
