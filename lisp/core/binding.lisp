@@ -12,6 +12,15 @@
           ((eq kind '%constant) (%program-error "~s is a constant, and cannot be bound." name))
           (t (eq kind '%special)))))
 
+(defun %check-variables (names)
+  "Refuse NAMES, which one of the model's forms binds together, if any is a keyword or repeats."
+  (%while names
+    (when (keywordp (car names))
+      (%program-error "~s is a keyword, and cannot be used as a variable." (car names)))
+    (when (%memq (car names) (cdr names))
+      (%program-error "The variable ~s is bound more than once." (car names)))
+    (setq names (cdr names))))
+
 (defun %declaration-p (form)
   (and (consp form) (eq (car form) 'declare)))
 
@@ -54,6 +63,8 @@
     (progn
       (when specials
         (setq form `(%hiding ,specials ,form)))
+      (unless (%library-p %scope)
+        (%check-variables (%map '%first-atom bindings)))
       (setq bindings (%reverse-onto bindings nil))
       (%while bindings
         (%let (name value) ((car bindings) nil)
@@ -115,6 +126,9 @@
 
 (defmacro symbol-macrolet (bindings &body body)
   "Run BODY with each symbol in BINDINGS standing for a form."
+  (dolist (binding bindings)
+    (when (or (/= (length binding) 2) (%special-p (car binding) %scope))
+      (%program-error "~s cannot be made a symbol macro." binding)))
   `(%hiding ,(mapcar #'car bindings)
             (%with ,(mapcar (lambda (binding) (cons '%symbol-macro binding)) bindings)
               (locally ,@body))))
@@ -126,6 +140,8 @@
 (defun %progv (symbols values function)
   (if symbols
       (let ((old (%symbol-value (car symbols))))
+        (when (constantp (car symbols))
+          (%program-error "~s is a constant, and cannot be bound." (car symbols)))
         (%symbol-value (car symbols) (if values (car values) (%missing)))
         (%protect (%progv (cdr symbols) (cdr values) function) (%symbol-value (car symbols) old)))
       (funcall function)))
@@ -149,6 +165,8 @@
 
 (defun values-list (list)
   "Return the elements of LIST as multiple values."
+  (unless (%fits-p list 0 t)
+    (%type-error list 'list 'values-list))
   (if list (%values (car list) (cdr list)) (%values nil %*no-values*)))
 
 (defmacro multiple-value-list (form)

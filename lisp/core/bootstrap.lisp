@@ -96,6 +96,8 @@
 
 (defun %cond-form (clauses)
   (when clauses
+    (unless (car clauses)
+      (%malformed (cons 'cond clauses)))
     (if (cdr (car clauses))
         (if (eq (car (car clauses)) t)
             (%progn (cdr (car clauses)))
@@ -107,9 +109,9 @@
   (if (%library-p %scope)
       (%let (expander) ((%plain-lambda name parameters body))
         `(%symbol-expander ',name (%lambda (self %form %scope %one) 3 nil
-                           (if (%fits-p (cdr %form) ,@(%shape (cdr (cdr expander))))
-                               (%apply ,expander (cdr %form))
-                               %form))))
+                                    (if (%fits-p (cdr %form) ,@(%shape (cdr (cdr expander))))
+                                        (%apply ,expander (cdr %form))
+                                        %form))))
       `',name))
 
 (defun %shape (lambda-tail)
@@ -189,10 +191,9 @@
   (car (cdr (cdr (%scope-entry '%operator name scope)))))
 
 (defun %expand-local (meaning form scope)
-  (%let (new) ((if (functionp meaning)
-                   (funcall meaning form scope nil)
-                   (cons 'funcall (cons meaning (cdr form)))))
-    new))
+  (if (functionp meaning)
+      (funcall meaning form scope nil)
+      (cons 'funcall (cons meaning (cdr form)))))
 
 (defun %expand-other (form scope)
   "Expand a symbol that is not a local variable, or a list that does not start with a name."
@@ -201,11 +202,13 @@
         (t (%expand-variable form (%symbol-macro form scope)))))
 
 (defun %expand-variable (name macro)
-  (%symbol-value name)
+  (%symbol-value name)                  ; reads the library's definition, which sets the mark
   (cond (macro (car macro))
         ((eq (%symbol-mark name) '%constant) `',(%symbol-value name))
-        ((and (eq (%symbol-mark name) '%global) (eq (%missing-p (%symbol-value name)) nil)) `(%symbol-value ',name))
-        (t `(%let (%value) ((%symbol-value ',name)) (if (%missing-p %value) (%unbound ',name) %value)))))
+        ((and (eq (%symbol-mark name) '%global) (eq (%missing-p (%symbol-value name)) nil))
+         `(%symbol-value ',name))
+        (t `(%let (%value) ((%symbol-value ',name))
+              (if (%missing-p %value) (%unbound ',name) %value)))))
 
 (defun %symbol-macro (name scope)
   "If NAME is a symbol macro in SCOPE, return a list of its expansion."

@@ -17,10 +17,13 @@
 (defun %same-number-p (a b)
   (and (eq (%kind a) (%kind b))
        (if (eq (%kind a) '%bignum)
-           (and (eq (%ref a 0) (%ref b 0)) (%same-items-p (%ref a 1) (%ref b 1)))
-           (and (%memq (%kind a) '(%ratio %complex))
-                (eql (%ref a 0) (%ref b 0))
-                (eql (%ref a 1) (%ref b 1))))))
+           (and (eq (%bignum-sign a) (%bignum-sign b))
+                (%same-items-p (%bignum-digits a) (%bignum-digits b)))
+           (case (%kind a)
+             (%ratio (and (eql (%ratio-numerator a) (%ratio-numerator b))
+                          (eql (%ratio-denominator a) (%ratio-denominator b))))
+             (%complex (and (eql (%complex-real a) (%complex-real b))
+                            (eql (%complex-imaginary a) (%complex-imaginary b))))))))
 
 (defun equal (a b)
   "Are A and B EQL, or lists, strings, bit vectors or pathnames with EQUAL contents?"
@@ -31,7 +34,7 @@
         ((%missing-p (%kind a)) nil)
         ((stringp a) (and (stringp b) (%same-items-p (%simple a) (%simple b))))
         ((bit-vector-p a) (and (bit-vector-p b) (%same-items-p (%simple a) (%simple b))))
-        ((pathnamep a) (and (pathnamep b) (equal (%ref a 0) (%ref b 0))))
+        ((pathnamep a) (and (pathnamep b) (equal (namestring a) (namestring b))))
         (t (eql a b))))
 
 (defun equalp (a b)
@@ -64,6 +67,8 @@
 
 (defmacro block (name &body body)
   "Run BODY, from which (return-from NAME value) returns at once."
+  (unless (or (%namep name) (eq name nil) (eq name t))
+    (%program-error "The name of a block must be a symbol, and ~s is not." name))
   (if (%mentions-p (if name '(return-from) '(return return-from)) body '%exits)
       (let ((tag (%temp)))
         `(%let (,tag) ((cons nil nil))
@@ -89,9 +94,10 @@
   "Run BODY, in which a symbol or an integer is a tag that GO can jump to."
   (let ((tag (%temp)) (next (%temp)) (entries nil) (steps nil) (count 0))
     (dolist (item body)
-      (if (consp item)
-          (push `(when (<= ,next ,count) ,item) steps)
-          (push `(%tag ,item (%throw ,tag ,(incf count))) entries)))
+      (cond ((consp item) (push `(when (<= ,next ,count) ,item) steps))
+            ((or (not (or (symbolp item) (integerp item))) (find item entries :key #'second))
+             (%program-error "~s cannot be a tag: each is a different symbol or integer." item))
+            (t (push `(%tag ,item (%throw ,tag ,(incf count))) entries))))
     `(%let (,tag ,next) ((cons nil nil) 0)
        (%while (setq ,next (%catch ,tag (%with ,entries ,@(reverse steps) nil)))))))
 
@@ -139,6 +145,11 @@
 
 (defmacro case (key &body clauses)
   "Run the first clause (keys form...) that lists KEY, or the clause for T or OTHERWISE."
+  (%let (rest) (clauses)
+    (%while (cdr rest)
+      (when (%memq (car (car rest)) '(t otherwise))
+        (%program-error "The clause ~s must be the last in its CASE." (car rest)))
+      (setq rest (cdr rest))))
   (%case-form key clauses '%key-test))
 
 (defmacro ecase (key &body clauses)
@@ -149,8 +160,18 @@
        (t (%case-failure %key 'ecase ',(apply #'append (%map 'car clauses)))))))
 
 (defmacro ccase (place &body clauses)
-  "Like ECASE."
-  `(ecase ,place ,@clauses))
+  "Like ECASE, but the restart STORE-VALUE sets PLACE and tries again."
+  (%correctable-case 'case place (%map (lambda (it) (cons (%listify (car it)) (cdr it))) clauses)
+                     `(%case-failure %key 'ccase ',(mapcan (lambda (it) (copy-list (%listify it)))
+                                                           (%map 'car clauses)))))
+
+(defun %correctable-case (operator place clauses failure)
+  `(labels ((%try ()
+              (,operator ,place
+                ,@clauses
+                (t (setf ,place (restart-case ,failure (store-value (%new) %new)))
+                   (%try)))))
+     (%try)))
 
 (defmacro typecase (key &body clauses)
   "Run the first clause (type form...) whose type KEY has."
@@ -161,12 +182,13 @@
   `(typecase ,key ,@clauses (t (%case-failure %key 'etypecase ',(%map 'car clauses)))))
 
 (defmacro ctypecase (place &body clauses)
-  "Like ETYPECASE."
-  `(etypecase ,place ,@clauses))
+  "Like ETYPECASE, but the restart STORE-VALUE sets PLACE and tries again."
+  (%correctable-case 'typecase place clauses
+                     `(%case-failure %key 'ctypecase ',(%map 'car clauses))))
 
 (defun %case-failure (key operator choices)
   (error 'simple-type-error
-         :datum key :expected-type (cons (if (eq operator 'ecase) 'member 'or) choices)
+         :datum key :expected-type (cons (if (%memq operator '(ecase ccase)) 'member 'or) choices)
          :format-control "~s fell through ~s expression. Wanted one of ~:s."
          :format-arguments (list key operator choices)))
 
@@ -182,8 +204,13 @@
       (setq rest (cdr rest)))
     (if rest `((tagbody ,@forms)) forms)))
 
+(defun %check-spec (spec form)
+  (unless (and (consp (cdr spec)) (eq (cdr (cdr (cdr spec))) nil))
+    (%malformed form)))
+
 (defmacro dolist (spec &body body)
   "With SPEC as (variable list [result]), run BODY with the variable bound to each element."
+  (%check-spec spec %form)
   (let ((rest (%temp)))
     `(block nil
        (%let (,rest) (,(car (cdr spec)))
@@ -194,10 +221,13 @@
 
 (defmacro dotimes (spec &body body)
   "With SPEC as (variable count [result]), run BODY with the variable going up from zero."
+  (%check-spec spec %form)
   (let ((count (%temp)) (variable (car spec)))
     `(block nil
        (let ((,count ,(car (cdr spec))) (,variable 0))
          ,@(%declarations body)
+         ,@(unless (%library-p %scope)
+             `((unless (%fixnump ,count) (%check-type ,count 'integer))))
          (%while (< ,variable ,count)
            ,@(%statements body)
            (setq ,variable (+ ,variable 1)))
@@ -205,6 +235,9 @@
 
 (defun %do-form (binder setter specs end body)
   (let ((specs (mapcar #'%listify specs)))
+    (dolist (spec specs)
+      (when (cdddr spec)
+        (%malformed spec)))
     `(block nil
        (,binder ,(mapcar (lambda (spec) (list (car spec) (cadr spec))) specs)
          ,@(%declarations body)

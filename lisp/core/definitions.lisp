@@ -56,6 +56,8 @@
   (%variable-definition name (cons value doc) `(%symbol-value ',name ,value)))
 
 (defun %variable-definition (name more assignment)
+  (when (or (cdr (cdr more)) (and (car (cdr more)) (not (stringp (car (cdr more))))))
+    (%program-error "Only a docstring may follow the value of ~s, and not ~s." name (cdr more)))
   (%symbol-value name)
   (%proclaim-special name)
   `(progn (%proclaim-special ',name)
@@ -71,6 +73,7 @@
 
 (defun %define-constant (name value &optional doc)
   (%check-definable name nil)
+  (%check-type doc '(or null string))
   (when (and (constantp name) (not (equalp value (%symbol-value name))))
     (error "The constant ~s is being redefined, from ~s to ~s." name (%symbol-value name) value))
   (%symbol-value name value)
@@ -80,6 +83,8 @@
 
 (defmacro define-symbol-macro (name expansion)
   "Make the symbol NAME stand for the form EXPANSION."
+  (when (and (not (%library-p %scope)) (%special-p name %scope))
+    (%program-error "~s is a special variable, and cannot be made a symbol macro." name))
   `(progn (%check-definable ',name ,(%library-p %scope))
           (%symbol-expansion ',name '(,expansion))
           ',name))
@@ -142,6 +147,7 @@
 
 (defun special-operator-p (symbol)
   "Is SYMBOL one of the standard's special operators?"
+  (%check symbol symbolp symbol)
   (and (%memq symbol '(block catch eval-when flet function go if labels let let* load-time-value
                        locally macrolet multiple-value-call multiple-value-prog1 progn progv quote
                        return-from setq symbol-macrolet tagbody the throw unwind-protect))
@@ -150,8 +156,8 @@
 (defun %expander (name scope)
   (let ((local (%local-operator name scope)))
     (cond (local (and (functionp local) local))
-          ((%symbol-expander name)
-           (and (not (special-operator-p name)) (not (%symbol-function name)) (%symbol-expander name))))))
+          ((and (%symbol-expander name) (not (%symbol-function name)))
+           (and (not (special-operator-p name)) (not (eq name 'declare)) (%symbol-expander name))))))
 
 (defun macro-function (name &optional scope)
   "Return the function of a form and an environment that expands the macro NAME."
@@ -192,12 +198,24 @@
          (%while (cdr (setq form (cdr form)))
            (eval (car form)))
          (eval (car form)))
-        ((and (or (eq (car form) 'eval-when) (%note (car form) '%macro)) (%symbol-expander (car form)))
-         (eval (macroexpand-1 form)))
+        ((and (or (eq (car form) 'eval-when) (%note (car form) '%macro))
+              (%symbol-expander (car form)))
+         (eval (funcall (%symbol-expander (car form)) form '(nil) nil)))
+        ((%memq (car form) '(locally macrolet symbol-macrolet)) (%eval-each form))
         (t (%eval form))))
+
+(defun %eval-each (form)
+  "Run the body of a LOCALLY, MACROLET or SYMBOL-MACROLET one form at a time, each inside a copy."
+  (let* ((body (%skip-declarations (if (eq (car form) 'locally) (cdr form) (cddr form))))
+         (head (ldiff form body)))
+    (%while (cdr body)
+      (%eval `(,@head ,(pop body))))
+    (%eval `(,@head ,@body))))
 
 (defmacro eval-when (situations &body body)
   "Run BODY if SITUATIONS has :EXECUTE."
+  (unless (subsetp situations '(:compile-toplevel :load-toplevel :execute compile load eval))
+    (%malformed %form))
   (and (intersection situations '(:execute eval)) `(progn ,@body)))
 
 (defmacro load-time-value (form &optional read-only)
@@ -207,5 +225,7 @@
 (defun constantp (form &optional scope)
   "Is FORM sure to have the same value each time?"
   (cond ((consp form) (eq (car form) 'quote))
-        ((%namep form) (%symbol-value form) (or (keywordp form) (eq (%symbol-mark form) '%constant)))
+        ((%namep form)
+         (%symbol-value form)           ; reads the library's definition, which sets the mark
+         (or (keywordp form) (eq (%symbol-mark form) '%constant)))
         (t t)))

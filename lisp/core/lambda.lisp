@@ -19,9 +19,31 @@
       (setq forms (%skip-declarations (cdr forms))))
     `(,@declarations ,@(if name `((block ,name ,@forms)) forms))))
 
+(defun %check-lambda-list (parameters)
+  "Refuse an ordinary lambda list of the model's that is malformed, or repeats a variable."
+  (let ((section nil) (variables nil) (rest parameters))
+    (%while rest
+      (let ((spec (car rest)))
+        (setq rest (cdr rest))
+        (when (cond ((consp spec) (or (%memq section '(nil &rest))
+                                      (cdr (cdr (cdr spec)))
+                                      (and (consp (car spec)) (not (eq section '&key)))))
+                    ((eq spec '&rest) (or (not rest) (%lambda-keyword-p (car rest))))
+                    (t (eq spec '&body)))
+          (%program-error "~s is out of place in the lambda list ~s." spec parameters))
+        (cond ((%lambda-keyword-p spec) (setq section spec))
+              ((eq section '&aux))
+              (t (let ((name (%first-atom spec)))
+                   (setq variables `(,(if (consp name) (car (cdr name)) name)
+                                     ,@(cdr (cdr (%parameter spec)))
+                                     ,@variables)))))))
+    (%check-variables variables)))
+
 ;; (lambda (a &optional (b 1) &key c) ...) becomes, with #:b missing if it was not given,
 ;; (%lambda (self a #:b #:rest) 1 t (let* ((b (if (%missing-p #:b) 1 #:b)) (c ...)) ...)).
 (defun %lambda-form (self parameters body scope)
+  (unless (%library-p scope)
+    (%check-lambda-list parameters))
   (let ((names (list self)) (required 0) (bindings nil) (specials (%declared-special body)))
     (%while (and parameters (eq (%lambda-keyword-p (car parameters)) nil))
       (let ((name (car parameters)))
@@ -179,7 +201,7 @@
 
 (defun %function-name (function)
   (let ((self (car (%parameters function))))
-    (cond ((%generic-p function) (%ref (%generic-p function) 0))
+    (cond ((%generic-p function) (%generic-name (%generic-p function)))
           ((consp self) (car self))
           (t (or (%note self '%stands-for) 'lambda)))))
 
@@ -200,7 +222,7 @@
   (let ((entries (%map (lambda (definition) (%operator-entry definition (%temp))) definitions)))
     `(%let ,(%map (lambda (entry) (car (cdr (cdr entry)))) entries)
            ,(%map (lambda (definition) `(%named-lambda nil ,@definition)) definitions)
-       (%with ,entries (locally ,@body)))))
+       (%with ,(%reverse-onto entries nil) (locally ,@body)))))
 
 ;; A closure that held itself would be a cycle, and never be freed. So a local function reaches
 ;; itself through its "self" variable, and a later sibling through a function that makes it anew.
@@ -264,7 +286,8 @@
                                (%mentions-p symbols item note t)
                                (unless (eq (car item) 'quote) (%mentions-p symbols item note))))
                           ((%namep item)
-                           (or (%memq item symbols) (and (%symbol-notes item) (%note item note)))))))
+                           (or (%memq item symbols)
+                               (and (%symbol-notes item) (%note item note)))))))
       (setq tree (cdr tree)))
     found))
 

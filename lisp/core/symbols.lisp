@@ -20,13 +20,16 @@
 
 (defun gensym (&optional (prefix "G"))
   "Return a new symbol that is in no package."
+  (unless (stringp prefix)
+    (%check-type prefix '(or string (integer 0))))
   (make-symbol (if (integerp prefix)
                    (%join "G" (%digits prefix))
                    (%join (string prefix) (%digits (- (incf *gensym-counter*) 1))))))
 
-(defun gentemp (&optional (prefix "T") package)
-  "Return a new interned symbol."
-  (values (intern (symbol-name (gensym prefix)))))
+(defun gentemp (&optional (prefix "T") (package *package*))
+  "Return a new symbol in PACKAGE."
+  (loop for name = (symbol-name (gensym (%check prefix stringp string)))
+        unless (find-symbol name package) return (values (intern name package))))
 
 (defun boundp (symbol)
   "Does SYMBOL have a value?"
@@ -59,7 +62,7 @@
   "Return the property list of SYMBOL."
   (%note symbol '%plist))
 
-(defsetf symbol-plist (symbol) (new) `(%set-note ,symbol '%plist ,new))
+(defsetf symbol-plist (symbol) (new) `(%set-note ,symbol '%plist (%check-type ,new 'list)))
 
 (defun get (symbol key &optional default)
   "Return the property KEY of SYMBOL."
