@@ -43,13 +43,14 @@
 
 (defun nth (n list)
   "Return element number N of LIST, counting from zero."
-  (car (nthcdr n list)))
+  (car (nthcdr n (if (consp list) list (%check list listp list)))))
 
 (defsetf nth (n list) (new) `(%set-car (nthcdr ,n ,list) ,new))
 
 (defun last (list &optional (n 1))
   "Return the last N conses of LIST."
   (let ((ahead (%check list listp list)))
+    (%check-natural n)
     (%while (consp ahead)
       (if (> n 0) (setq n (- n 1)) (setq list (cdr list)))
       (setq ahead (cdr ahead)))
@@ -61,13 +62,15 @@
 
 (defun nbutlast (list &optional (n 1))
   "Like BUTLAST, but LIST is cut short."
-  (let ((keep (- (length list) n)))
-    (when (> keep 0)
-      (%set-cdr (nthcdr (- keep 1) list) nil)
+  (let ((end (last (%check list listp list) (+ (%check-natural n) 1))))
+    (unless (eq (last list n) list)
+      (when (> n 0)
+        (%set-cdr end nil))
       list)))
 
 (defun ldiff (list tail)
   "Return a copy of the part of LIST before TAIL."
+  (%check list listp list)
   (%collecting
     (%while (and (consp list) (not (eq list tail))) (%collect (pop list)))
     (%set-cdr %tail (if (eql list tail) nil list))))
@@ -120,7 +123,8 @@
 
 (defun mapcar (function list &rest more)
   "Return a list of what FUNCTION returns for the elements of the lists, taken abreast."
-  (cond ((not more) (%map function list))
+  (cond ((not (or (consp list) (not list))) (%type-error list 'list))
+        ((not more) (%map function list))
         ((cdr more) (%map-lists function (cons list more) nil))
         (t (setq more (car more))
            (%collecting
@@ -177,7 +181,7 @@
 (defun get-properties (plist keys)
   "Return the first of KEYS that is in PLIST, its value, and the rest of PLIST from there."
   (%while (and plist (not (%memq (car plist) keys)))
-    (setq plist (cddr plist)))
+    (setq plist (cdr (%check (cdr plist) consp cons))))
   (values (car plist) (cadr plist) plist))
 
 ;;; Trees

@@ -4,12 +4,15 @@
   `(%let (%item) (,item) (if ,key (funcall ,key %item) %item)))
 
 (defun %test (test test-not)
-  (cond (test) (test-not (complement test-not)) (t #'eql)))
+  (cond ((and test test-not) (%program-error ":TEST and :TEST-NOT were both supplied."))
+        (test)
+        (test-not (complement test-not))
+        (t #'eql)))
 
 (defun %matcher (item test test-not)
   "Return a predicate that is true of what matches ITEM."
-  (cond (test (lambda (other) (funcall test item other)))
-        (test-not (lambda (other) (not (funcall test-not item other))))
+  (cond (test-not (%matcher item (%test test test-not) nil))
+        (test (lambda (other) (funcall test item other)))
         ((%missing-p (%kind item)) (lambda (other) (eq item other)))
         (t (lambda (other) (eql item other)))))
 

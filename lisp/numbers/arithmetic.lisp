@@ -82,7 +82,6 @@
 
 (%defprimitive / (a b)
   (cond ((and (%fixnump a) (%fixnump b) (> b 0) (eq (mod a b) 0)) (%floor a b))
-        ((and (%fixnump a) (floatp b) (< (%float 0) b)) (/ (%float a) b))
         ((and (numberp a) (numberp b) (= b 0))
          (%arithmetic-error (if (and (= a 0) (or (floatp a) (floatp b)))
                                 'floating-point-invalid-operation
@@ -186,7 +185,7 @@
 
 (defun + (&optional (a 0) (b 0 b-p) &rest more)
   "Return the sum of the arguments."
-  (setq a (if (or b-p (not (floatp a))) (+ a b) a))
+  (setq a (if b-p (+ a b) (%check a numberp number)))
   (%while more (setq a (+ a (pop more))))
   a)
 

@@ -51,7 +51,9 @@
 
 (defun boole (operation a b)
   "Combine the bits of A and B as OPERATION, one of the BOOLE- constants, says."
-  (case operation
+  (%check a integerp integer)
+  (%check b integerp integer)
+  (case (%check-type operation '(mod 16))
     (0 0) (1 -1) (2 a) (3 b) (4 (lognot a)) (5 (lognot b))
     (t (funcall (elt '(logand logior logxor logeqv lognand lognor logandc1 logandc2 logorc1 logorc2)
                      (- operation 6))
@@ -80,7 +82,7 @@
 
 (defun logcount (integer)
   "Return how many bits of INTEGER differ from its sign."
-  (let ((digits (%magnitude (if (< integer 0) (lognot integer) integer))) (count 0))
+  (let ((digits (%magnitude (max integer (lognot integer)))) (count 0))
     (dotimes (i (%size digits) count)
       (let ((digit (%ref digits i)))
         (%while (> digit 0)
@@ -106,7 +108,9 @@
   "Shift INTEGER left by COUNT bits, or right if COUNT is negative."
   (unless (%fixnump integer)
     (%check integer integerp integer))
-  (cond ((< count -62)
+  (cond ((not (or (%fixnump count) (integerp count))) (%type-error count 'integer))
+        ((eq integer 0) 0)
+        ((< count -62)
          (let ((digits (%magnitude integer)) (whole (%floor (- 0 count) 62)))
            (cond ((< integer 0) (lognot (ash (lognot integer) count)))
                  ((>= whole (%size digits)) 0)

@@ -6,33 +6,11 @@
   `(* ,fixnum 1.0))
 
 (defconstant pi 3.141592653589793 "The ratio of a circle's circumference to its diameter.")
-(defconstant most-positive-double-float 1.7976931348623157e308 "The greatest float.")
-(defconstant most-negative-double-float -1.7976931348623157e308 "The least float.")
-(defconstant least-positive-double-float 5e-324 "The least float above zero.")
-(defconstant least-negative-double-float -5e-324 "The greatest float below zero.")
-(defconstant double-float-epsilon 1.1102230246251568e-16
-  "The least that changes 1.0 upward.")
-
-(defconstant double-float-negative-epsilon 5.551115123125784e-17
-  "The least that changes 1.0 downward.")
-
-(defconstant least-positive-normalized-double-float 2.2250738585072014e-308
-  "The least float above zero that has full precision.")
-
-(defconstant least-negative-normalized-double-float -2.2250738585072014e-308
-  "The greatest float below zero that has full precision.")
-
-(defconstant most-positive-single-float 3.4028235e38 "The greatest single, as a double.")
-(defconstant most-negative-single-float -3.4028235e38 "The least single, as a double.")
-(defconstant least-positive-single-float 1.4012985e-45 "The least single above zero.")
-(defconstant single-float-epsilon 5.960465e-8 "The epsilon of singles, as a double.")
-(defconstant most-positive-long-float most-positive-double-float "The greatest float.")
-(defconstant most-negative-long-float most-negative-double-float "The least float.")
-(defconstant long-float-epsilon double-float-epsilon "The least that changes 1.0 upward.")
 
 (defun float (number &optional prototype)
   "Return the float nearest to NUMBER."
-  (cond ((floatp number) number)
+  (cond ((and prototype (not (floatp prototype))) (%type-error prototype 'float))
+        ((floatp number) number)
         ((%fixnump number) (%float number))
         ((not (rationalp number)) (%type-error number 'real))
         ((and (%exact-as-float-p (numerator number)) (%exact-as-float-p (denominator number)))
@@ -53,9 +31,10 @@
 
 (defun scale-float (float power)
   "Return FLOAT times two to the POWER."
-  (if (> (abs power) 1000)
-      (scale-float (scale-float float (%floor power 2)) (- power (%floor power 2)))
-      (* float (%pow (%float 2) (%float power)))))
+  (cond ((= (%check float floatp float) 0) float)
+        ((> (abs (%check power integerp integer)) 1000)
+         (scale-float (scale-float float (%floor power 2)) (- power (%floor power 2))))
+        (t (* float (%pow 2.0 (%float power))))))
 
 (defun integer-decode-float (float)
   "Return the significand of FLOAT as an integer, its exponent of two, and its sign."
@@ -74,7 +53,7 @@
   "Round FLOAT towards zero."
   (cond ((< float 0.0) (- 0 (%float-to-integer (* -1 float))))
         ((< float 1e15) (let ((nearest (%nearest-integer float)))
-                                 (if (< float (%float nearest)) (- nearest 1) nearest)))
+                          (if (< float (%float nearest)) (- nearest 1) nearest)))
         (t (multiple-value-bind (significand exponent) (integer-decode-float float)
              (ash significand exponent)))))
 
@@ -139,3 +118,41 @@
         (%join (if (< (%id float) 0) "-" "")
                (if (eq (%size whole) 0) "0" whole) "." (if (eq (%size fraction) 0) "0" fraction)
                (if fixed "" (%join "e" (%digits (- point 1)))))))))
+
+;;; The limits. Short and single floats have those of 32 bits, although they are kept as doubles.
+
+(defconstant most-positive-double-float 1.7976931348623157e308 "The greatest.")
+(defconstant most-negative-double-float -1.7976931348623157e308 "The least.")
+(defconstant least-positive-double-float 5e-324 "The least above zero.")
+(defconstant least-negative-double-float -5e-324 "The greatest below zero.")
+(defconstant least-positive-normalized-double-float 2.2250738585072014e-308 "Nearest to zero.")
+(defconstant least-negative-normalized-double-float -2.2250738585072014e-308 "Nearest to zero.")
+(defconstant double-float-epsilon 1.1102230246251568e-16 "The least that 1.0 can gain.")
+(defconstant double-float-negative-epsilon 5.551115123125784e-17 "The least that 1.0 can lose.")
+
+(defconstant most-positive-long-float 1.7976931348623157e308 "The greatest.")
+(defconstant most-negative-long-float -1.7976931348623157e308 "The least.")
+(defconstant least-positive-long-float 5e-324 "The least above zero.")
+(defconstant least-negative-long-float -5e-324 "The greatest below zero.")
+(defconstant least-positive-normalized-long-float 2.2250738585072014e-308 "Nearest to zero.")
+(defconstant least-negative-normalized-long-float -2.2250738585072014e-308 "Nearest to zero.")
+(defconstant long-float-epsilon 1.1102230246251568e-16 "The least that 1.0 can gain.")
+(defconstant long-float-negative-epsilon 5.551115123125784e-17 "The least that 1.0 can lose.")
+
+(defconstant most-positive-single-float 3.4028235e38 "The greatest.")
+(defconstant most-negative-single-float -3.4028235e38 "The least.")
+(defconstant least-positive-single-float 1.4012985e-45 "The least above zero.")
+(defconstant least-negative-single-float -1.4012985e-45 "The greatest below zero.")
+(defconstant least-positive-normalized-single-float 1.1754944e-38 "Nearest to zero.")
+(defconstant least-negative-normalized-single-float -1.1754944e-38 "Nearest to zero.")
+(defconstant single-float-epsilon 5.960465e-8 "The least that 1.0 can gain.")
+(defconstant single-float-negative-epsilon 2.9802326e-8 "The least that 1.0 can lose.")
+
+(defconstant most-positive-short-float 3.4028235e38 "The greatest.")
+(defconstant most-negative-short-float -3.4028235e38 "The least.")
+(defconstant least-positive-short-float 1.4012985e-45 "The least above zero.")
+(defconstant least-negative-short-float -1.4012985e-45 "The greatest below zero.")
+(defconstant least-positive-normalized-short-float 1.1754944e-38 "Nearest to zero.")
+(defconstant least-negative-normalized-short-float -1.1754944e-38 "Nearest to zero.")
+(defconstant short-float-epsilon 5.960465e-8 "The least that 1.0 can gain.")
+(defconstant short-float-negative-epsilon 2.9802326e-8 "The least that 1.0 can lose.")

@@ -32,6 +32,7 @@
         (t (- 0 (%floor (abs a) (abs b))))))
 
 (defun %ceiling (a b)
+  (%check-division a b 'ceiling)
   (- 0 (%floor (* -1 a) b)))
 
 (defun %round (a b)
@@ -74,7 +75,8 @@
 
 (defun %float-quotient (rounder number divisor)
   (multiple-value-bind (quotient remainder) (funcall rounder number divisor)
-    (values (float quotient) remainder)))
+    (values (if (and (eq quotient 0) (floatp remainder)) (* 0.0 number divisor) (float quotient))
+            remainder)))
 
 (defun ffloor (number &optional (divisor 1))
   "Like FLOOR, but the quotient is a float."
@@ -145,16 +147,27 @@
       (setq root (%floor (+ root (%floor integer root)) 2)))
     root))
 
-(defun %check-natural (integer)
-  (if (and (integerp integer) (>= integer 0)) integer (%type-error integer 'unsigned-byte)))
+(defun %check-natural (integer &rest operator)
+  (if (and (integerp integer) (>= integer 0))
+      integer
+      (%type-error integer 'unsigned-byte (car operator))))
+
+(define-compiler-macro %check-natural (integer)
+  `(%check-natural ,integer ',(%enclosing-operator %scope)))
 
 ;;; Parsing
 
 (defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
   "Return the integer written in STRING, and the index where it ends."
-  (let* ((text (%data (%check string stringp string)))
-         (end (%bounds string start end))
-         (i (%skip-blanks text start end))
+  (let ((plain (and (eq start 0) (not end) (eq radix 10) (eq (%kind string) t)
+                    (%parse-fixnum string))))
+    (cond (plain (values plain (%size string)))
+          ((not (and (%fixnump radix) (<= 2 radix 36))) (%type-error radix '(integer 2 36)))
+          (t (%parse-integer (%simple (%check string stringp string))
+                             start (%bounds string start end) radix junk-allowed)))))
+
+(defun %parse-integer (text start end radix junk-allowed)
+  (let* ((i (%skip-blanks text start end))
          (sign (and (< i end) (%memq (%ref text i) '(#\+ #\-)) (%ref text i)))
          (first (if sign (incf i) i)))
     (%while (and (< i end) (%digit-weight (%ref text i) radix))
@@ -166,7 +179,7 @@
                       :format-control (cond ((< i end) "junk in string ~s")
                                             (sign "no digits in string ~s")
                                             (t "no non-whitespace characters in string ~s."))
-                      :format-arguments (list string)))))))
+                      :format-arguments (list text)))))))
 
 (defun %skip-blanks (text start end)
   (%while (and (< start end) (%blank-p (%ref text start)))

@@ -22,7 +22,8 @@
   (cond ((and (eq power 2) (%fixnump base)) (* base base))
         ((not (numberp base)) (%type-error base 'number))
         ((not (integerp power)) (%inexact-power base (%check power numberp number)))
-        ((floatp base) (%pow base (float power)))
+        ((floatp base) (* (if (oddp power) (float-sign base) 1) (%pow (abs base) (float power))))
+        ((and (eq power 0) (floatp (realpart base))) (complex 1.0 0.0))
         ((< power 0) (/ 1 (expt base (- 0 power))))
         ((eq base 2) (ash 1 power))
         ((eq (%kind base) '%ratio)
@@ -82,7 +83,7 @@
 
 (defun cis (angle)
   "Return the point of the unit circle at ANGLE."
-  (complex (cos angle) (sin angle)))
+  (complex (cos (%check angle realp real)) (sin angle)))
 
 (defun sin (angle)
   "Return the sine of ANGLE, in radians."
@@ -114,9 +115,9 @@
       (atan (sqrt (* (- 1 number) (+ 1 number))) number)
       (- (/ pi 2) (asin number))))
 
-(defun atan (y &optional (x 1))
+(defun atan (y &optional (x 1 x-p))
   "Return the angle of the point (X, Y), or the angle whose tangent is Y."
-  (if (and (complexp y) (eq x 1))
+  (if (and (complexp y) (not x-p))
       (- (%times-i (atanh (%times-i y))))
       (%atan (float y) (float x))))
 

@@ -1,4 +1,13 @@
-;;;; Random numbers, from L'Ecuyer's MRG32k3a. A state is its six numbers.
+;;;; Random numbers, from L'Ecuyer's MRG32k3a.
+
+;; The last three numbers of each of its two generators: X1 is the latest of the first.
+(%defrecord random-state
+  %random-x3
+  %random-x2
+  %random-x1
+  %random-y3
+  %random-y2
+  %random-y1)
 
 (defun %seeded-state (seed)
   (let ((state (%object 'random-state)))
@@ -14,7 +23,9 @@
 
 (defun make-random-state (&optional state)
   "Return a copy of STATE or of the current state, or for T a fresh one."
-  (if (eq state t) (%seeded-state (+ (%clock) (random %base))) (%from (or state *random-state*) 0)))
+  (if (eq (%check-type state '(or random-state boolean)) t)
+      (%seeded-state (+ (%clock) (random %base)))
+      (%from (or state *random-state*) 0)))
 
 (defun sb-ext:seed-random-state (seed)
   "Return a state made from the integer SEED. Its numbers are not SBCL's."
@@ -23,14 +34,19 @@
 (defconstant %draws 4294967087)
 
 (defun %draw (state)
-  (let ((x (mod (- (* 1403580 (%ref state 1)) (* 810728 (%ref state 0))) %draws))
-        (y (mod (- (* 527612 (%ref state 5)) (* 1370589 (%ref state 3))) 4294944443)))
-    (%set state 0 (%ref state 1)) (%set state 1 (%ref state 2)) (%set state 2 x)
-    (%set state 3 (%ref state 4)) (%set state 4 (%ref state 5)) (%set state 5 y)
+  (let ((x (mod (- (* 1403580 (%random-x2 state)) (* 810728 (%random-x3 state))) %draws))
+        (y (mod (- (* 527612 (%random-y1 state)) (* 1370589 (%random-y3 state))) 4294944443)))
+    (setf (%random-x3 state) (%random-x2 state)
+          (%random-x2 state) (%random-x1 state)
+          (%random-x1 state) x
+          (%random-y3 state) (%random-y2 state)
+          (%random-y2 state) (%random-y1 state)
+          (%random-y1 state) y)
     (mod (- x y) %draws)))
 
 (defun random (limit &optional (state *random-state*))
   "Return a number of LIMIT's type from zero up to, but not including, LIMIT."
+  (%check state random-state-p random-state)
   (cond ((not (and (or (integerp limit) (floatp limit)) (> limit 0)))
          (%type-error limit '(or (integer 1) (float (0)))))
         ((floatp limit)

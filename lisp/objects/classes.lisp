@@ -1,5 +1,5 @@
-;;;; Classes and instances. An instance is an object whose kind is its class. A class refers to
-;;;; other classes by name, so instances outlive a redefinition.
+;;;; Classes. They refer to each other by name, and one that is defined anew changes in place. So
+;;;; the kind of an instance is a layout: a copy of its class as it was when the instance was made.
 
 (%defrecord %class
   %class-name
@@ -9,7 +9,9 @@
   %class-supers
   %class-direct-slots
   %class-default-initargs
-  %class-report)                        ; a condition's string or function
+  %class-report                         ; a condition's string or function
+  %class-itself                         ; in a layout, the class that it is a copy of
+  %class-layout)                        ; NIL in an outdated layout, and while a parent is undefined
 
 (%defrecord slot
   %slot-name
@@ -22,21 +24,32 @@
 
 (defvar %*built-in-classes*
     '((t) (number t) (real number) (rational real) (integer rational) (fixnum integer)
-      (bignum integer) (ratio rational) (float real) (double-float float) (single-float float)
+      (bignum integer) (ratio rational) (float real) (single-float float)
+      (double-float single-float)       ; the one format of float goes by both names
       (complex number) (character t) (symbol t) (sequence t) (list sequence) (cons list)
       (null symbol list) (array t) (vector array sequence) (string vector) (bit-vector vector)
       (function t) (generic-function function) (standard-generic-function generic-function)
-      (hash-table t) (package t) (pathname t) (random-state t) (restart t) (stream t)
-      (string-stream stream) (file-stream stream) (standard-object t) (structure-object t)
-      (condition t) (method standard-object) (standard-method method) (class standard-object)
-      (standard-class class) (structure-class class) (built-in-class class)))
+      (hash-table t) (package t) (pathname t) (logical-pathname pathname) (random-state t)
+      (readtable t) (restart t) (stream t) (string-stream stream) (file-stream stream)
+      (broadcast-stream stream) (concatenated-stream stream) (echo-stream stream)
+      (synonym-stream stream) (two-way-stream stream) (standard-object t) (structure-object t)
+      (condition t) (method standard-object) (standard-method method) (method-combination t)
+      (class standard-object) (standard-class class) (structure-class class) (built-in-class class))
+  "Each is a name and those of its superclasses.")
 
 (defun find-class (name &optional (error-p t) scope)
   "Return the class called NAME."
   (cond ((%class-p (%symbol-type name)) (%symbol-type name))
         ((assoc name %*built-in-classes*)
-         (%build-class name 'built-in-class (cdr (assoc name %*built-in-classes*)) nil nil))
+         (%build-class name
+                       (cond ((%memq name '(standard-object condition)) 'standard-class)
+                             ((eq name 'structure-object) 'structure-class)
+                             (t 'built-in-class))
+                       (cdr (assoc name %*built-in-classes*)) nil nil))
         (error-p (error "There is no class named ~s." name))))
+
+(defsetf find-class (name &optional error-p scope) (class)
+  `(progn ,error-p ,scope (%check-definable ,name nil) (%symbol-type ,name ,class)))
 
 (defun class-name (class)
   "Return the name of CLASS."
@@ -46,7 +59,7 @@
   "Return the class of OBJECT."
   (let ((kind (%kind object)))
     (if (%class-p kind)
-        kind
+        (%class-itself kind)
         (find-class
          (cond ((integerp object)
                 (if (<= most-negative-fixnum object most-positive-fixnum) 'fixnum 'bignum))
@@ -55,27 +68,31 @@
                ((symbolp object) (if object 'symbol 'null))
                ((characterp object) 'character)
                ((functionp object) (if (%generic-p object) 'standard-generic-function 'function))
-               ((arrayp object) (find-if (lambda (type) (typep object type))
-                                         '(string bit-vector vector array)))
+               ((stringp object) 'string)
+               ((bit-vector-p object) 'bit-vector)
+               ((vectorp object) 'vector)
+               ((arrayp object) 'array)
                ((streamp object) (if (%stream-file object) 'file-stream 'string-stream))
-               (t (case kind
-                    (%ratio 'ratio) (%complex 'complex) (%class (%class-metaclass object)) (t kind))))))))
+               ((eq kind '%ratio) 'ratio)
+               ((eq kind '%complex) 'complex)
+               ((eq kind '%class) (%class-metaclass object))
+               ((assoc kind %*built-in-classes*) kind)
+               (t t))))))
 
 (defun %precedence (object)
   "Return the names of the classes of OBJECT, most specific first."
   (%class-precedence (class-of object)))
 
-(defun %superclasses (name)
-  (%class-supers (find-class name)))
+(defun %ancestors (name)
+  (%class-precedence (find-class name)))
 
 ;; The standard's order: a class comes before its superclasses, and they keep the order that they
 ;; were listed in. Of several that may come next, the parent of the latest class placed wins.
 (defun %linearize (name supers)
   (if (cdr supers)
-      (let* ((left (remove-duplicates (mapcan (lambda (super)
-                                                (copy-list (%class-precedence (find-class super))))
-                                              supers)))
-             (rules (cons (cons name supers) (mapcar (lambda (n) (cons n (%superclasses n))) left)))
+      (let* ((left (remove-duplicates (apply #'append (mapcar #'%ancestors supers))))
+             (rules (cons (cons name supers)
+                          (mapcar (lambda (it) (cons it (%class-supers (find-class it)))) left)))
              (placed (list name)))
         (flet ((free-p (class)
                  (and (%memq class left)
@@ -88,64 +105,165 @@
                   placed)
             (setq left (remove (car placed) left))))
         (reverse placed))
-      (cons name (and supers (%class-precedence (find-class (car supers)))))))
+      (cons name (and supers (%ancestors (car supers))))))
 
 (defun %slot-definition (name &optional initargs initializer shared-p)
-  (%make nil name initargs initializer
+  (%make 'slot name initargs initializer
          (and shared-p (list (if initializer (funcall initializer) (%missing))))))
 
 (defun %inherit-slots (slots direct)
   "Return SLOTS with the more specific definitions DIRECT merged in."
   (dolist (slot direct slots)
-    (let ((old (find (%slot-name slot) slots :key (lambda (old) (%slot-name old)))))
+    (let ((old (%find-slot (%slot-name slot) slots)))
       (setq slots (if old
-                      (substitute (%make nil (%slot-name slot) (append (%slot-initargs slot) (%slot-initargs old))
-                                         (or (%slot-initializer slot) (%slot-initializer old)) (%slot-cell slot))
+                      (substitute (%make 'slot (%slot-name slot)
+                                         (append (%slot-initargs slot) (%slot-initargs old))
+                                         (or (%slot-initializer slot) (%slot-initializer old))
+                                         (%slot-cell slot))
                                   old slots)
-                      (append slots (list slot)))))))
+                      (%append slots (list slot)))))))
 
-(defun %build-class (name metaclass supers direct initargs)
-  (let ((precedence (%linearize name supers)) (slots nil))
-    (dolist (super (%reverse-onto (cdr precedence) nil))
-      (setq slots (%inherit-slots slots (%class-direct-slots (find-class super)))))
-    (%symbol-type name (%make '%class name precedence (%inherit-slots slots direct) metaclass supers
-                         direct initargs nil))))
+(defun %find-slot (name slots)
+  (dolist (slot slots)
+    (when (eq (%slot-name slot) name)
+      (return slot))))
+
+(defun %build-class (name metaclass supers direct initargs &optional old)
+  "Make a class, out of the OLD one if there is one."
+  (let ((class (or old (%resize (%object '%class) 10 nil))))
+    (setf (%class-name class) name
+          (%class-metaclass class) metaclass
+          (%class-supers class) supers
+          (%class-direct-slots class) direct
+          (%class-default-initargs class) initargs
+          (%class-itself class) class)
+    (%symbol-type name class)
+    (%inherit class)))
+
+(defun %inherit (class)
+  "Work out what CLASS gets from its superclasses."
+  (let* ((supers (%class-supers class))
+         (defined (%collecting
+                    (dolist (super supers)
+                      (when (find-class super nil)
+                        (%collect super)))))
+         (precedence (%linearize (%class-name class) (or defined (and supers '(standard-object)))))
+         (slots nil))
+    (dolist (name (%reverse-onto precedence nil))
+      (setq slots (%inherit-slots slots (%class-direct-slots (find-class name)))))
+    (setf (%class-precedence class) precedence
+          (%class-slots class) slots)
+    (%renew-layout class)))
+
+(defun %renew-layout (class)
+  "Give CLASS a new layout, which outdates its instances. A structure's class is its own layout."
+  (when (%class-layout class)
+    (setf (%class-layout (%class-layout class)) nil))
+  (let ((layout (cond ((not (eq (%class-metaclass class) 'standard-class)) class)
+                      ((not (%undefined-ancestor class)) (%from class 0)))))
+    (when layout
+      (setf (%class-layout layout) layout))
+    (setf (%class-layout class) layout)
+    class))
+
+(defun %undefined-ancestor (class)
+  (let ((undefined nil))
+    (dolist (name (%class-precedence class) undefined)
+      (dolist (super (%class-supers (find-class name)))
+        (unless (find-class super nil)
+          (setq undefined super))))))
 
 (defvar %*classes* nil "The names of the model's classes, newest first.")
 
 (defun %define-class (name metaclass supers direct initargs)
-  "Define one of the model's classes, and build anew those that inherit from it."
+  "Define one of the model's classes. It may be defined already, and its superclasses not yet."
   (%check-definable name nil)
-  (let ((class (%build-class name metaclass supers direct initargs)))
-    (dolist (other (reverse (pushnew name %*classes*)) class)
-      (let ((old (find-class other nil)))
-        (when (and old (%memq name (%class-supers old)) (not (eq metaclass 'structure-class)))
-          (setf (%class-report (%define-class other (%class-metaclass old) (%class-supers old)
-                                              (%class-direct-slots old) (%class-default-initargs old)))
-                (%class-report old)))))))
+  (dolist (super supers)
+    (%check-superclass name metaclass super))
+  (let* ((old (find-class name nil))
+         (same-p (and old (eq (%class-name old) name)
+                      (eq metaclass 'standard-class) (eq (%class-metaclass old) metaclass))))
+    (when same-p
+      (%retire-slots old direct))
+    (pushnew name %*classes*)
+    (%update-heirs (%build-class name metaclass supers direct initargs (and same-p old)))))
+
+(defun %check-superclass (name metaclass super)
+  (let ((class (find-class super nil)))
+    (cond ((or (eq super name)
+               (and class (some (lambda (ancestor)
+                                  (%memq name (%class-supers (find-class ancestor))))
+                                (%class-precedence class))))
+           (error "The class ~s cannot be its own superclass." name))
+          ((and class (not (eq super t)) (not (eq (%class-metaclass class) metaclass)))
+           (error "~s is a ~s, and cannot be a superclass of the ~s ~s."
+                  super (%class-metaclass class) metaclass name)))))
+
+(defun %retire-slots (class successors)
+  "Remove the accessors of CLASS, and hand the values of its shared slots to their SUCCESSORS."
+  (dolist (method (%note (%class-name class) '%accessors))
+    (when (%generic-p (fboundp (%method-name method)))
+      (remove-method (fdefinition (%method-name method)) method)))
+  (%set-note (%class-name class) '%accessors nil)
+  (dolist (new successors)
+    (let ((old (%find-slot (%slot-name new) (%class-direct-slots class))))
+      (when (and old (%slot-cell old) (%slot-cell new))
+        (setf (%slot-cell new) (%slot-cell old))))))
+
+(defun %update-heirs (class)
+  "Tell the subclasses of CLASS and the generic functions that it has changed. Return CLASS."
+  (dolist (entry %*generics*)
+    (setf (%generic-cache (cdr entry)) nil))
+  (dolist (name %*classes* class)
+    (let ((heir (find-class name nil)))
+      (when (and heir (eq (%class-metaclass heir) 'standard-class)
+                 (%memq (%class-name class) (%class-supers heir)))
+        (%update-heirs (%inherit heir))))))
 
 (defun %all-options (key options)
   (%collecting (%while (setq options (%find-key options key)) (%collect (pop options)))))
 
 (defun %class-form (definer name supers specs options)
   "Expand DEFCLASS or DEFINE-CONDITION. DEFINER is the function that makes the class."
-  (let ((specs (%map '%listify specs)))
-    (dolist (option options)
-      (unless (%memq (car option) '(:documentation :default-initargs :report))
-        (%unsupported (format nil "The class option ~s" (car option)))))
+  (let ((specs (%map '%listify specs))
+        (initargs (%initarg-forms (cdr (assoc :default-initargs options)))))
+    (%check-distinct (%map 'car specs) "slot")
+    (%check-options options '(:documentation :default-initargs :report :metaclass))
+    (unless (%memq (second (assoc :metaclass options)) '(nil standard-class))
+      (%unsupported "A :METACLASS other than STANDARD-CLASS"))
     `(let ((%class (,definer ',name 'standard-class ',supers (list ,@(%map '%slot-form specs))
-                             (list ,@(%initarg-forms (cdr (assoc :default-initargs options)))))))
+                             (list ,@initargs))))
        (%set-note ',name 'type ,(second (assoc :documentation options)))
        ,@(%map (lambda (spec) `(%define-slot-methods ',name ',spec)) specs)
        %class)))
 
+(defun %check-distinct (names what)
+  (when names
+    (when (%memq (car names) (cdr names))
+      (%program-error "The ~a ~s is given twice." what (car names)))
+    (%check-distinct (cdr names) what)))
+
+(defun %check-options (options known &rest repeatable)
+  "Check that each of OPTIONS starts with a keyword that is KNOWN, or with a REPEATABLE one."
+  (let ((seen nil))
+    (dolist (option options)
+      (unless (%memq (car option) repeatable)
+        (unless (%memq (car option) known)
+          (%program-error "The option ~s is not supported by this Lisp." (car option)))
+        (%check-distinct (push (car option) seen) "option")))))
+
 (defun %initarg-forms (initargs)
   (when initargs
+    (when (%find-key (cddr initargs) (car initargs))
+      (%program-error "The default initarg ~s is given twice." (car initargs)))
     `(',(car initargs) (lambda () ,(cadr initargs)) ,@(%initarg-forms (cddr initargs)))))
 
 (defun %slot-form (spec)
   (%check-keys (cdr spec) '(nil :initarg :initform :reader :writer :accessor :allocation :type
                             :documentation))
+  (dolist (key '(:initform :allocation :type :documentation))
+    (when (cdr (%all-options key (cdr spec)))
+      (%program-error "The slot ~s has more than one ~s." (car spec) key)))
   `(%slot-definition ',(car spec) ',(%all-options :initarg (cdr spec))
                      ,(and (%find-key (cdr spec) :initform)
                            `(lambda () ,(getf (cdr spec) :initform)))
@@ -154,95 +272,17 @@
 (defun %define-slot-methods (class spec)
   (let ((slot (car spec)) (accessors (%all-options :accessor (cdr spec))))
     (dolist (reader (%append accessors (%all-options :reader (cdr spec))))
-      (%add-method reader nil (list class)
-                   (lambda (arguments next)
-                     (%apply (lambda (object) (slot-value object slot)) arguments))))
+      (push (%add-method reader nil (list class) '(object)
+                         (lambda (arguments next)
+                           (%apply (lambda (object) (slot-value object slot)) arguments)))
+            (%note class '%accessors)))
     (dolist (writer (%append (%map (lambda (name) `(setf ,name)) accessors)
                              (%all-options :writer (cdr spec))))
-      (%add-method writer nil (list t class)
-                   (lambda (arguments next)
-                     (%set-slot (second arguments) slot (first arguments)))))))
+      (push (%add-method writer nil (list t class) '(new object)
+                         (lambda (arguments next)
+                           (%apply (lambda (new object) (%set-slot object slot new)) arguments)))
+            (%note class '%accessors)))))
 
 (defmacro defclass (name supers slots &rest options)
   "Define a class."
   (%class-form '%define-class name (or supers '(standard-object)) slots options))
-
-;;; Slots
-
-(defun %slot-index (object name)
-  "Return (index . cell) for the slot NAME, if OBJECT has it."
-  (let ((slots (and (%instance-p object) (%class-slots (%kind object)))) (index 0))
-    (%while (and slots (not (eq (%slot-name (car slots)) name)))
-      (setq slots (cdr slots) index (+ index 1)))
-    (cond (slots (cons index (%slot-cell (car slots))))
-          ((%outdated-p object)
-           (%fill-slots object (%adopt object (find-class (%class-name (%kind object)))) nil)
-           (%slot-index object name)))))
-
-(defun %outdated-p (object)
-  "Was OBJECT made before its class was defined anew?"
-  (and (%instance-p object)
-       (eq (%class-metaclass (%kind object)) 'standard-class)
-       (not (eq (%kind object) (find-class (%class-name (%kind object)))))))
-
-(defun %raw-slot (object name)
-  (let ((place (%slot-index object name)))
-    (cond ((not place) (slot-missing (class-of object) object name 'slot-value))
-          ((cdr place) (cadr place))
-          (t (%ref object (car place))))))
-
-(defun %set-slot (object name new)
-  (let ((place (%slot-index object name)))
-    (cond ((not place) (slot-missing (class-of object) object name 'setf new) new)
-          ((cdr place) (%set-car (cdr place) new))
-          (t (%set object (car place) new)))))
-
-(defgeneric slot-missing (class object name operation &optional new)
-  (:documentation "Called when OBJECT has no slot called NAME.")
-  (:method (class object name operation &optional new)
-    (error "The slot ~s is missing from the object ~s." name object)))
-
-(defun slot-value (object name)
-  "Return the value of the slot NAME of OBJECT."
-  (let ((value (%raw-slot object name)))
-    (if (%missing-p value) (slot-unbound (class-of object) object name) value)))
-
-(defsetf slot-value %set-slot)
-
-(defgeneric slot-unbound (class instance name)
-  (:documentation "Called when an unbound slot is read.")
-  (:method (class instance name) (error 'unbound-slot :name name :instance instance)))
-
-(defun slot-boundp (object name)
-  "Has the slot NAME of OBJECT a value?"
-  (not (%missing-p (%raw-slot object name))))
-
-(defun slot-makunbound (object name)
-  "Take away the value of the slot NAME of OBJECT."
-  (%set-slot object name (%missing))
-  object)
-
-(defun slot-exists-p (object name)
-  "Has OBJECT a slot called NAME?"
-  (and (%slot-index object name) t))
-
-(defun %slot-names (object)
-  (%map (lambda (slot) (%slot-name slot)) (%class-slots (%kind object))))
-
-(defmacro with-slots (slots instance &body body)
-  "Run BODY with each name or (variable name) in SLOTS standing for a slot of INSTANCE."
-  (let ((object (%temp)))
-    `(let ((,object ,instance))
-       (symbol-macrolet ,(mapcar (lambda (spec)
-                                   `(,(%first-atom spec)
-                                     (slot-value ,object ',(car (last (%listify spec))))))
-                                 slots)
-         ,@body))))
-
-(defmacro with-accessors (accessors instance &body body)
-  "Run BODY with each (variable accessor) in ACCESSORS standing for a call on INSTANCE."
-  (let ((object (%temp)))
-    `(let ((,object ,instance))
-       (symbol-macrolet ,(mapcar (lambda (spec) `(,(first spec) (,(second spec) ,object)))
-                                 accessors)
-         ,@body))))

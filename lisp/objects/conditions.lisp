@@ -4,17 +4,24 @@
 (defvar %*handlers* nil
   "Clusters of handlers, innermost first. Each is (type . function) or (type tag clause).")
 
-(defvar %*culprit* nil
-  "The primitive that declined, for the last error that one did: (condition . name).")
-
 (defmacro %check (variable predicate type)
   "Return the value of VARIABLE, which must satisfy PREDICATE."
   `(if (,predicate ,variable) ,variable (%type-error ,variable ',type)))
 
 (defun %type-error (datum type &rest operator)
-  (let ((condition (make-condition 'type-error :datum datum :expected-type type)))
-    (setq %*culprit* (cons condition (car operator)))
-    (error condition)))
+  (error 'type-error :datum datum :expected-type type '%operator (car operator)))
+
+(define-compiler-macro %type-error (datum type)
+  `(%type-error ,datum ,type ',(%enclosing-operator %scope)))
+
+(defun %enclosing-operator (scope)
+  "Return the name of the definition that SCOPE lies in: the outermost function's self holds it."
+  (%let (name) (nil)
+    (progn (%while (cdr scope)
+             (when (consp (car scope))
+               (setq name (car (car scope))))
+             (setq scope (cdr scope)))
+           name)))
 
 (defun %program-error (control &rest arguments)
   (error '%simple-program-error :format-control control :format-arguments arguments))
@@ -33,18 +40,24 @@
 
 (defmacro define-condition (name supers slots &rest options)
   "Define a type of condition."
-  (let ((report (second (assoc :report options))))
-    `(progn (setf (%class-report ,(%class-form (if (%library-p %scope) '%build-class '%define-class)
-                                               name (or supers '(condition)) slots options))
+  (let ((report (second (assoc :report options)))
+        (definer (if (%library-p %scope) '%build-class '%define-class)))
+    `(progn ,@(%map (lambda (super) `(%condition-class ',super)) supers)
+            (setf (%class-report ,(%class-form definer name (or supers '(condition)) slots options))
                   ,(if (or (not report) (stringp report)) report `#',report))
             ',name)))
 
-(defun make-condition (type &rest initargs)
-  "Return a new condition of TYPE."
+(defun %condition-class (type)
   (let ((class (%class-for type)))
     (unless (%memq 'condition (%class-precedence class))
       (error "~s is not a type of condition." type))
-    (%fill-slots (allocate-instance class) t (%with-default-initargs class initargs))))
+    class))
+
+(defun make-condition (type &rest initargs)
+  "Return a new condition of TYPE."
+  (let ((class (%condition-class type)))
+    (%check-keys initargs '(t))
+    (%fill-slots (%allocate class) t (%with-default-initargs class initargs))))
 
 (defun %condition-p (object)
   (and (%instance-p object) (%memq 'condition (%precedence object))))
@@ -56,8 +69,9 @@
           (t (format stream "Condition ~s was signalled." (type-of condition))))))
 
 (defun %condition (datum arguments default-type)
-  (cond ((%condition-p datum) datum)
-        ((symbolp datum) (apply #'make-condition datum arguments))
+  "Return the condition that DATUM and ARGUMENTS, as given to SIGNAL or ERROR, stand for."
+  (cond ((%condition-p datum) (if arguments (%type-error arguments 'null) datum))
+        ((or (symbolp datum) (%class-p datum)) (apply #'make-condition datum arguments))
         ((or (stringp datum) (functionp datum))
          (make-condition default-type :format-control datum :format-arguments arguments))
         (t (%type-error datum '(or string symbol condition)))))
@@ -89,9 +103,10 @@
 
 (defun warn (datum &rest arguments)
   "Signal a warning. Unless a handler muffles it, it is printed on *ERROR-OUTPUT*."
-  (let ((condition (%condition datum arguments 'simple-warning)))
-    (restart-case (progn (signal condition) (format *error-output* "~&WARNING: ~a~%" condition))
-      (muffle-warning () nil))))
+  (let ((condition (%check-type (%condition datum arguments 'simple-warning) 'warning)))
+    (unless (restart-case (signal condition) (muffle-warning () t))
+      (format *error-output* "~&WARNING: ~a~%" condition))
+    nil))
 
 (defmacro handler-bind (bindings &body body)
   "Run BODY with a handler function for each (type function) in BINDINGS."

@@ -36,7 +36,16 @@
 (define-condition %simple-file-error (simple-condition file-error) ())
 (define-condition %simple-storage-condition (simple-condition storage-condition) ())
 
-(define-condition type-error (error) ((%datum :initarg :datum) (%type :initarg :expected-type))
+(defvar %*mixed-conditions*
+    '(simple-error simple-warning simple-type-error reader-error %simple-program-error
+      %simple-control-error %simple-parse-error %simple-reader-error %simple-package-error
+      %simple-file-error %simple-storage-condition)
+  "Those with more than one parent, which SUBTYPEP must know of even before they are read.")
+
+(define-condition type-error (error)
+  ((%datum :initarg :datum)
+   (%type :initarg :expected-type)
+   (%operator :initarg %operator :initform nil))
   (:report (lambda (condition stream)
              (let ((*print-length* (or *print-length* 20)) (*print-level* (or *print-level* 6)))
                (%tell condition stream "The value ~s is not of type ~s" '%datum '%type)))))

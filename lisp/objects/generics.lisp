@@ -1,8 +1,11 @@
-;;;; Generic functions and their methods.
+;;;; Defining generic functions and their methods. dispatch.lisp calls them.
 
 (%defrecord generic
   %generic-name
+  %generic-parameters                   ; its lambda list, or :UNKNOWN until a method gives it one
   %generic-methods
+  %generic-initial-methods              ; those that the DEFGENERIC form itself gave
+  %generic-order                        ; the positions of the required arguments, weightiest first
   %generic-combination                  ; (operator order), or NIL for the standard one
   %generic-cache                        ; see %EFFECTIVE-METHOD
   %generic-eql-values)                  ; the objects that some method is specialised on
@@ -11,8 +14,8 @@
   %method-name
   %method-qualifier
   %method-specializers                  ; each a class's name or (eql object)
-  %method-function                      ; takes the list of arguments, and the next one or NIL
-  %method-keys)
+  %method-parameters
+  %method-function)                     ; see %CHAIN-METHODS
 
 (defvar %*generics* nil "Each generic function, as (function . record).")
 
@@ -25,10 +28,10 @@
            (%define-function name (%new-generic name)))
           ((not (and (%symbol-function symbol) (%generic-p (%symbol-function symbol))))
            (%program-error "~s already names an ordinary function or a macro." name)))
-    (%note symbol '%generic)))
+    (%generic-p (%symbol-function symbol))))
 
 (defun %new-generic (name)
-  (let ((generic (%make nil name nil nil nil nil)))
+  (let ((generic (%make 'generic name :unknown nil nil nil nil nil nil)))
     (%set-note (%function-symbol name) '%generic generic)
     (caar (push (cons (lambda (&rest arguments)
                         (funcall (or (%by-class generic (%kind (car arguments)))
@@ -37,102 +40,179 @@
                       generic)
                 %*generics*))))
 
-(defun %define-generic (name parameters combination doc)
+(defun %define-generic (name parameters order combination)
+  "Define the generic function NAME, or change it. It loses the methods of its last DEFGENERIC."
+  (let* ((generic (%ensure-generic name))
+         (methods (%generic-methods generic))
+         (required (%required-part parameters)))
+    (dolist (method (%generic-initial-methods generic))
+      (setq methods (remove method methods)))
+    (dolist (method methods)
+      (%check-congruent name parameters (%method-parameters method)))
+    (when (and order (not (and (subsetp required order) (= (length order) (length required)))))
+      (%program-error "~s is not an order of the required parameters ~s." order required))
+    (setf (%generic-parameters generic) parameters
+          (%generic-methods generic) methods
+          (%generic-order generic) (%map (lambda (it) (position it required)) order)
+          (%generic-combination generic) (unless (eq (car combination) 'standard) combination)
+          (%generic-cache generic) nil)
+    (%set-note (%function-symbol name) '%lambda-list parameters)
+    generic))
+
+(defun ensure-generic-function (name &key (lambda-list :unknown) argument-precedence-order
+                                       documentation environment)
+  "Return the generic function NAME, which is made if there is none."
   (let ((generic (%ensure-generic name)))
-    (setf (%generic-combination generic) (unless (eq (car combination) 'standard) combination))
-    (setf (%generic-cache generic) nil)
-    (%set-note (%function-symbol name) 'function doc)
-    (%set-note (%function-symbol name) '%lambda-list parameters)))
+    (unless (eq lambda-list :unknown)
+      (setf (%generic-initial-methods generic) nil)
+      (%define-generic name lambda-list argument-precedence-order (%generic-combination generic)))
+    (fdefinition name)))
 
 (defmacro defgeneric (name parameters &rest options)
   "Define a generic function, with any methods that OPTIONS give."
-  (dolist (option options)
-    (unless (%memq (car option) '(:documentation :method :method-combination declare))
-      (%unsupported (format nil "The DEFGENERIC option ~s" option))))
-  `(progn ,@(and (%library-p %scope) `((%symbol-function ',name (%new-generic ',name))))
-          (%define-generic ',name ',parameters ',(cdr (assoc :method-combination options))
-                           ,(second (assoc :documentation options)))
-          ,@(mapcan (lambda (option)
-                      (and (eq (car option) :method) (list (%method-form name (cdr option)))))
-                    options)
-          (fdefinition ',name)))
+  (let ((combination (cdr (assoc :method-combination options)))
+        (methods (%collecting
+                   (dolist (option options)
+                     (when (eq (car option) :method)
+                       (%collect (%method-form name (cdr option))))))))
+    (%check-options options '(:documentation :method-combination :argument-precedence-order)
+                    :method 'declare)
+    (unless (%memq (car combination) '(nil standard + and append list max min nconc or progn))
+      (%unsupported (format nil "The method combination ~s" (car combination))))
+    (dolist (parameter parameters)
+      (when (and (consp parameter) (cdr parameter))
+        (%program-error "~s in a DEFGENERIC can have no default or class." (car parameter))))
+    `(progn ,@(and (%library-p %scope) `((%symbol-function ',name (%new-generic ',name))))
+            (setf (%generic-initial-methods
+                   (%define-generic ',name ',parameters
+                                    ',(cdr (assoc :argument-precedence-order options))
+                                    ',combination))
+                  (list ,@methods))
+            (%set-note (%function-symbol ',name) 'function ,(second (assoc :documentation options)))
+            (fdefinition ',name))))
 
 (defmacro defmethod (name &rest definition)
   "Add a method to the generic function NAME: a qualifier if any, a lambda list and a body."
   (%method-form name definition))
 
 (defun %required-part (parameters)
-  (ldiff parameters (member-if #'%lambda-keyword-p parameters)))
+  "Return the PARAMETERS that come before the first lambda list keyword."
+  (and parameters (not (%lambda-keyword-p (car parameters)))
+       (cons (car parameters) (%required-part (cdr parameters)))))
+
+(defun %positional-count (parameters)
+  (+ (length (%required-part parameters))
+     (length (%required-part (cdr (%memq '&optional parameters))))))
+
+(defun %keywords (parameters)
+  "Return the keywords that the lambda list PARAMETERS names, and its &ALLOW-OTHER-KEYS."
+  (%append (%map (lambda (spec)
+                   (let ((key (%first-atom spec)))
+                     (if (consp key) (car key) (%keyword key))))
+                 (%required-part (cdr (%memq '&key parameters))))
+           (and (%memq '&allow-other-keys parameters) '(&allow-other-keys))))
+
+(defun %check-congruent (name generic method)
+  "Check that a method with the lambda list METHOD can take whatever the GENERIC one can."
+  (flet ((shape (parameters)
+           (list (length (%required-part parameters))
+                 (%positional-count parameters)
+                 (not (or (%memq '&rest parameters) (%memq '&key parameters))))))
+    (unless (and (equal (shape generic) (shape method))
+                 (or (not (%memq '&key method))
+                     (%memq '&allow-other-keys method)
+                     (subsetp (%keywords generic) (cons '&allow-other-keys (%keywords method)))))
+      (%program-error "A method's lambda list ~:a does not fit ~:a, that of the generic function ~
+                       ~s. To start afresh, call (fmakunbound '~:*~s)." method generic name))))
 
 (defun %method-form (name definition)
   (let* ((qualifier (and (not (listp (car definition))) (pop definition)))
          (required (%required-part (car definition)))
          (others (nthcdr (length required) (car definition)))
-         (keys (cdr (ldiff (%memq '&key others) (%memq '&aux others))))
-         (call `(%apply (%named-lambda nil ,name
-                                       (,@(%map '%first-atom required)
-                                        ,@(ldiff others (%memq '&aux others))
-                                        ,@(and (%memq '&key others)
-                                               (not (%memq '&allow-other-keys others))
-                                               '(&allow-other-keys))
-                                        ,@(%memq '&aux others))
+         (auxiliary (%memq '&aux others))
+         (parameters (%append (%map '%first-atom required) (ldiff others auxiliary)))
+         ;; Keywords are checked against all the applicable methods together, so not here.
+         (leniency (and (%memq '&key others) (not (%memq '&allow-other-keys others))
+                        '(&allow-other-keys)))
+         (call `(%apply (%named-lambda nil ,name (,@parameters ,@leniency ,@auxiliary)
                           ,@(cdr definition))
                         %arguments)))
-    `(%add-method ',name ',qualifier (list ,@(%map '%specializer-form required))
+    `(%add-method ',name ',qualifier (list ,@(%map '%specializer-form required)) ',parameters
                   (lambda (%arguments %next)
                     ,(if (%mentions-p '(call-next-method next-method-p) definition '%macro)
                          `(flet ((call-next-method (&rest %new)
-                                   (%call-next ',name %next (or %new %arguments)))
-                                 (next-method-p () (and %next t)))
+                                   (%call-next %next (or %new %arguments)))
+                                 (next-method-p () (functionp %next)))
                             ,call)
-                         call))
-                  ',(%map (lambda (spec)
-                            (let ((key (%first-atom spec)))
-                              (cond ((consp key) (car key))
-                                    ((%lambda-keyword-p key) key)
-                                    (t (%keyword key)))))
-                          keys))))
+                         call)))))
 
 (defun %specializer-form (parameter)
   (let ((specializer (if (and (consp parameter) (cdr parameter)) (second parameter) t)))
     (if (consp specializer) `(list 'eql ,(second specializer)) `',specializer)))
 
-(defun %call-next (name next arguments)
-  (if next
-      (funcall next arguments)
-      (error "There is no next method for ~s when called with arguments ~s." name arguments)))
+(defun %specializer (designator)
+  (if (consp designator) designator (%class-name (%class-for designator))))
 
-(defun %add-method (name qualifier specializers function &optional keys)
-  (let ((generic (%ensure-generic name))
-        (method (%make 'standard-method name qualifier specializers function keys)))
-    (dolist (specializer specializers)
-      (if (consp specializer)
-          (pushnew (second specializer) (%generic-eql-values generic))
-          (find-class specializer)))
-    (unless (or (%memq qualifier (list (car (%generic-combination generic)) :around))
-                (and (not (%generic-combination generic)) (%memq qualifier '(:before :after))))
-      (error "The qualifier ~s does not suit the generic function ~s." qualifier name))
-    (dolist (other (%generic-methods generic))
-      (unless (eq (length (%method-specializers other)) (length specializers))
-        (error "The methods of ~s must all have ~d required argument~:p."
-               name (length (%method-specializers other)))))
+(defun %add-method (name qualifier specializers parameters function)
+  (let ((specializers (%map '%specializer specializers)))
+    (%attach-method (%ensure-generic name)
+                    (%make 'standard-method name qualifier specializers parameters function))))
+
+(defun %attach-method (generic method)
+  "Make METHOD one of GENERIC's, in place of any with its qualifier and specializers."
+  (let ((name (%generic-name generic)) (parameters (%method-parameters method)))
+    (when (eq (%generic-parameters generic) :unknown)
+      (%define-generic name (ldiff parameters (cdr (%memq '&key parameters))) nil nil))
+    (%check-congruent name (%generic-parameters generic) parameters)
+    (unless (%generic-combination generic)
+      (%check-qualifier generic method))
+    (dolist (specializer (%method-specializers method))
+      (when (consp specializer)
+        (pushnew (second specializer) (%generic-eql-values generic))))
     (when (%generic-methods generic)
       (%set-note (%function-symbol name) '%extended t))
-    (setf (%generic-methods generic) (cons method (remove (%find-method generic qualifier specializers)
-                                         (%generic-methods generic))))
-    (setf (%generic-cache generic) nil)
+    (let ((old (%find-method generic (%method-qualifier method) (%method-specializers method))))
+      (when old
+        (setf (%generic-methods generic) (remove old (%generic-methods generic)))))
+    (push method (%generic-methods generic))
+    (setf (%method-name method) name
+          (%generic-cache generic) nil)
     method))
+
+(defun %check-qualifier (generic method)
+  (let ((operator (car (%generic-combination generic))) (qualifier (%method-qualifier method)))
+    (unless (%memq qualifier (if operator (list operator :around) '(nil :before :after :around)))
+      (error "The qualifier ~s does not suit the generic function ~s."
+             qualifier (%generic-name generic)))))
 
 (defun %find-method (generic qualifier specializers)
   (dolist (method (%generic-methods generic))
-    (when (and (eq (%method-qualifier method) qualifier) (equal (%method-specializers method) specializers))
+    (when (and (eq (%method-qualifier method) qualifier)
+               (equal (%method-specializers method) specializers)
+               (every (lambda (a b) (or (atom a) (eql (second a) (second b))))
+                      (%method-specializers method) specializers))
       (return method))))
 
 (defun find-method (function qualifiers specializers &optional (error-p t))
   "Return the method of the generic FUNCTION that has the given QUALIFIERS and SPECIALIZERS."
-  (or (%find-method (%generic-of function) (car qualifiers)
-                    (mapcar (lambda (it) (if (%class-p it) (class-name it) it)) specializers))
-      (and error-p (error "~s has no method for ~s." function specializers))))
+  (let ((generic (%generic-of function)))
+    (unless (= (length specializers) (%required-count generic))
+      (error "~s takes ~d specializer~:p." function (%required-count generic)))
+    (or (%find-method generic (car qualifiers) (%map '%specializer specializers))
+        (and error-p (error "~s has no method for ~s." function specializers)))))
+
+(defun %required-count (generic)
+  (let ((parameters (%generic-parameters generic)))
+    (if (listp parameters) (length (%required-part parameters)) 0)))
+
+(defun add-method (function method)
+  "Put METHOD, which no other generic function may have, into the generic FUNCTION."
+  (let ((owner (%generic-p (fboundp (%method-name (%check-type method 'method))))))
+    (when (and owner (not (eq owner (%generic-of function)))
+               (%memq method (%generic-methods owner)))
+      (error "~s belongs to another generic function." method))
+    (%attach-method (%generic-of function) method)
+    function))
 
 (defun remove-method (function method)
   "Take METHOD out of the generic FUNCTION."
@@ -143,7 +223,12 @@
 
 (defun method-qualifiers (method)
   "Return the qualifiers of METHOD."
-  (and (%method-qualifier method) (list (%method-qualifier method))))
+  (%listify (%method-qualifier (%check-type method 'method))))
+
+(defun function-keywords (method)
+  "Return the keywords that METHOD names, and whether it allows others."
+  (let ((keys (%keywords (%method-parameters (%check-type method 'method)))))
+    (values (remove '&allow-other-keys keys) (and (%memq '&allow-other-keys keys) t))))
 
 (defun compute-applicable-methods (function arguments)
   "Return the methods of the generic FUNCTION that suit ARGUMENTS, most specific first."
@@ -151,84 +236,3 @@
 
 (defun %generic-of (function)
   (or (%generic-p function) (%type-error function 'generic-function)))
-
-;;; Dispatch
-
-(defun %rank (specializer argument)
-  "Return how far SPECIALIZER is from ARGUMENT's own class, or NIL if it does not fit."
-  (if (consp specializer)
-      (and (eql (second specializer) argument) -1)
-      (position specializer (%precedence argument))))
-
-(defun %applicable-methods (generic arguments)
-  (let ((ranked nil))
-    (dolist (method (and generic (%generic-methods generic)))
-      (let ((ranks (mapcar #'%rank (%method-specializers method) arguments)))
-        (unless (%memq nil ranks)
-          (push (cons method ranks) ranked))))
-    (%map 'car (sort ranked (lambda (a b)
-                              (let ((index (mismatch (cdr a) (cdr b))))
-                                (and index (< (nth index (cdr a)) (nth index (cdr b))))))))))
-
-(defmacro %by-class (generic class)
-  "The short cut for the usual case: one required argument, of a CLASS that has been seen before."
-  `(let ((%class ,class) (%branches (if (%generic-eql-values ,generic) nil (cdr (%generic-cache ,generic)))))
-     (%while (if (consp %branches) (not (eq (car (car %branches)) %class)) nil)
-       (setq %branches (cdr %branches)))
-     (and (consp %branches) (functionp (cdr (car %branches))) (cdr (car %branches)))))
-
-(defun %effective-method (generic arguments)
-  "Return a function of ARGUMENTS. It is remembered in a tree, with a level for each required one."
-  (let ((node (or (%generic-cache generic) (setf (%generic-cache generic) (list nil))))
-        (required (and (%generic-methods generic) (%method-specializers (car (%generic-methods generic)))))
-        (rest arguments))
-    (%while (and required rest)
-      (let ((key (or (and (%generic-eql-values generic) (member (car rest) (%generic-eql-values generic)))
-                     (class-of (car rest))))
-            (branches (cdr node)))
-        (%while (and branches (not (eq (car (car branches)) key)))
-          (setq branches (cdr branches)))
-        (setq node (car (or branches (push (list key) (cdr node))))))
-      (setq required (cdr required) rest (cdr rest)))
-    (if required
-        (%combine-methods generic (%applicable-methods generic arguments))
-        (or (cdr node)
-            (%set-cdr node (%combine-methods generic (%applicable-methods generic arguments)))))))
-
-(defun %chain-methods (functions last)
-  (if functions
-      (let ((function (car functions)) (next (%chain-methods (cdr functions) last)))
-        (lambda (arguments) (funcall function arguments next)))
-      last))
-
-(defun %combine-methods (generic methods)
-  (flet ((qualified (qualifier)
-           (%collecting (dolist (method methods)
-                          (when (eq (%method-qualifier method) qualifier)
-                            (%collect (%method-function method)))))))
-    (let* ((operator (car (%generic-combination generic)))
-           (primaries (if (eq (second (%generic-combination generic)) :most-specific-last)
-                          (reverse (qualified operator))
-                          (qualified operator)))
-           (primary (%chain-methods primaries nil))
-           (before (qualified :before)) (after (reverse (qualified :after))))
-      (if primaries
-          (%chain-methods
-           (qualified :around)
-           (cond (operator (eval `(lambda (%arguments)
-                                    (,operator ,@(mapcar (lambda (it) `(funcall ,it %arguments nil))
-                                                         primaries)))))
-                 ((or before after)
-                  (lambda (arguments)
-                    (dolist (function before) (funcall function arguments nil))
-                    (multiple-value-prog1 (funcall primary arguments)
-                      (dolist (function after) (funcall function arguments nil)))))
-                 (t primary)))
-          (lambda (arguments)
-            (apply #'no-applicable-method (fdefinition (%generic-name generic)) arguments))))))
-
-(defgeneric no-applicable-method (function &rest arguments)
-  (:documentation "Called when no method of a generic FUNCTION suits its ARGUMENTS.")
-  (:method (function &rest arguments)
-    (error "There is no applicable method for the generic function ~s when called with ~
-            arguments ~s." function arguments)))

@@ -4,49 +4,94 @@
   %restart-name
   %restart-function
   %restart-report                       ; a string, a function of a stream, or NIL
-  %restart-test)
+  %restart-test
+  %restart-interactive)                 ; a function that returns a list of arguments, or NIL
 
 (defvar %*restarts* nil "The restarts in force, innermost first.")
+(defvar %*associations* nil "Lists (condition restart...) of restarts meant for one condition.")
 
 (defmacro restart-bind (bindings &body body)
   "Run BODY with a restart for each (name function) in BINDINGS."
-  `(let ((%*restarts* (list* ,@(mapcar (lambda (binding)
-                                         `(%make 'restart ',(first binding) ,(second binding)
-                                                 ,(getf (cddr binding) :report-function)
-                                                 ,(getf (cddr binding) :test-function)))
-                                       bindings)
+  `(let ((%*restarts* (list* ,@(%map (lambda (it) `(%new-restart ',(car it) ,@(cdr it))) bindings)
                              %*restarts*)))
+     ,@body))
+
+(defun %new-restart (name function &key report-function test-function interactive-function)
+  (%make 'restart name function report-function test-function interactive-function))
+
+(defmacro with-condition-restarts (condition restarts &body body)
+  "Run BODY with RESTARTS hidden from those who look on behalf of another CONDITION."
+  `(let ((%*associations* (cons (cons ,condition ,restarts) %*associations*)))
      ,@body))
 
 (defmacro restart-case (form &rest clauses)
   "Run FORM. If a restart (name lambda-list ...) of CLAUSES is invoked, leave it and run that."
   (let ((done (%temp)) (chosen (%temp)))
     (flet ((binding (clause)
-             (let ((body (cddr clause)) (report nil) (test nil))
+             (let ((body (cddr clause)) (options nil))
                (%while (and (%memq (car body) '(:report :interactive :test)) (cdr body))
-                 (case (pop body)
-                   (:report (setq report (car body)))
-                   (:test (setq test `#',(car body))))
-                 (pop body))
+                 (setq options (list* (case (car body)
+                                        (:report :report-function)
+                                        (:test :test-function)
+                                        (t :interactive-function))
+                                      (if (stringp (second body)) (second body) `#',(second body))
+                                      options))
+                 (setq body (cddr body)))
                `(,(car clause)
                  (lambda (&rest %arguments)
                    (return-from ,chosen (cons (lambda ,(cadr clause) ,@body) %arguments)))
-                 :test-function ,test
-                 :report-function ,(if (or (not report) (stringp report)) report `#',report)))))
+                 ,@options))))
       `(block ,done
          (let ((%choice (block ,chosen
-                          (restart-bind ,(mapcar #'binding clauses) (return-from ,done ,form)))))
+                          (restart-bind ,(mapcar #'binding clauses)
+                            (return-from ,done ,(%associating form (length clauses) %scope))))))
            (%apply (car %choice) (cdr %choice)))))))
+
+(defun %associating (form count scope)
+  "If FORM does nothing but signal a condition, tie the COUNT innermost restarts to that."
+  (let ((call (if (and (consp form) (%namep (car form)) (not (%note (car form) '%macro)))
+                  form
+                  (macroexpand form scope))))
+    (if (and (consp call) (%memq (car call) '(signal error cerror warn)))
+        `(%signal-with-restarts ,count ',(car call) ,@(cdr call))
+        form)))
+
+(defun %signal-with-restarts (count operator &rest arguments)
+  (let* ((control (and (eq operator 'cerror) (pop arguments)))
+         (condition (%condition (car arguments)
+                                (and (not (and control (%condition-p (car arguments))))
+                                     (cdr arguments))
+                                (case operator
+                                  (signal 'simple-condition)
+                                  (warn 'simple-warning)
+                                  (t 'simple-error)))))
+    (with-condition-restarts condition (ldiff %*restarts* (nthcdr count %*restarts*))
+      (if control
+          (apply #'cerror control condition (cdr arguments))
+          (funcall operator condition)))))
 
 (defmacro with-simple-restart ((name control &rest arguments) &body body)
   "Run BODY. If the restart NAME is invoked, return NIL and T."
-  `(restart-case (progn ,@body)
+  `(restart-case ,(%progn body)
      (,name () :report (lambda (%stream) (format %stream ,control ,@arguments))
        (values nil t))))
 
+(defun cerror (continue-control datum &rest arguments)
+  "Signal an error that the CONTINUE restart can return from."
+  (with-simple-restart (continue "~?" continue-control arguments)
+    (error (if (%condition-p datum) datum (%condition datum arguments 'simple-error))))
+  nil)
+
+;;; Finding and invoking them
+
 (defun compute-restarts (&optional condition)
-  "Return the restarts in force."
-  (remove-if (lambda (it) (and (%restart-test it) (not (funcall (%restart-test it) condition)))) %*restarts*))
+  "Return the restarts in force, but for those that are meant for another CONDITION."
+  (remove-if-not (lambda (restart)
+                   (let ((owners (remove-if-not (lambda (it) (%memq restart it)) %*associations*))
+                         (test (%restart-test restart)))
+                     (and (or (not condition) (not owners) (assoc condition owners))
+                          (or (not test) (funcall test condition)))))
+                 %*restarts*))
 
 (defun restart-name (restart)
   "Return the name of RESTART."
@@ -55,38 +100,48 @@
 (defun find-restart (name &optional condition)
   "Return the innermost restart called NAME, or NIL."
   (find-if (lambda (restart) (or (eq restart name) (eq (%restart-name restart) name)))
-           (if (symbolp name) (compute-restarts condition) %*restarts*)))
+           (if (or condition (symbolp name)) (compute-restarts condition) %*restarts*)))
+
+(defun %active-restart (name &optional condition)
+  (or (find-restart name condition) (%control-error "No restart ~s is active." name)))
+
+(defun %control-error (control &rest arguments)
+  (error '%simple-control-error :format-control control :format-arguments arguments))
 
 (defun invoke-restart (name &rest arguments)
   "Call the restart NAME on ARGUMENTS."
-  (%apply (%restart-function
-           (or (find-restart name)
-               (error '%simple-control-error :format-control "No restart ~s is active."
-                                             :format-arguments (list name))))
-          arguments))
+  (%apply (%restart-function (%active-restart name)) arguments))
 
-(defun cerror (continue-control datum &rest arguments)
-  "Signal an error that the CONTINUE restart can return from."
-  (with-simple-restart (continue "~?" continue-control arguments)
-    (apply #'error datum arguments))
-  nil)
+(defun invoke-restart-interactively (name)
+  "Call the restart NAME on the arguments that its :INTERACTIVE function returns."
+  (let ((restart (%active-restart name)))
+    (%apply (%restart-function restart)
+            (and (%restart-interactive restart) (funcall (%restart-interactive restart))))))
+
+(defun %leave-by-restart (name condition)
+  (invoke-restart (%active-restart name condition))
+  (%control-error "The restart ~s returned." name))
+
+(defun %try-restart (name condition &rest arguments)
+  (let ((restart (find-restart name condition)))
+    (and restart (%apply (%restart-function restart) arguments))))
 
 (defun abort (&optional condition)
   "Invoke the ABORT restart."
-  (invoke-restart 'abort))
+  (%leave-by-restart 'abort condition))
 
 (defun muffle-warning (&optional condition)
   "Invoke the MUFFLE-WARNING restart, so that a warning is not printed."
-  (invoke-restart 'muffle-warning))
+  (%leave-by-restart 'muffle-warning condition))
 
 (defun continue (&optional condition)
   "Invoke the CONTINUE restart, if there is one."
-  (and (find-restart 'continue) (invoke-restart 'continue)))
+  (%try-restart 'continue condition))
 
 (defun use-value (value &optional condition)
   "Invoke the USE-VALUE restart, if there is one."
-  (and (find-restart 'use-value) (invoke-restart 'use-value value)))
+  (%try-restart 'use-value condition value))
 
 (defun store-value (value &optional condition)
   "Invoke the STORE-VALUE restart, if there is one."
-  (and (find-restart 'store-value) (invoke-restart 'store-value value)))
+  (%try-restart 'store-value condition value))

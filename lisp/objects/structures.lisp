@@ -1,5 +1,5 @@
 ;;;; DEFSTRUCT. A structure is an instance of a class (see classes.lisp), or with :TYPE a plain list
-;;;; or vector. Its slot descriptions are noted on its name, for structures that include it.
+;;;; or vector. Its name has a note (type slot...), for the structures that include it.
 
 (defun %structure-p (object)
   (and (%instance-p object) (eq (%class-metaclass (%kind object)) 'structure-class)))
@@ -9,135 +9,186 @@
   (%from (%check structure %structure-p structure-object) 0))
 
 (defun %symbol-from (&rest parts)
-  (%ordinary-symbol (%apply '%join (mapcar #'string parts))))
+  (values (intern (%apply '%join (mapcar #'string parts)))))
 
-(defun %structure-slots (options specs)
-  "Return a description (name default option...) of each slot, the included ones first."
-  (destructuring-bind (&optional parent &rest changes) (cdr (assoc :include options))
-    (when (and parent (not (%note parent '%structure)))
-      (error "~s is not a structure, and cannot be included." parent))
-    (append (mapcar (lambda (slot) (or (assoc (car slot) (mapcar #'%listify changes)) slot))
-                    (and parent (cdr (%note parent '%structure))))
-            (mapcar (lambda (spec)
-                      (%check-keys (cddr (%listify spec)) '(nil :type :read-only))
-                      (%listify spec))
-                    specs))))
+(defun %structure-option (key options &optional default)
+  (if (cdr (assoc key options)) (second (assoc key options)) default))
+
+(defun %structure-slots (name options specs)
+  "Return a description (name default option...) of each slot, the included ones first. With :TYPE,
+each place that is skipped or holds the structure's name has one too, with 0 for a name."
+  (let* ((type (%structure-option :type options))
+         (skipped (make-list (%structure-option :initial-offset options 0)
+                             :initial-element (list 0 (if (eq type 'list) nil 0))))
+         (slots (append (%included-slots type (cdr (assoc :include options)))
+                        skipped
+                        (and type (assoc :named options) `((0 ',name)))
+                        (mapcar #'%listify specs))))
+    (dolist (slot slots)
+      (%check-keys (cddr slot) '(nil :type :read-only)))
+    (%check-distinct (mapcar #'%keyword (remove 0 (mapcar #'car slots))) "slot")
+    (cond ((and skipped (not type)) (%program-error ":INITIAL-OFFSET needs a :TYPE."))
+          ((and type (%structure-option :predicate options) (not (assoc :named options)))
+           (%program-error "With a :TYPE, :PREDICATE needs :NAMED.")))
+    slots))
+
+(defun %included-slots (type option)
+  "Return the slots of the parent that the :INCLUDE OPTION names, with the changes that it gives."
+  (when option
+    (let* ((parent (%note (car option) '%structure)) (slots (cdr parent)))
+      (unless (and parent (equal (car parent) type))
+        (error "~s is not a structure of the same :TYPE, and cannot be included." (car option)))
+      (dolist (change (mapcar #'%listify (cdr option)) slots)
+        (let ((old (or (assoc-if (lambda (it) (and (symbolp it) (string= it (car change)))) slots)
+                       (error "~s has no slot ~s." (car option) (car change)))))
+          (setq slots (substitute `(,(car old) ,(second change) ,@(cddr change) ,@(cddr old))
+                                  old slots)))))))
 
 (defun %slot-type (slot)
-  "Return the type to check values of SLOT against. Every float here is a double."
-  (subst 'float 'single-float (getf (cddr slot) :type t)))
+  (getf (cddr slot) :type t))
 
 (defun %constructor-parameters (slots parameters)
-  "Return a constructor's lambda list, with the slots' defaults where it gives none."
-  (let* ((defaults nil)
-         (named nil)
-         (filled (mapcar (lambda (parameter)
-                           (let* ((spec (%listify parameter))
-                                  (name (car (last (%listify (car spec))))))
-                             (push name named)
-                             (cond ((%lambda-keyword-p name)
-                                    (setq defaults (%memq name '(&optional &key)))
-                                    name)
-                                   ((and defaults (not (cdr spec)))
-                                    (list (car spec) (second (assoc name slots))))
-                                   (t parameter))))
-                         parameters)))
-    (append filled
-            (unless (%memq '&aux filled) '(&aux))
-            (mapcan (lambda (slot) (unless (%memq (car slot) named) `((,(car slot) ,(cadr slot)))))
-                    slots))))
+  "Return the lambda list PARAMETERS, with the slots' defaults where it gives none."
+  (let ((optional-p nil))
+    (mapcar (lambda (parameter)
+              (let ((spec (%listify parameter)))
+                (cond ((%lambda-keyword-p parameter)
+                       (setq optional-p (%memq parameter '(&optional &key)))
+                       parameter)
+                      ((and optional-p (not (cdr spec)))
+                       (list (car spec) (second (assoc (car (%parameter-variables spec)) slots))))
+                      (t parameter))))
+            parameters)))
 
-(defun %constructor-form (option slots maker)
-  (let* ((variables (mapcar (lambda (slot) (if (cddr option) (car slot) (%temp))) slots))
-         (parameters (if (cddr option)
-                         (%constructor-parameters slots (third option))
-                         `(&key ,@(mapcar (lambda (slot variable)
-                                            `((,(%keyword (car slot)) ,variable) ,(cadr slot)))
-                                          slots variables)))))
+(defun %parameter-variables (parameter)
+  (let ((spec (%listify parameter)))
+    (append (last (%listify (car spec))) (cddr spec))))
+
+(defun %checked-slot-form (slot form)
+  (if (eq (%slot-type slot) t) form `(%check-type ,form ',(%slot-type slot))))
+
+(defun %constructor-form (name slots maker parameters)
+  "Define a constructor with the given PARAMETERS. A bare &AUX variable leaves its slot unset."
+  (let ((variables (mapcan #'%parameter-variables parameters))
+        (unset (remove-if #'cdr (mapcar #'%listify (cdr (%memq '&aux parameters))))))
     `(%define-function
-      ',(second option)
-      (%named-lambda (,(second option) ,(or (third option) `(&key ,@(mapcar #'car slots)))) nil
-                     ,parameters
-        (,@maker ,@(mapcar (lambda (slot variable)
-                             (if (eq (%slot-type slot) t)
-                                 variable
-                                 `(%check-type ,variable ',(%slot-type slot))))
-                           slots variables))))))
+      ',name
+      (%named-lambda (,name ,parameters) nil ,(%constructor-parameters slots parameters)
+        (,@maker ,@(mapcar (lambda (slot)
+                             (unless (assoc (car slot) unset)
+                               (%checked-slot-form
+                                slot (if (%memq (car slot) variables) (car slot) (second slot)))))
+                           slots))))))
+
+(defun %keyword-constructor-form (name slots maker)
+  "The variables are nameless, so that a slot's default form cannot see another slot."
+  (let* ((named (remove 0 slots :key #'car))
+         (keys (mapcar (lambda (slot) `((,(%keyword (car slot)) ,(%temp)) ,(second slot))) named))
+         (rest keys))
+    `(%define-function
+      ',name
+      (%named-lambda (,name (&key ,@(mapcar #'car named))) nil (&key ,@keys)
+        (,@maker ,@(mapcar (lambda (slot)
+                             (if (eq (car slot) 0)
+                                 (second slot)
+                                 (%checked-slot-form slot (second (car (pop rest))))))
+                           slots))))))
+
+(defun %constructor-forms (name options slots)
+  (let* ((type (%structure-option :type options))
+         (maker (cond ((not type) '(%make %class))
+                      ((eq type 'list) '(list))
+                      (t `(%typed-vector ',type)))))
+    (mapcan (lambda (option)
+              (let ((constructor (if (cdr option) (second option) (%symbol-from "MAKE-" name))))
+                (cond ((or (not (eq (car option) :constructor)) (not constructor)) nil)
+                      ((cddr option)
+                       (list (%constructor-form constructor slots maker (third option))))
+                      (t `((%set-note ',name '%constructor ',constructor)
+                           ,(%keyword-constructor-form constructor slots maker))))))
+            (if (assoc :constructor options) options '((:constructor))))))
+
+(defun %typed-vector (type &rest items)
+  (%as-type type items))
 
 (defmacro defstruct (name-and-options &rest specs)
   "Define a structure type, with its constructor, accessors, predicate and copier."
   (let* ((name (%first-atom name-and-options))
          (options (mapcar #'%listify (cdr (%listify name-and-options))))
          (doc (and (stringp (car specs)) (pop specs)))
-         (slots (%structure-slots options specs))
-         (type (second (assoc :type options)))
-         (maker (cond ((not type) '(%make %class))
-                      (t `(,(if (eq type 'list) 'list 'vector)
-                           ,@(and (assoc :named options) `(',name))))))
+         (slots (%structure-slots name options specs))
          (printer (or (assoc :print-function options) (assoc :print-object options))))
-    (dolist (option options)
-      (unless (%memq (car option) '(:conc-name :constructor :copier :predicate :include :type :named
-                                    :print-function :print-object))
-        (%unsupported (format nil "The DEFSTRUCT option ~s" (car option)))))
-    (%set-note name '%structure (cons name slots))
+    (%check-options options '(:conc-name :copier :predicate :include :type :named :initial-offset
+                              :print-function :print-object)
+                    :constructor)
+    (%set-note name '%structure (cons (%structure-option :type options) slots))
     `(let ((%class (%define-structure ',name ',options ',slots ,doc)))
-       ,@(mapcan (lambda (option)
-                   (cond ((not (eq (car option) :constructor)) nil)
-                         ((second option) (list (%constructor-form option slots maker)))
-                         ((not (cdr option))
-                          (list (%constructor-form (list nil (%symbol-from "MAKE-" name)) slots
-                                                   maker)))))
-                 (if (assoc :constructor options) options '((:constructor))))
+       ,@(%constructor-forms name options slots)
        ,@(when (second printer)
-           `((%add-method 'print-object nil '(,name t)
+           `((%add-method 'print-object nil '(,name t) '(object stream)
                           (lambda (%arguments %next)
                             (funcall #',(second printer) (first %arguments) (second %arguments)
-                                     ,@(and (eq (car printer) :print-function) '(0)))))))
+                                     ,@(and (eq (car printer) :print-function) '(%*depth*)))))))
        ',name)))
 
 (defun %define-structure (name options slots doc)
   "Define everything for a structure but its constructors, and return its class if it has one."
-  (flet ((option (key default) (if (cdr (assoc key options)) (second (assoc key options)) default)))
-    (let ((class (unless (option :type nil)
-                   (%define-class name 'structure-class (list (option :include 'structure-object))
-                                  (mapcar (lambda (slot) (%slot-definition (car slot)))
-                                          slots) nil)))
-          (prefix (if (assoc :conc-name options)
-                      (or (option :conc-name "") "")
-                      (%join (string name) "-")))
-          (index (if (and (option :type nil) (assoc :named options)) 0 -1))
-          (copier (option :copier (%symbol-from "COPY-" name)))
-          (predicate (option :predicate (%symbol-from name "-P"))))
-      (%set-note name 'structure doc)
-      (when (and predicate (or class (eq index 0)))
-        (%define-function predicate
-                          (if class
-                              (lambda (object) (or (eq (%kind object) class) (typep object name)))
-                              (lambda (object)
-                                (and (typep object `(and sequence (not null)))
-                                     (eq (elt object 0) name))))))
-      (when copier
-        (%define-function copier (if class #'copy-structure #'copy-seq)))
-      (dolist (slot slots class)
-        (%define-accessor (%symbol-from prefix (car slot)) slot class (incf index))))))
+  (let* ((type (%structure-option :type options))
+         (class (unless type
+                  (%define-class name 'structure-class
+                                 (list (%structure-option :include options 'structure-object))
+                                 (mapcar (lambda (slot) (%slot-definition (car slot))) slots) nil)))
+         (prefix (if (assoc :conc-name options)
+                     (%structure-option :conc-name options)
+                     (%join (string name) "-")))
+         (copier (%structure-option :copier options (%symbol-from "COPY-" name)))
+         (predicate (%structure-option :predicate options (%symbol-from name "-P")))
+         (index -1))
+    (%set-note name 'structure doc)
+    (%set-note name '%constructor nil)
+    (when (and predicate (or class (assoc :named options)))
+      (%define-function predicate
+                        (if class
+                            (lambda (object) (or (eq (%kind object) class) (typep object name)))
+                            (%name-test name type (position `(0 ',name) slots :test #'equal)))))
+    (when copier
+      (%define-function copier
+                        (if class
+                            (lambda (object) (copy-structure (%owned object name copier)))
+                            #'copy-seq)))
+    (dolist (slot slots class)
+      (incf index)
+      (unless (eq (car slot) 0)
+        (%define-accessor (if prefix (%symbol-from prefix (car slot)) (car slot))
+                          slot class index)))))
 
+(defun %name-test (name type index)
+  "Return the predicate of a structure that is a list or a vector, with its NAME at INDEX."
+  (lambda (object)
+    (if (eq type 'list)
+        (do ((rest object (cdr rest)) (i 0 (+ i 1)))
+            ((or (atom rest) (= i index)) (and (consp rest) (eq (car rest) name))))
+        (and (vectorp object) (< index (length object)) (eq (aref object index) name)))))
+
+;; An instance of a subclass, or one from before a redefinition, has its slot looked up by name.
 (defun %define-accessor (name slot class index)
-  (let ((type (%slot-type slot)) (owner (and class (class-name class))))
-    (unless (and (%memq (%note name '%reads) (and class (cdr (%class-precedence class)))) (fboundp name))
+  (let ((type (%slot-type slot)) (owner (and class (class-name class))) (key (car slot)))
+    (unless (and class (%memq (%note name '%reads) (cdr (%class-precedence class))) (fboundp name))
       (%set-note name '%reads owner)
       (%define-function name
                         (if class
                             (lambda (object)
-                              (%ref (if (eq (%kind object) class) object (%owned object owner name))
-                                    index))
+                              (if (eq (%kind object) class)
+                                  (%ref object index)
+                                  (%raw-slot (%owned object owner name) key)))
                             (lambda (object) (elt object index))))
       (%define-function `(setf ,name)
                         (unless (getf (cddr slot) :read-only)
                           (lambda (new object)
                             (unless (eq type t)
-                              (%check-type new type))
+                              (%check-type new type name))
                             (cond ((eq (%kind object) (or class 0)) (%set object index new))
-                                  (class (%set (%owned object owner name) index new))
+                                  (class (%set-slot (%owned object owner name) key new))
                                   (t (setf (elt object index) new)))))))))
 
 (defun %owned (object owner accessor)

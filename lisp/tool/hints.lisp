@@ -5,8 +5,16 @@
         (name (and (typep condition 'cell-error) (cell-error-name condition))))
     (format nil "~a~@[ (in ~a)~]~@[ ~a~]"
             condition
-            (and (eq (car %*culprit*) condition) (cdr %*culprit*))
+            (and (typep condition 'type-error) (%known-operator (slot-value condition '%operator)))
             (and (%namep name) (not (typep condition 'unbound-slot)) (%hint name)))))
+
+;; The library calls its own functions too, and it is no help to hear that LOGAND refused the
+;; argument of EVENP. CAR and CDR are never named, since every walk along a list ends up in them.
+(defun %known-operator (name)
+  "Return NAME, the operator that refused a value, provided that the model's code uses it."
+  (and (not (%memq name '(nil car cdr lambda)))
+       (%mentions-p (list name) (cons (car %*source*) (%kept-forms)) nil t)
+       name))
 
 (defun %hint (name)
   (let ((namesake (find-if (lambda (other) (and (not (eq other name)) (string= other name)))

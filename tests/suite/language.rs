@@ -6,12 +6,13 @@ fn errors_say_what_to_change() {
     check(
         &Agent::new(),
         r#"(+ 1 "a") => ERROR: "a" is not of type NUMBER (in +)
-           (second 5) => ERROR: 5 is not of type LIST (in SECOND)
+           (second 5) => ERROR: 5 is not of type LIST
            (nth 1 'x) => ERROR: X is not of type LIST (in NTH)
            (mapcar #'1+ 5) => ERROR: MAPCAR
-           (gethash 1 2) => ERROR: GETHASH
+           (last '(1) -1) => ERROR: (in LAST)
+           (defstruct point x) (point-x 5) => ERROR: (in POINT-X)
            (aref #(1) 3) => ERROR: Invalid index 3
-           (string-upcase 5) => ERROR: STRING-UPCASE
+           (string-upcase 5) => ERROR: 5 is not of type (OR STRING SYMBOL CHARACTER)
            (split-string "a") => ERROR: Did you mean UIOP:SPLIT-STRING?
            (cons 1) => ERROR: CONS was called with 1 argument
            (defun f (a &optional b) a) (f) => ERROR: (A &OPTIONAL B)
@@ -20,13 +21,28 @@ fn errors_say_what_to_change() {
            (loop for x inn '(1)) => ERROR: INN
            (defun length (x) x) => ERROR: LENGTH belongs to the package COMMON-LISP
            (drakma:http-request "x") => ERROR: DRAKMA does not exist
-           (setf (gethash 1 2) 3) => ERROR: (in GETHASH)
+           (defgeneric g (a)) (defmethod g (a b) a) => ERROR: (A B) does not fit (A)
            (trace foo) => ERROR: TRACE
            (compile-file "x") => ERROR: does not support
            (* 1e300 1e300) => ERROR: FLOATING-POINT-OVERFLOW
            (list '1e999) => ERROR: FLOATING-POINT-OVERFLOW
            (+ 1 . 2) => ERROR: malformed"#,
     );
+}
+
+/// In each of these the value is refused by an operator that the form does not use in that way.
+#[test]
+fn errors_blame_no_innocent_operator() {
+    let forms = [
+        "(evenp 'x)",
+        "(second 'x)",
+        "(dolist (item 'x) (car item))",
+        "(progn (length nil) (cadr (cons 1 'x)))",
+    ];
+    for (form, got) in forms.iter().zip(Agent::new().calls(&forms)) {
+        assert!(got.starts_with("ERROR: The value X is not of type"), "{form}: {got}");
+        assert!(!got.contains("(in "), "{form}: {got}");
+    }
 }
 
 #[test]

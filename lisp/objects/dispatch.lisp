@@ -1,0 +1,118 @@
+;;;; Calling a generic function: choosing the methods that suit the arguments, and combining them.
+
+(defun %rank (specializer argument)
+  "Return how far SPECIALIZER is from ARGUMENT's own class, or NIL if it does not fit."
+  (if (consp specializer)
+      (and (eql (second specializer) argument) -1)
+      (position specializer (%precedence argument))))
+
+(defun %applicable-methods (generic arguments)
+  (let ((ranked nil) (order (%generic-order generic)))
+    (dolist (method (%generic-methods generic))
+      (let ((ranks (mapcar #'%rank (%method-specializers method) arguments)))
+        (unless (%memq nil ranks)
+          (push (cons method (if order (%map (lambda (i) (nth i ranks)) order) ranks)) ranked))))
+    (%map 'car (sort ranked (lambda (a b)
+                              (let ((index (mismatch (cdr a) (cdr b))))
+                                (and index (< (nth index (cdr a)) (nth index (cdr b))))))))))
+
+;; Every call of a generic function comes one of these two ways, hence the bare loops.
+(defmacro %by-class (generic layout)
+  "The short cut for the usual case: one required argument, whose LAYOUT has been seen before."
+  `(let ((%layout ,layout)
+         (%branches (if (%generic-eql-values ,generic) nil (cdr (%generic-cache ,generic)))))
+     (%while (if (consp %branches) (not (eq (car (car %branches)) %layout)) nil)
+       (setq %branches (cdr %branches)))
+     (and (consp %branches) (functionp (cdr (car %branches))) (cdr (car %branches)))))
+
+(defun %effective-method (generic arguments)
+  "Return a function of ARGUMENTS. It is remembered in a tree, with a level for each required one."
+  (let ((node (or (%generic-cache generic) (setf (%generic-cache generic) (list nil))))
+        (required (and (%generic-methods generic)
+                       (%method-specializers (car (%generic-methods generic)))))
+        (objects (%generic-eql-values generic))
+        (rest arguments))
+    (%while (and required rest)
+      (let ((key (or (and objects (member (car rest) objects))
+                     (if (%instance-p (car rest)) (%kind (car rest)) (class-of (car rest)))))
+            (branches (cdr node)))
+        (%while (and branches (not (eq (car (car branches)) key)))
+          (setq branches (cdr branches)))
+        (setq node (car (or branches (push (list key) (cdr node))))))
+      (setq required (cdr required) rest (cdr rest)))
+    (when required
+      (%apply '%bad-call (cons (fdefinition (%generic-name generic)) arguments)))
+    (or (cdr node)
+        (let ((methods (%applicable-methods generic arguments)))
+          (%set-cdr node (%checking-keys generic methods (%combine-methods generic methods)))))))
+
+(defun %checking-keys (generic methods function)
+  "Return FUNCTION, made to refuse the keywords that neither GENERIC nor any of METHODS knows."
+  (let* ((lists (and methods (cons (%generic-parameters generic)
+                                   (%map (lambda (method) (%method-parameters method)) methods))))
+         (keys (cons nil (mapcan #'%keywords lists)))
+         (count (%positional-count (car lists))))
+    (if (and (some (lambda (parameters) (%memq '&key parameters)) lists)
+             (not (%memq '&allow-other-keys keys)))
+        (lambda (arguments)
+          (%check-keys (nthcdr count arguments) keys)
+          (funcall function arguments))
+        function)))
+
+(defun %chain-methods (methods last)
+  "Return a function of a list of arguments that calls METHODS in turn, and then the function LAST.
+Each method gets the arguments and that function for the rest, or itself if nothing comes next."
+  (if methods
+      (let ((function (%method-function (car methods)))
+            (next (or (%chain-methods (cdr methods) last) (car methods))))
+        (lambda (arguments) (funcall function arguments next)))
+      last))
+
+(defun %call-next (next arguments)
+  (if (functionp next)
+      (funcall next arguments)
+      (apply #'no-next-method (fdefinition (%method-name next)) next arguments)))
+
+(defun %combine-methods (generic methods)
+  (dolist (method methods)
+    (%check-qualifier generic method))
+  (flet ((qualified (qualifier)
+           (%collecting (dolist (method methods)
+                          (when (eq (%method-qualifier method) qualifier)
+                            (%collect method)))))
+         (separately (methods)
+           (%map (lambda (method) (%chain-methods (list method) nil)) methods)))
+    (let* ((operator (first (%generic-combination generic)))
+           (primaries (if (eq (second (%generic-combination generic)) :most-specific-last)
+                          (reverse (qualified operator))
+                          (qualified operator)))
+           (primary (%chain-methods primaries nil))
+           (before (separately (qualified :before)))
+           (after (separately (reverse (qualified :after)))))
+      (if primaries
+          (%chain-methods
+           (qualified :around)
+           (cond ((and operator (or (cdr primaries) (eq operator 'list)))
+                  (eval `(lambda (%arguments)
+                           (,operator ,@(%map (lambda (it) `(funcall ,it %arguments))
+                                              (separately primaries))))))
+                 ((or before after)
+                  (lambda (arguments)
+                    (dolist (function before) (funcall function arguments))
+                    (multiple-value-prog1 (funcall primary arguments)
+                      (dolist (function after) (funcall function arguments)))))
+                 (t primary)))
+          (lambda (arguments)
+            (apply #'no-applicable-method (fdefinition (%generic-name generic)) arguments))))))
+
+(defgeneric no-next-method (function method &rest arguments)
+  (:documentation "Called when METHOD uses CALL-NEXT-METHOD, and there is none.")
+  (:method (function method &rest arguments)
+    (error "There is no next method for ~s when called with arguments ~s."
+           (%method-name method) arguments)))
+
+(defgeneric no-applicable-method (function &rest arguments)
+  (:documentation "Called when no method of a generic FUNCTION suits its ARGUMENTS.")
+  (:method (function &rest arguments)
+    (error "There is no applicable method for the generic function ~s when called with ~
+            arguments ~s." function arguments)))
