@@ -1,19 +1,18 @@
-//! lisp-agent: an AI agent whose only tool is `eval`, and the Common Lisp that it runs on.
+//! lisp-agent: an AI agent whose only tool is `eval`, and the Lisp that it runs on.
 //!
 //!     lisp-agent "What is the 30th Fibonacci number? Compute it."
 //!     lisp-agent --eval '(expt 2 100)'
 //!
-//! Top to bottom: values, symbols, limits, reader, evaluator, primitives, the door, the agent.
-//! If you came for the agent, start at `agent_loop`. The rest of the language is in `lisp/`.
+//! This file has three parts: a reader, an evaluator and the agent. If you came for the agent,
+//! start at `agent_loop`. The rest is what the original, `agent.lisp`, got from SBCL for free:
+//! Common Lisp written in itself (`lisp/`), over a little more Rust (`lisp/kernel/`).
 
 #[path = "lisp/kernel/mod.rs"]
 mod kernel;
 
 use kernel::*;
-use std::collections::{BTreeMap, HashMap};
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
-use std::{env, fs, io, process, thread};
+use std::collections::HashMap;
+use std::path::Path;
 use tinyjson::JsonValue;
 
 // --- The reader: text in, lists out ---
@@ -97,126 +96,221 @@ fn read_atom(text: &mut &str) -> Option<Value> {
 }
 
 // --- The agent ---
-// A recursive function over a list of messages.
+// From here on this follows `agent.lisp`, part for part. A comment that begins with "Extra:" marks
+// each place where we do more than it does.
 
-/// JSON with its keys in order, so that each request begins with the same bytes as the last.
-/// `lisp/agent/view.lisp` relies on this very layout.
-fn json(value: &JsonValue, indent: &str) -> String {
-    let deeper = format!("{indent}  ");
-    let (open, close, parts): (_, _, Vec<String>) = match value {
-        JsonValue::Array(items) => ('[', ']', items.iter().map(|it| json(it, &deeper)).collect()),
-        JsonValue::Object(fields) => {
-            let field = |(key, value): (&String, &JsonValue)| {
-                format!("{}: {}", json(&key.clone().into(), ""), json(value, &deeper))
-            };
-            ('{', '}', BTreeMap::from_iter(fields).into_iter().map(field).collect())
-        }
-        _ => return value.stringify().unwrap_or("null".into()),
-    };
-    format!("{open}\n{deeper}{}\n{indent}{close}", parts.join(&format!(",\n{deeper}")))
+const ENDPOINT: &str = "https://openrouter.ai/api/v1/chat/completions";
+const MODEL: &str = "~anthropic/claude-sonnet-latest";
+
+fn endpoint() -> String {
+    variable("AGENT_ENDPOINT").map_or(ENDPOINT.into(), |url| url.trim().into())
 }
 
-fn field<'a>(object: &'a JsonValue, key: &str) -> Option<&'a JsonValue> {
-    object.get::<HashMap<_, _>>()?.get(key)
+fn model() -> String {
+    chosen_model().or(variable("AGENT_MODEL")).unwrap_or(MODEL.into())
 }
 
-/// Messages for Lisp, each as the name of a symbol, which is a sixteenth of a string's size.
-fn pack(messages: &[JsonValue]) -> Value {
-    let symbols: Vec<Value> = messages.iter().map(|message| symbol(&json(message, ""))).collect();
-    list(&symbols)
+// --- Building and reading JSON ---
+
+fn obj(fields: &[(&str, &str)]) -> JsonValue {
+    let field = |&(key, value): &(&str, &str)| (key.to_string(), value.to_string().into());
+    JsonValue::Object(fields.iter().map(field).collect())
 }
 
-/// The one tool: source text in, printed result out. A failure is a result too.
-fn lisp_eval(form: &str) -> Fallible {
-    enter(Image::Model, "%TOPLEVEL", &[string(form)])
-        .or_else(|limit| policy("%AGENT-STOP", &[string(limit.to_string())]))
+/// Walks nested objects and arrays: `at(&reply, &["choices", "0", "message"])`.
+fn at<'a>(value: &'a JsonValue, path: &[&str]) -> Option<&'a JsonValue> {
+    path.iter().try_fold(value, |value, key| match value {
+        JsonValue::Object(fields) => fields.get(*key),
+        JsonValue::Array(items) => items.get(key.parse::<usize>().ok()?),
+        _ => None,
+    })
 }
 
-/// Turns one tool call into the message that answers it.
+/// Like `at`, for a string. What is missing is empty.
+fn text_at<'a>(value: &'a JsonValue, path: &[&str]) -> &'a str {
+    at(value, path).and_then(JsonValue::get::<String>).map_or("", String::as_str)
+}
+
+// --- The one tool ---
+// Other agents have a tool for each job. This one has `eval`, and writes the rest as it goes.
+
+const TOOLS: &str = concat!(
+    r#"[{"type": "function", "function": {"name": "lisp-eval", "description": ""#,
+    "Run Common Lisp. Returns what it prints, and its last value. Examples: (expt 2 100), ",
+    "(defun square (x) (* x x)), (length (parse-csv *input*)), (dex:get url). ",
+    "Floats are doubles. *input* is the latest piped data. (emit text) writes any amount straight ",
+    "to the user's stdout: use it for data that they want as a file. There are also ",
+    "(parse-number text), (html-text html), (skills), and (agent task) for a sub-agent. The ",
+    "packages dex, quri, shasht, uiop, cl-ppcre, alexandria and split-sequence are loaded.",
+    r#"", "parameters": {"type": "object", "required": ["form"], "properties": {
+        "form": {"type": "string", "description": "One or more Common Lisp forms"}}}}}]"#
+);
+
+/// Source text in, printed result out. An error is a result too, for the model to learn from.
+fn lisp_eval(form: &str) -> Fallible<Evaluation> {
+    // The Lisp function `%toplevel` reads each form, gives it to `eval` above, and prints the value.
+    let result = run_toplevel(form, seconds("AGENT_TIMEOUT"))?;
+    // Extra: what the form defined is kept in a file, so that the next run has it.
+    if result.skills_changed {
+        save_skills();
+    }
+    Ok(result)
+}
+
+fn calls_in(message: &JsonValue) -> &[JsonValue] {
+    at(message, &["tool_calls"]).and_then(JsonValue::get::<Vec<_>>).map_or(&[], Vec::as_slice)
+}
+
+/// A call's arguments are JSON inside a JSON string: `"{\"form\": \"(+ 1 2)\"}"`.
+fn form_in(call: &JsonValue) -> Option<String> {
+    let arguments = parse_json(text_at(call, &["function", "arguments"])).ok()?;
+    at(&arguments, &["form"])?.get().cloned()
+}
+
+/// Runs one tool call, and returns the message that answers it.
 fn execute(call: &JsonValue) -> Fallible<JsonValue> {
-    let call = json(call, "");
-    let form = policy("%AGENT-FORM", &[string(&call)])?;
-    let result = lisp_eval(&form)?;
-    Ok(policy("%AGENT-RESULT", &[string(&call), string(result)])?.parse()?)
+    let form = form_in(call);
+    let result = match (text_at(call, &["function", "name"]), &form) {
+        ("lisp-eval", Some(form)) => lisp_eval(form)?,
+        ("lisp-eval", None) => failed("Nothing was run: send whole JSON with the string \"form\"."),
+        (name, _) => failed(&format!("There is no tool called {name}. Use lisp-eval.")),
+    };
+    trace_call(form.as_deref().unwrap_or("(not run)"), &result.text);
+    // Extra: a model that keeps making the same mistake is told so.
+    let content = if result.failed { note_repeats(call, result.text)? } else { result.text };
+    Ok(obj(&[("role", "tool"), ("tool_call_id", text_at(call, &["id"])), ("content", &content)]))
 }
 
-/// Posts a view of the history through the "model" door, with retries, for the next message.
+// --- The model ---
+// The server remembers nothing. Each request holds the tool's description and the conversation so
+// far, and the reply is one more message.
+
 fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
-    Ok(policy("%AGENT-COMPLETE", &[pack(messages)])?.parse()?)
+    let request = JsonValue::Object(HashMap::from([
+        ("model".into(), model().into()),
+        ("tools".into(), parse_json(TOOLS)?),
+        ("messages".into(), messages.to_vec().into()),
+    ]));
+    loop {
+        // Extra: the system prompt gains the date, the limits and the skills, and messages that no
+        // longer fit give way to summaries. Until those are written, the body asks for one.
+        let body = fit_to_server(&request)?;
+        let post = minreq::post(endpoint())
+            .with_headers(authorization()?) // "Authorization: Bearer" and the key
+            .with_header("Content-Type", "application/json")
+            .with_header("User-Agent", USER_AGENT)
+            .with_follow_redirects(false) // a redirect would take the key along
+            .with_body(json_text(&body, false));
+        let post = through_proxy(post, &endpoint())?;
+        let response = wait_for(seconds("AGENT_WAIT"), move || receive(post.send_lazy()?));
+        // Extra: after a summary, or a failure that another try may mend, we go round again.
+        if let Some(reply) = accept_or_retry(response)?
+            && let Some(message) = at(&reply, &["choices", "0", "message"])
+        {
+            return Ok(message.clone());
+        }
+    }
 }
 
-/// The whole agent. The model answers, or calls its tool and is asked again. Each step is saved.
-fn agent_loop(mut messages: Vec<JsonValue>, memory: &str) -> Fallible<Vec<JsonValue>> {
+// --- The loop ---
+// The list of messages is all the state that there is. A reply with no calls ends the recursion.
+// A reply with calls gets their results, and the model is asked again.
+
+fn agent_loop(mut messages: Vec<JsonValue>, memory: Option<&Path>) -> Fallible<Vec<JsonValue>> {
+    take_step()?; // Extra: a question may take only so many
     let message = call_model(&messages)?;
     messages.push(message.clone());
-    let Some(JsonValue::Array(calls)) = field(&message, "tool_calls") else {
+    if calls_in(&message).is_empty() {
         return Ok(messages);
-    };
-    for call in calls {
-        messages = remember(messages, memory)?;
+    }
+    trace(text_at(&message, &["content"]));
+    for call in calls_in(&message) {
+        remember(&messages, memory)?; // Extra: saved as we go, so a crash loses nothing
         messages.push(execute(call)?);
     }
-    agent_loop(remember(messages, memory)?, memory)
+    remember(&messages, memory)?;
+    agent_loop(messages, memory)
 }
 
-/// An empty path means that there is to be no memory.
-fn remember(messages: Vec<JsonValue>, memory: &str) -> Fallible<Vec<JsonValue>> {
-    let history = JsonValue::Array(messages);
-    if !memory.is_empty() {
-        save(memory, &(json(&history, "") + "\n"))?;
-    }
-    Ok(history.try_into()?)
+// --- Memory ---
+// The file holds the very list that the loop works on. With no file, nothing is kept.
+
+const SYSTEM_PROMPT: &str = "You can run Common Lisp with the tool lisp-eval. Whenever an answer \
+    can be worked out, work it out. This conversation is saved and goes on in later runs, as do \
+    the functions and variables that you define, so give them docstrings.";
+
+fn remember(messages: &[JsonValue], memory: Option<&Path>) -> Fallible<()> {
+    let Some(file) = memory else { return Ok(()) };
+    save(file, &(json_text(&messages.to_vec().into(), true) + "\n"))
 }
 
 /// Refuses a file that is not a memory, so that it is never overwritten.
-fn recall(memory: &str) -> Fallible<Vec<JsonValue>> {
-    let text = if fs::exists(memory)? { fs::read_to_string(memory)? } else { String::new() };
-    let text = text.trim_start_matches('\u{feff}').trim();
-    if text.is_empty() {
-        return Ok(vec![]);
-    }
-    if nests_too_deep(text) {
-        return Err("nested too deep".into());
-    }
-    match text.parse()? {
-        JsonValue::Array(all) if all.iter().all(|it| field(it, "role").is_some()) => Ok(all),
-        _ => Err("not a list of messages".into()),
-    }
-}
-
-/// The JSON parser recurs with no limit, so brackets outside strings are counted first.
-fn nests_too_deep(json: &str) -> bool {
-    let without_escapes = json.replace("\\\\", "").replace("\\\"", "");
-    let mut depth = 0;
-    for mark in without_escapes.split('"').step_by(2).flat_map(str::chars) {
-        match mark {
-            '[' | '{' if depth >= 200 => return true,
-            '[' | '{' => depth += 1,
-            ']' | '}' => depth -= 1,
-            _ => {}
+fn recall(memory: Option<&Path>) -> Fallible<Vec<JsonValue>> {
+    let fresh = vec![obj(&[("role", "system"), ("content", SYSTEM_PROMPT)])];
+    let Some(file) = memory else { return Ok(fresh) };
+    let Some(text) = read_text(file)?.filter(|text| !text.trim().is_empty()) else {
+        return Ok(fresh);
+    };
+    let problem = match parse_json(&text) {
+        Ok(JsonValue::Array(all)) if all.is_empty() => return Ok(fresh),
+        Ok(JsonValue::Array(all)) if all.iter().all(|it| at(it, &["role"]).is_some()) => {
+            return Ok(all);
         }
-    }
-    false
+        Ok(_) => "it is not a list of messages".into(),
+        Err(failure) => failure.words,
+    };
+    fail(
+        Kind::Fatal,
+        format!("{} is not a memory, and is left as it is: {problem}", file.display()),
+    )
 }
 
-/// One turn: recall, add the question (after the system prompt, the first time), loop, remember.
-fn run(memory: &str, question: &str) -> Fallible {
-    let mut messages = recall(memory)?;
-    let opening: JsonValue =
-        policy("%AGENT-OPEN", &[pack(&messages), string(question)])?.parse()?;
-    messages.extend(Vec::try_from(opening)?);
-    remember(agent_loop(messages, memory)?, memory)?;
-    policy("%AGENT-ANSWER", &[])
+fn forget() -> Fallible<String> {
+    if let Some(file) = memory_file() {
+        let _lock = lock_memory()?;
+        recall(Some(file))?; // so that nothing but a memory is deleted
+        for ending in [".skills.lisp", ".summaries.json", ".branches", ".past.json", ".input.txt"] {
+            delete(&beside(file, ending))?;
+        }
+        delete(file)?;
+    }
+    Ok("Memory wiped.".into())
 }
 
-/// The work needs a deep stack, to recurse and to free long lists. This thread is its clock.
-fn main() -> io::Result<()> {
-    thread::Builder::new().stack_size(2 << 30).spawn(|| {
-        let status = policy("%AGENT-MAIN", &[]).ok().and_then(|status| status.parse().ok());
-        process::exit(status.unwrap_or(1))
-    })?;
-    loop {
-        thread::sleep(Duration::from_millis(10));
-        TIME_LEFT.fetch_sub(10, Relaxed);
-    }
+// --- Entry point ---
+
+/// One question: recall, add it, loop, remember. The answer is the last message.
+fn run(question: &str) -> Fallible<String> {
+    let _lock = lock_memory()?; // Extra: runs on one memory take turns
+    let mut messages = recall(memory_file())?;
+    prepare_question(&messages)?; // Extra: loads the skills, and starts counting steps
+    messages.push(obj(&[("role", "user"), ("content", question), ("date", &now())]));
+    converse(messages, memory_file())
+}
+
+/// A sub-agent is no more than this, on messages and a file of its own.
+fn converse(messages: Vec<JsonValue>, memory: Option<&Path>) -> Fallible<String> {
+    let _conversation = begin_conversation(memory);
+    let history = agent_loop(messages, memory)?;
+    let answer = history.last().map_or("", |message| text_at(message, &["content"]));
+    let answer = answer.trim_start_matches(['\r', '\n']).trim_end();
+    // An answer has been paid for, so it is shown even if it cannot be saved.
+    remember(&history, memory).inspect_err(|_| show_unsaved(answer))?;
+    Ok(answer.into())
+}
+
+fn main() {
+    // `supervise` keeps the time, and turns a failure into a message and an exit status.
+    supervise(|| match read_settings()? {
+        "question" => match gather_question()? {
+            Some(question) => show(&run(&question)?),
+            None => Ok(()),
+        },
+        "--eval" => run_typed(setting("--eval").unwrap_or_default()),
+        "--forget" => show(&forget()?),
+        "--help" => show(HELP.trim_end()),
+        "--version" => show(concat!("lisp-agent ", env!("CARGO_PKG_VERSION"))),
+        // Extra: the prompt, --think, --undo and --history are Lisp, which calls `run` as needed.
+        _ => policy("%AGENT-COMMAND", Vec::new).map(drop),
+    })
 }

@@ -1,61 +1,53 @@
-;;;; Sub-agents. One is the same `run` on another file, a branch, whose first message names its
+;;;; Sub-agents. One is the same loop on another file, a branch, whose first message names its
 ;;;; parent and the number of the message that it forked at.
 
-(defvar %*forked* nil "Does the conversation in progress start from its parent's history?")
+(defvar %*nesting* 0 "How many sub-agents deep the conversation in progress is.")
 
-(defun %branch-path (name)
-  (let ((folder (%beside %*memory* ".branches/")))
-    (if folder (%join folder name ".json") "")))
+(defun %branch-names ()
+  (and (%memory) (%folder-names (%beside (%memory) ".branches/"))))
+
+(defun %branch-file (name)
+  (%beside (%memory) (%join ".branches/" name ".json")))
 
 (defun %existing-branch (name)
-  (if (member (%join name ".json") (%folder-names (or (%beside %*memory* ".branches/") "/dev/null"))
-              :test #'equal)
-      (%branch-path name)
+  (if (member (%join name ".json") (%branch-names) :test #'equal)
+      (%branch-file name)
       (error "There is no branch called ~s." name)))
 
 (defun %new-branch-name ()
-  (loop for number from (1+ (length (%folder-names (%folder-of (%branch-path "")))))
+  (loop with taken = (%branch-names)
+        for number from 1
         for name = (format nil "branch-~d" number)
-        unless (%file-kind (%branch-path name)) return name))
+        unless (member (%join name ".json") taken :test #'equal) return name))
 
 (defun %sub-agent (task fork-p)
+  "Return a vector of the name of the branch, if one was saved, and the answer or else the failure."
   (cond ((>= %*nesting* 3) (error "Sub-agents can nest only 3 deep. Do this task yourself."))
-        ((<= %*steps-left* 0) (error "The requests for this question are used up (AGENT_STEPS)."))
-        ((eq (%size (%trim-blanks task)) 0) (error "The task is empty.")))
-  (%check-model-settings)
+        ((%blank-text-p task) (error "The task is empty.")))
+  (%service "check")
   (%with-lock
-   (lambda ()
-     (let ((name (%new-branch-name)) (opening (%branch-opening fork-p)))
-       (unless (%no-memory-p)
-         (%file "folder" (%folder-of (%branch-path name)))
-         (%os "agent" "save" (%branch-path name) "[]") ; holds the name against deeper branches
-         (push name %*branches*))
-       (let ((%*nesting* (+ %*nesting* 1)) (%*forked* fork-p) (%*branches* nil) (%*stage* nil)
-             (%*trouble* nil))
-         (%converse (%branch-path name) task opening))))))
+    (let* ((name (%new-branch-name))
+           (file (%branch-file name))
+           (opening (coerce `(,@(%branch-opening fork-p)
+                              (("date" . ,(%service "now")) ,@(%message "user" task)))
+                            'vector))
+           (answer nil)
+           (failure (%failure-of (let ((%*nesting* (1+ %*nesting*)))
+                                   (%with-new-conversation
+                                     (setf answer (%service "branch" opening file)))))))
+      (vector (and file (probe-file file) name) answer (second failure)))))
 
 (defun %branch-opening (fork-p)
   "A fork copies what its parent was last sent, which is as much history as fits a request."
-  (let* ((parent (if %*messages* %*path* %*memory*))
-         (%*path* parent)
-         (%*messages* (or %*messages* (%messages-of "")))
-         (history (cond ((or (not fork-p) (eq (%size %*messages*) 0)) nil)
-                        (%*view* (%ref %*view* 4))
-                        (t (let ((%*view* nil)) (append (%view) (%unanswered-calls)))))))
-    (cons (%message "system"
-                    (if history
-                        (%content-text (%parse-json (car history)))
-                        (%join %system-prompt
-                               " Another agent has given you a task: do it, and reply "
-                               "with the result alone."))
-                    "parent" (file-namestring parent) "forked_at" (%size %*messages*))
-          (cdr history))))
-
-(defun %with-branches (result)
-  "Return the RESULT of a call, with the names of the branches that it made."
-  (let ((names %*branches*))
-    (setq %*branches* nil)
-    (if names
-        (format nil "~a~%[Sub-agents: ~{~a~^, ~}. Read one with (transcript 0 99 :branch ~s).]"
-                result (reverse names) (car names))
-        result)))
+  (if %*messages*
+      (let ((prompt (if fork-p
+                        (%stored-prompt)
+                        (%join (%service "system-prompt") " Another agent has given you a task: "
+                               "do it, and reply with the result alone."))))
+        `((("parent" . ,(file-namestring (or %*file* ""))) ("forked_at" . ,(length %*messages*))
+           ,@(%message "system" prompt))
+          ,@(and fork-p (rest (%view)))))
+      (%with-new-conversation           ; the user typed the form, so the parent is the memory
+        (%open-conversation (coerce (%recall (%memory)) 'list) (%memory))
+        (%make-room)
+        (%branch-opening fork-p))))

@@ -1,70 +1,77 @@
-;;;; Standard input: piped data, and lines.
+;;;; Piped data: making text of it, keeping it for the next question, and telling the model of it.
 
-(defvar %*input* nil "The piped data, as the name of a symbol, which is a compact way to hold it.")
+(defvar %*input* nil "The text that was piped to this run, or that -f named.")
 
-(defun %terminal-p ()
-  (%same-items-p (%os "agent" "terminal") "true"))
+(defun %input-file ()
+  (%beside (and (not (%command-p "--eval")) (%memory)) ".input.txt"))
 
-(defun %input-ready-p (milliseconds)
-  "Wait until stdin has data or has ended, and say whether it has."
-  (not (%timed-out-p (%door milliseconds '("agent" "await")))))
+(defun %serve-input ()
+  "Return the text for *INPUT*. Under --eval, stdin is not read until this is asked for."
+  (let ((text (cond (%*input*)
+                    ((%setting "--file") (%file-data))
+                    ((%command-p "--eval") (%text-from (%service "data" nil) "stdin"))
+                    ((%input-file) (%service "read" (%input-file))))))
+    (setf %*input* nil)                 ; it is the model's now, to change if it likes
+    (or text "")))
 
-(defun %input-line ()
-  "Return the next line, or NIL at the end."
-  (let ((line (%os-or-nil "agent" "line")))
-    (and line (> (%size line) 0)
-         (string-right-trim (list #\Newline (code-char 13)) (%reply-text line)))))
+(defun %file-data ()
+  (%text-from (%service "data" t) (%setting "--file")))
 
-(defun %piped-text ()
-  (if (%terminal-p)
-      ""
-      (progn (unless (%input-ready-p 2000)
-               (%complain "waiting for stdin to end; add </dev/null to skip it."))
-             (let ((reply (%door %for-ever '("agent" "stdin"))))
-               (if (consp reply)
-                   (%fail :fatal "cannot read stdin: ~a." (car reply))
-                   (%with-plain-lines (%decode-input reply)))))))
+(defun %text-from (bytes source)
+  (flet ((starts-p (&rest codes) (%starts-with-p (map 'string #'code-char codes) bytes)))
+    (when (or (starts-p 255 254) (starts-p 254 255))
+      (%fail :fatal "~a is UTF-16. Convert it first, as with: iconv -f UTF-16 -t UTF-8" source)))
+  (multiple-value-bind (text latin-1-p) (%decode bytes)
+    (when (or (find (code-char 0) text)
+              (and latin-1-p
+                   (find-if (lambda (code) (or (< code 7) (< 13 code 26))) text
+                            :key #'char-code :end (min 4096 (length text)))))
+      (%fail :fatal "~a is binary data, not text." source))
+    (when latin-1-p
+      (%notice "~a is not UTF-8, so it is read as Latin-1 (Windows-1252)." source))
+    (%plain-lines text)))
 
-(defun %decode-input (reply)
-  (flet ((starts-p (&rest codes)
-           (%starts-with-p (%list-to-object t (%map 'code-char codes)) reply)))
-    (cond ((or (starts-p 65535 255 254) (starts-p 65535 254 255))
-           (%fail :fatal "stdin is UTF-16. Convert it first, as with: iconv -f UTF-16 -t UTF-8"))
-          ((or (%search (%make t (code-char 0)) reply 0)
-               (and (%raw-p reply)
-                    (find-if (lambda (char) (or (< (%id char) 7) (< 13 (%id char) 26)))
-                             reply :end (min 4096 (%size reply)))))
-           (%fail :fatal "stdin is binary data, not text."))
-          ((%raw-p reply)
-           (%complain "stdin is not UTF-8, so it is read as Latin-1 (Windows-1252).")
-           (%from-windows (%from reply 1)))
-          ((starts-p 65279) (%from reply 1))
-          (t reply))))
+(defun %plain-lines (text)
+  "Return TEXT with no byte order mark, and with a plain newline at the end of each line."
+  (when (%starts-with-p (string (code-char 65279)) text)
+    (setf text (subseq text 1)))
+  (%replace-all (%join (string #\Return) (if (find #\Newline text) %newline "")) %newline text))
 
-(defun %from-windows (text)
-  "Turn what are control characters in Latin-1 into the signs that Windows has at those codes."
-  (let ((signs "€ ‚ƒ„…†‡ˆ‰Š‹Œ Ž  ‘’“”•–—˜™š›œ žŸ"))
-    (dotimes (i (%size text) text)
-      (when (eq (logand (%id (%ref text i)) 224) 128)
-        (%set text i (%ref signs (- (%id (%ref text i)) 128)))))))
+(defun %agent-question (bytes)
+  "Return the question that the command line and the BYTES of stdin ask, or NIL for none."
+  (let* ((piped (%text-from bytes "stdin"))
+         (given (%setting "words"))
+         (words (if (and given (not (%blank-text-p given))) given nil))
+         (data (if (%setting "--file") (%file-data) piped)))
+    (when (and (%setting "--file") (not words) (not (%blank-text-p piped)))
+      (setf words (%trim-blanks piped)))
+    (cond ((or words (not (%blank-text-p data))) (%service "check"))
+          ((not (%setting "--new"))
+           (%fail :usage "there is no question, in the arguments or on stdin.")))
+    (when (%setting "--new")
+      (%service "trace" (%new-conversation)))
+    (cond ((%blank-text-p data) (or words :null))
+          ((or words (not (%small-p data))) (%with-data words data))
+          ;; Stdin is the question. If it is a mere line, it does not replace the data that is kept.
+          (t (cond ((find #\Newline (%trim-blanks data)) (%keep-input data))
+                   ((not (and (%input-file) (probe-file (%input-file)))) (setf %*input* data)))
+             (%trim-blanks data)))))
 
-(defun %with-plain-lines (text)
-  (let ((return (%make t (code-char 13))))
-    (if (%search %newline text 0)
-        (%replace-all (%join return %newline) %newline text)
-        (%replace-all return %newline text))))
+(defun %small-p (data)
+  (and (< (length data) %*context*) (<= (%tokens data) (floor %*context* 4))))
 
-(defun %question-with-input (words)
-  "Return the message for a question in WORDS and whatever is piped. Large data stays in Lisp."
-  (let* ((asked (and words (> (%size (%trim-blanks words)) 0)))
-         (text (progn (when asked (%check-model-settings)) (%piped-text)))
-         (blank (eq (%skip-blanks text 0 (%size text)) (%size text))))
-    (setq %*input* (%symbol text))
-    (cond (blank (if asked words (%usage "there is no question, in the arguments or on stdin.")))
-          ((> (%size text) %result-limit)
-           (format nil "~@[~a~%~%~]Piped data, ~d characters long, is in the Lisp string *input*. ~
-                        Compute on it: (parse-csv *input*) gives rows of strings, and parse-number ~
-                        reads one. It starts:~%~a"
-                   (and asked words) (%size text) (%slice text 0 2000)))
-          (asked (format nil "~a~%~%Piped data, also in the Lisp string *input*:~%~a" words text))
-          (t (%trim-blanks text)))))
+(defun %keep-input (data)
+  (setf %*input* data)
+  (when (%input-file)
+    (%with-lock (%service "save" (%input-file) data))))
+
+(defun %with-data (words data)
+  "Return the question in WORDS with DATA, or if that is large, with only its size and its ends."
+  (%keep-input data)
+  (let ((size (length data)) (shown (min 2000 (floor %*context* 3))))
+    (if (or (%small-p data) (<= size (* 2 shown)))
+        (format nil "~@[~a~%~%~]Piped data, also in the Lisp string *input*:~%~a" words data)
+        (format nil "~@[~a~%~%~]Piped data, ~d characters in ~d line~:p, is in the Lisp string ~
+                     *input*: compute on it. It starts:~%~a~%[...]~%It ends:~%~a"
+                words size (1+ (count #\Newline data :end (1- size)))
+                (subseq data 0 shown) (subseq data (- size (floor shown 2)))))))

@@ -2,68 +2,73 @@
 ;;;; ordinary turn on the ordinary memory, and pauses. What people write is one more observation in
 ;;;; that single stream, and the agent speaks only when it chooses to, with SAY.
 
-(defvar %*budget* nil "Under --think, the dollars that may be spent.")
 (defvar %*listening* t "Has stdin more to give?")
 (defvar %*unheard* nil "Has stdout been closed?")
 
-(defun %over-budget-p ()
-  (and %*budget* (>= (+ %*spent* 1e-9) %*budget*)))
-
 (defun %think (care)
-  (let ((wakes (%amount "--wakes" (%flag "--wakes") 100 t))
-        (%*budget* (%amount "--budget" (%flag "--budget") 1 nil))
-        (pause nil)
-        (heard nil))
-    (%check-model-settings)
+  (let ((first-pause (%setting "AGENT_PAUSE")) (pause nil) (heard nil))
+    (%service "check")
+    (when (%setting "--file")
+      (%keep-input (%file-data)))
     (loop for waking from 1
-          do (let ((news (%observe (or pause (/ 10)))) (calls %*calls*))
-               (setq heard (append heard news))
+          do (let ((news (%observe (or pause 0.1))) (calls %*replies-with-calls*))
+               (setf heard (append heard news))
                (when (%wake care heard)
-                 (setq heard nil))
-               (setq pause (cond ((or (not pause) (and news (not heard))) %*pause*)
-                                 ((> %*calls* calls) pause)
-                                 (t (min (* 2 pause) (* 60 %*pause*))))))
-          until (%stopping-p waking wakes)
-          do (%tell-user (format nil "  [next waking in ~f seconds]" pause)))
+                 (setf heard nil))
+               (setf pause (cond ((or (not pause) (and news (not heard))) first-pause)
+                                 ((> %*replies-with-calls* calls) pause)
+                                 (t (min (* 2 pause) (* 60 first-pause))))))
+          until (%stopping-p waking)
+          do (%service "trace" (format nil "[next waking in ~f seconds]" pause)))
     (when heard
-      (%notice "these lines never reached the model:~{~%~a~}" heard))
-    0))
+      (%notice "these lines never reached the model:~{~%~a~}" heard))))
 
-(defun %stopping-p (waking wakes)
+(defun %stopping-p (waking)
   (cond ((%over-budget-p)
-         (%notice "stopping: the cost of $~,4f has reached the --budget of $~f." %*spent*
-                  %*budget*))
-        ((>= waking wakes) (%notice "stopping after ~d waking~:p (--wakes)." waking))
+         (%notice "stopping: the cost of $~,4f has reached the --budget of $~f."
+                  %*spent* (%setting "--budget")))
+        ((>= waking (%setting "--wakes")) (%notice "stopping after ~d waking~:p (--wakes)." waking))
         (%*unheard* (%notice "stopping: stdout is closed."))))
 
 (defun %observe (seconds)
   "Wait SECONDS, or only until there is a line on stdin. Return all the lines that are there."
-  (let ((end (+ (%clock) (* 1000 (%milliseconds seconds)))) (lines nil))
-    (flet ((left () (max 0 (ceiling (- end (%clock)) 1000))))
-      (%while (and %*listening* (not (nthcdr 200 lines)) (%input-ready-p (if lines 20 (left))))
-        (let ((line (%input-line)))
-          (cond ((not line) (setq %*listening* nil))
-                ((> (%size (%trim-blanks line)) 0) (push line lines)))))
+  (let ((end (+ (get-internal-real-time) (* seconds internal-time-units-per-second))) (lines nil))
+    (flet ((left () (max 0 (/ (- end (get-internal-real-time)) internal-time-units-per-second))))
+      (loop for line = (and %*listening* (not (nthcdr 200 lines)) (%next-line (if lines 0.02 (left))))
+            while line
+            do (cond ((eq line :end) (setf %*listening* nil))
+                     ((not (%blank-text-p line)) (push line lines))))
       (unless lines
-        (sleep (/ (left) 1000))))
+        (sleep (left))))
     (reverse lines)))
 
 (defun %wake (care observations)
   "Take one turn, and return true if OBSERVATIONS are now in the memory."
-  (let ((problem (%catch '%unhandled
-                         (let ((thought (%turn (%waking-message care observations))))
-                           (%tell-user (format nil "[~a] ~a" (%timestamp) thought))
-                           nil))))
-    (%report-usage)
-    (cond ((not problem))
-          ((eq %*trouble* :passing) (%complain problem))
-          (t (%throw '%unhandled (format nil "~a~@[~%These lines never reached the model:~{~%~a~}~]"
-                                         problem (and (not %*stage*) observations)))))
-    %*stage*))
+  (let* ((replies %*replies*)
+         (failure (%failure-of
+                    (let ((thought (%ask-question (%waking-message care observations))))
+                      (%tell-user "[~a] ~a" (%service "now") thought))))
+         (stored-p (> %*replies* replies)))
+    (%service "cost")
+    (cond ((not failure))
+          ((eq (first failure) :passing) (%notice "~a" (second failure)))
+          (t (%fail (first failure) "~a~@[~%These lines never reached the model:~{~%~a~}~]"
+                    (second failure) (and (not stored-p) observations))))
+    stored-p))
 
 (defun %waking-message (care observations)
   (format nil "[~a] You wake.~@[ You care about: ~a~]~%~
                Your reply is a private thought. To speak, if you choose to, evaluate ~
-               (say ~s :to ~s).~%~
+               (say \"text\" :to \"name\").~%~
                ~:[Nothing new has been observed.~;Observed:~:*~{~%~a~}~]"
-          (%timestamp) care "text" "name" observations))
+          (%service "now") care observations))
+
+(defun %serve-say (text)
+  (when (%command-p "question")
+    (error "SAY is for --think. Here, put what you have to say in your answer."))
+  (let ((line (substitute-if #\Space (lambda (code) (member code '(10 13 8232 8233))) text
+                             :key #'char-code)))
+    (when (%failure-of (%service "say" line))
+      (setf %*unheard* t)
+      (error "Nobody is listening any more."))
+    ""))

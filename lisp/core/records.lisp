@@ -34,3 +34,5 @@
   %symbol-expansion                     ; as a symbol macro, in a list
   %symbol-mark                          ; special, constant, lambda keyword or definer
   %symbol-notes)                        ; see %NOTE
+
+(defsetf %slot %slot)

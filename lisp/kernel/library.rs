@@ -16,6 +16,7 @@ pub const LIBRARY: &str = lisp_files! {
     "text": streams unicode reader macros printer pretty format directives numerals describe
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
         scanners
-    "tool": toplevel keeping values saving calls environment hints running
-    "agent": main settings console input memory model turn view summaries skills services fork think
+    "tool": toplevel keeping values saving calls environment hints running shim
+    "agent": input view summaries services fork think basics conversations documents editor mending
+        prompt reply request retries situation stdin usage
 };

@@ -2,13 +2,11 @@
 
 use crate::*;
 use std::cell::{Cell, RefCell};
-use std::error::Error;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 /// A throw is under way. Its tag and value wait in `THROW`, so that an `Outcome` fits registers.
 pub struct Thrown;
 pub type Outcome<T = Value> = Result<T, Thrown>;
-pub type Fallible<T = String> = Result<T, Box<dyn Error + Send + Sync>>;
 
 pub const HEAP_LIMIT: isize = 1 << 30;
 pub const STACK_LIMIT: usize = 400 << 20;
@@ -16,13 +14,10 @@ pub const MOST_ARGUMENTS: usize = 1 << 22;
 pub const MOST_ITEMS: usize = 1 << 25;
 
 // What each thing is taken to cost the allocator.
-pub const PAIR_BYTES: usize = 96;
-pub const RECORD_BYTES: usize = 128;
-pub const ITEM_BYTES: usize = 16;
 pub const CLOSURE_BYTES: usize = 192;
 pub const SYMBOL_BYTES: usize = 320;
 
-/// In milliseconds, counted down by `main`.
+/// In milliseconds, counted down by `supervise`.
 pub static TIME_LEFT: AtomicI64 = AtomicI64::new(0);
 
 thread_local! {

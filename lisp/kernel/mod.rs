@@ -1,39 +1,53 @@
 //! The Rust under the library, a file for each job.
 
+mod clock;
 mod collections;
+mod console;
 mod door;
 mod evaluator;
+mod failure;
+mod input;
+mod json;
 mod library;
 mod limits;
+mod network;
+mod policy;
 mod primitives;
 mod regex;
+mod services;
+mod settings;
+mod skills;
+mod store;
 mod symbols;
+mod system;
 mod text;
+mod tool;
 mod value;
 
 pub use Value::*;
+pub use clock::*;
 pub use collections::*;
+pub use console::*;
 pub use door::*;
 pub use evaluator::*;
+pub use failure::*;
+pub use input::*;
+pub use json::*;
 pub use library::*;
 pub use limits::*;
+pub use network::*;
+pub use policy::*;
 pub use primitives::*;
+pub use services::*;
+pub use settings::*;
+pub use skills::*;
+pub use store::*;
 pub use symbols::*;
+pub use system::*;
 pub use text::*;
+pub use tool::*;
 pub use value::*;
 
 /// Other files bring primitives of their own. Each is asked in turn, and declines with `None`.
 pub type Rows = fn(name: &str, args: &[Value]) -> Option<Outcome>;
-pub const MORE_PRIMITIVES: &[Rows] = &[regex::regex_primitive, system_primitive];
-
-fn system_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
-    use std::sync::atomic::Ordering::Relaxed;
-    Some(Ok(match (name, args) {
-        ("%TIME-LEFT", [Int(new)]) if is_trusted() => Int(TIME_LEFT.swap(*new, Relaxed)),
-        ("%DOOR", [Int(patience), request]) => match door(*patience, &elements(request)?) {
-            Ok(reply) => string(reply),
-            Err(reason) => list(&[string(reason.to_string())]),
-        },
-        _ => return None,
-    }))
-}
+pub const MORE_PRIMITIVES: &[Rows] = &[regex::regex_primitive, agent_primitive, door_primitive];

@@ -106,11 +106,11 @@
 
 (defun uiop:getcwd ()
   "Return the working folder. Needs --allow files."
-  (pathname (%ask "folder" "working")))
+  (pathname (%as-folder (%os "files" "link" "/proc/self/cwd"))))
 
 (defun user-homedir-pathname (&optional host)
   "Return the user's home folder. Needs --allow files."
-  (pathname (%ask "folder" "home")))
+  (pathname (%as-folder (%os "env" "HOME"))))
 
 (defun uiop:temporary-directory ()
   "Return the folder for temporary files."

@@ -18,7 +18,7 @@
   "Return the exit code, the output and the error output of COMMAND, a list of strings."
   (let* ((mark (format nil "<~36r>" (random (expt 36 12) (make-random-state t))))
          (reply (%reply-text
-                 (apply #'%os "run" "/bin/sh" "-c" %supervisor "sh" (%ask "seconds") mark
+                 (apply #'%os "run" "/bin/sh" "-c" %supervisor "sh" "30" mark
                         (cond ((not input) "")
                               ((streamp input) (%rest-of (%input input)))
                               ((consp input) (format nil "~{~a~%~}" input))

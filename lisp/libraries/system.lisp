@@ -4,7 +4,7 @@
 (defconstant %for-ever 1000000000000 "A patience, in milliseconds, that only the time limit ends.")
 
 (defun %timed-out-p (reply)
-  (and (consp reply) (%starts-with-p "timed out waiting" (car reply))))
+  (and (consp reply) (%starts-with-p "it timed out" (car reply))))
 
 (defun %request (patience words)
   "Return the door's reply. A refusal is an error whatever the caller does with other failures."
@@ -23,11 +23,9 @@
   (let ((reply (%request %for-ever words)))
     (if (consp reply) nil reply)))
 
-(defun %ask (&rest words)
-  "Ask the agent, in the other image, for one of the services in agent/services.lisp."
-  (%apply '%os (cons "ask" words)))
-
 ;;; Text and octets. A reply that is not UTF-8 comes as U+FFFF and then a character for each octet.
+
+(%defprimitive %decode (bytes) (%type-error bytes 'string))
 
 (defun %raw-p (reply)
   (and (> (%size reply) 0) (eq (%id (%ref reply 0)) 65535)))

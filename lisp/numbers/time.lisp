@@ -48,11 +48,13 @@
   (multiple-value-bind (second minute hour day month year) (get-decoded-time)
     (format nil "~d-~2,'0d-~2,'0d ~2,'0d:~2,'0d:~2,'0d UTC" year month day hour minute second)))
 
+(%defprimitive %sleep (milliseconds) (error "Saved skills can only compute while they load."))
+
 (defun sleep (seconds)
   "Wait for SECONDS, and return NIL."
   (let ((end (+ (%clock) (ceiling (* 1000000 (min (%check-type seconds '(real 0)) 1000000000))))))
     (%while (< (%clock) end)
-      (%request (ceiling (- end (%clock)) 1000) '("sleep")))))
+      (%sleep (max 0 (ceiling (- end (%clock)) 1000))))))
 
 (defmacro time (form)
   "Run FORM, and say on *TRACE-OUTPUT* how long it took."

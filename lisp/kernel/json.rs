@@ -1,0 +1,96 @@
+//! JSON as text, and as Lisp data: an object is an association list, an array a vector, and true,
+//! false and null are T, :FALSE and :NULL.
+
+use crate::*;
+use std::collections::HashMap;
+use tinyjson::JsonValue;
+
+pub fn parse_json(text: &str) -> Fallible<JsonValue> {
+    // The parser recurs with no limit, so brackets outside strings are counted first.
+    let without_escapes = text.replace("\\\\", "").replace("\\\"", "");
+    let mut depth = 0;
+    for mark in without_escapes.split('"').step_by(2).flat_map(str::bytes) {
+        match mark {
+            b'[' | b'{' if depth >= 2000 => return fail(Kind::Fatal, "it is nested too deep"),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    text.parse().or_else(|error| fail(Kind::Fatal, error))
+}
+
+/// Keys are sorted, with the messages last, so that each request begins with the same bytes as the
+/// one before, which a server can cache. Stored summaries hold checksums of the indented layout.
+pub fn json_text(value: &JsonValue, is_indented: bool) -> String {
+    let mut out = vec![];
+    write_json(value, is_indented.then_some(0), &mut out);
+    String::from_utf8(out).unwrap_or_default()
+}
+
+fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
+    let (brackets, mut parts): (_, Vec<_>) = match value {
+        JsonValue::Array(items) => (b"[]", items.iter().map(|item| (None, item)).collect()),
+        JsonValue::Object(all) => (b"{}", all.iter().map(|(key, it)| (Some(key), it)).collect()),
+        _ => return value.write_to(out).unwrap_or_else(|_infinite| out.extend(b"null")),
+    };
+    let new_line = |depth: Option<usize>, out: &mut Vec<u8>| {
+        if let Some(depth) = depth {
+            out.push(b'\n');
+            out.resize(out.len() + 2 * depth, b' ');
+        }
+    };
+    let inner = depth.map(|depth| depth + 1);
+    parts.sort_by_key(|(key, _)| (key.is_some_and(|key| key == "messages"), *key));
+    out.push(brackets[0]);
+    new_line(inner, out);
+    for (i, (key, part)) in parts.into_iter().enumerate() {
+        if i > 0 {
+            out.push(b',');
+            new_line(inner, out);
+        }
+        if let Some(key) = key {
+            write_json(&key.clone().into(), None, out);
+            out.extend(if depth.is_some() { ": " } else { ":" }.bytes());
+        }
+        write_json(part, inner, out);
+    }
+    new_line(depth, out);
+    out.push(brackets[1]);
+}
+
+pub fn to_lisp(json: &JsonValue) -> Value {
+    match json {
+        JsonValue::Null => intern(":NULL"),
+        JsonValue::Boolean(false) => intern(":FALSE"),
+        JsonValue::Boolean(true) => True,
+        JsonValue::Number(x) if x.fract() == 0.0 && x.abs() < 1e15 => Int(*x as i64),
+        JsonValue::Number(x) => float(*x).unwrap_or_else(|| intern(":NULL")),
+        JsonValue::String(text) => string(text),
+        JsonValue::Array(items) => object(Nil, items.iter().map(to_lisp).collect()),
+        JsonValue::Object(fields) => to_alist(fields),
+    }
+}
+
+pub fn to_alist<'a>(fields: impl IntoIterator<Item = (&'a String, &'a JsonValue)>) -> Value {
+    let entry = |(key, value)| Cons(pair(string(key), to_lisp(value)));
+    list(&Vec::from_iter(fields.into_iter().map(entry)))
+}
+
+pub fn from_lisp(value: &Value) -> JsonValue {
+    let entry = |entry: &Value| match entry {
+        Cons(entry) => Some((text(&get(&entry.car)), from_lisp(&get(&entry.cdr)))),
+        _ => None,
+    };
+    match value {
+        True => true.into(),
+        Name(name) if name.name == ":FALSE" => false.into(),
+        _ if let Some(number) = real(value) => number.into(),
+        _ if let Some(all) = elements(value) => {
+            HashMap::from_iter(all.iter().flat_map(entry)).into()
+        }
+        Str(_) => text(value).into(),
+        _ if let Some(items) = items(value) => Vec::from_iter(items.iter().map(from_lisp)).into(),
+        _ => JsonValue::Null,
+    }
+}
