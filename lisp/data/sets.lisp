@@ -97,7 +97,7 @@
   "Return a predicate for the elements that match one of LIST."
   (let* ((hashing (%hashing test test-not list)) (table (car hashing)) (convert (cdr hashing)))
     (if table
-        (dolist (item list (lambda (item) (%entry (funcall convert (%keyed item key)) table)))
+        (dolist (item list (lambda (item) (gethash (funcall convert (%keyed item key)) table)))
           (%puthash (funcall convert (%keyed item key)) table t))
         (lambda (item) (member (%keyed item key) list :key key :test test :test-not test-not)))))
 

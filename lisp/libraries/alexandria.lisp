@@ -25,8 +25,10 @@
 
 (defmacro alexandria:ensure-gethash (key table &optional default)
   "Like GETHASH, but store DEFAULT if KEY is missing."
-  `(let* ((%key ,key) (%table ,table) (%found (%entry %key %table)))
-     (if %found (values (cdr %found) t) (values (%puthash %key %table ,default) nil))))
+  `(let* ((%key ,key) (%table ,table) (%found (%find-entry %key %table)))
+     (if %found
+         (values (%entry-value %table %found) t)
+         (values (%puthash %key %table ,default) nil))))
 
 ;;; Hash tables and association lists. As in Alexandria, a table's contents come last first.
 
@@ -148,7 +150,7 @@
   "Return a shallow copy of ARRAY."
   (let ((copy (%from array 0)))
     (when (%header-p copy)
-      (%set copy 0 (%from (%data array) 0)))
+      (setf (%array-storage copy) (%from (%data array) 0)))
     copy))
 
 ;;; Functions

@@ -75,10 +75,16 @@
   (error type :operation operator :operands operands))
 
 (%defprimitive + (a b)
-  (if (and (eq (%kind a) '%bignum) (eq (%kind b) '%bignum)) (%big-sum a b 1) (%sum a b 1 '+)))
+  (if (and (eq (%kind a) '%bignum) (eq (%kind b) '%bignum) (eq (%bignum-sign a) (%bignum-sign b)))
+      (%bignum (%bignum-sign a) (%add-to-copy (%bignum-digits a) (%bignum-digits b) 1))
+      (%sum a b 1 '+)))
 
 (%defprimitive - (a b) (%sum a b -1 '-))
-(%defprimitive * (a b) (if (and (integerp a) (integerp b)) (%big-product a b) (%product a b)))
+
+(%defprimitive * (a b)
+  (cond ((and (eq (%kind a) '%bignum) (%fixnump b) (< 0 b) (< b %base)) (%times-digit a b))
+        ((and (integerp a) (integerp b)) (%big-product a b))
+        (t (%product a b))))
 
 (%defprimitive / (a b)
   (cond ((and (%fixnump a) (%fixnump b) (> b 0) (eq (mod a b) 0)) (%floor a b))

@@ -1,4 +1,4 @@
-;;;; Integers beyond 64 bits. One primitive does the inner loops:
+;;;; Integers beyond 64 bits. All of this is a hot path. One primitive does the inner loops:
 ;;;;   (%add-row sum offset row factor radix)
 ;;;; adds FACTOR times the digits of ROW to those of SUM from OFFSET on, and returns the carry.
 
@@ -9,6 +9,9 @@
 (%defprimitive %add-row (sum offset row factor radix))
 
 (defconstant %base 4611686018427387904)
+
+(defmacro %bignum (sign digits)
+  `(%resize (%resize (%object '%bignum) 1 ,sign) 2 ,digits))
 
 (defun %zeros (count)
   (%resize (%object nil) count 0))
@@ -37,7 +40,7 @@
           ((and (eq size 2) (eq (%ref digits 1) 1)) (* sign (+ %base (%ref digits 0))))
           ((and (eq size 2) (eq sign -1) (eq (%ref digits 1) 2) (eq (%ref digits 0) 0))
            -9223372036854775808)
-          (t (%resize (%resize (%object '%bignum) 1 sign) 2 digits)))))
+          (t (%bignum sign digits)))))
 
 (defun %compare-digits (a b)
   (let ((i (- (%size a) 1)) (longer (- (%size a) (%size b))))
@@ -52,12 +55,12 @@
         ((or (%fixnump b) (not (eq (%sign a) (%sign b)))) (%sign a))
         (t (* (%sign a) (%compare-digits (%magnitude a) (%magnitude b))))))
 
-(defun %add-to-copy (large small factor)
-  "Return the digits of LARGE plus FACTOR times SMALL."
-  (let* ((sum (%extend (%object nil) large 0 (%size large)))
-         (carry (%add-row sum 0 small factor %base))
-         (i (%size small)))
-    (%while (and (not (eq carry 0)) (< i (%size sum)))
+(defun %add-to-copy (x y factor)
+  "Return the digits of X plus FACTOR times Y, which must not come to less than zero."
+  (let* ((sum (%slice x 0 (%size x)))
+         (i (%size y))
+         (carry (%add-row (if (< (%size x) i) (%resize sum i 0) sum) 0 y factor %base)))
+    (%while (if (eq carry 0) nil (< i (%size sum)))
       (setq carry (+ carry (%ref sum i)))
       (%set sum i (mod carry %base))
       (setq carry (%floor carry %base))
@@ -67,9 +70,13 @@
 (defun %big-sum (a b b-sign)
   (let ((x (%magnitude a)) (y (%magnitude b)) (sign (%sign a)))
     (setq b-sign (* b-sign (%sign b)))
-    (if (if (eq sign b-sign) (< (%size x) (%size y)) (< (%compare-digits x y) 0))
-        (%integer b-sign (%add-to-copy y x (* sign b-sign)))
-        (%integer sign (%add-to-copy x y (* sign b-sign))))))
+    (if (or (eq sign b-sign) (>= (%compare-digits x y) 0))
+        (%integer sign (%add-to-copy x y (* sign b-sign)))
+        (%integer b-sign (%add-to-copy y x -1)))))
+
+(defun %times-digit (bignum digit)
+  (%bignum (%bignum-sign bignum)
+           (%add-to-copy (%bignum-digits bignum) (%bignum-digits bignum) (- digit 1))))
 
 (defun %multiply-digits (x y)
   (if (< (%size x) (%size y))

@@ -95,7 +95,9 @@
                   (every #'fits-p (third shape) (third wanted)))))))
 
 (defun %simple-array-p (array)
-  (if (vectorp array) (%simple-p array) (not (adjustable-array-p array))))
+  (if (vectorp array)
+      (%simple-p array)
+      (not (or (adjustable-array-p array) (array-displacement array)))))
 
 (defun %compound-typep (object name arguments)
   (flet ((is (type) (typep object type))
