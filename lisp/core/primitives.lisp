@@ -20,8 +20,8 @@
 (%defprimitive %letterp (character))
 (%defprimitive %digits (number &rest places)) ; a fixnum in decimal; a float as 1.5e3, or to PLACES
 
-(%defprimitive car (list) (%type-error list 'list 'car))
-(%defprimitive cdr (list) (%type-error list 'list 'cdr))
+(%defprimitive car (list) (%type-error list 'list))
+(%defprimitive cdr (list) (%type-error list 'list))
 (%defprimitive %set-car (cons new) (%type-error cons 'cons))
 (%defprimitive %set-cdr (cons new) (%type-error cons 'cons))
 (%defprimitive code-char (code) (%type-error code '(mod 1114112) 'code-char))

@@ -60,9 +60,12 @@
   (if (%header-p vector) (%slice (%data vector) 0 (%vector-length vector)) vector))
 
 (defun %element-kind (type)
-  (cond ((%memq type '(t * fixnum integer float single-float double-float)) nil)
-        ((or (eq type 'character) (subtypep type 'character)) t)
-        ((or (eq type 'bit) (subtypep type 'bit)) 'bit)))
+  (cond ((%memq type '(t * fixnum float single-float double-float)) nil)
+        ((%memq type '(character base-char)) t)
+        ((eq type 'bit) 'bit)
+        ((typep 2 type) nil)            ; SUBTYPEP is slow to load
+        ((subtypep type 'character) t)
+        ((subtypep type 'bit) 'bit)))
 
 (defun %default-element (kind)
   (if (eq kind t) (code-char 0) 0))

@@ -2,7 +2,7 @@
 
 (defun stringp (object)
   "Is OBJECT a string?"
-  (or (eq (%kind object) t) (and (eq (%kind object) '%array) (%vector-of-p t object))))
+  (if (%header-p object) (%vector-of-p t object) (eq (%kind object) t)))
 
 (defun simple-string-p (object)
   "Is OBJECT a string with no fill pointer?"
@@ -15,6 +15,10 @@
         ((symbolp designator) (symbol-name designator))
         ((stringp designator) (%simple designator))
         (t (%type-error designator '(or string symbol character)))))
+
+(defmacro %text (variable)
+  "STRING, with no call in the usual case."
+  `(if (eq (%kind ,variable) t) ,variable (string ,variable)))
 
 (defun %repeat (character count)
   (%resize (%object t) (if (< count 0) 0 count) character))
@@ -81,7 +85,7 @@
 ;;; Case
 
 (defun %change-case (string upper-p start end)
-  (let ((copy (%from (string string) 0)))
+  (let ((copy (%from (%text string) 0)))
     (%recase copy upper-p start (%bounds copy start end))))
 
 (defun string-upcase (string &key (start 0) end)
@@ -116,7 +120,8 @@
 ;;; Trimming
 
 (defun %trim-string (bag string left-p right-p)
-  (let* ((text (string string)) (bag (%character-set bag)) (size (%size text))
+  (let* ((text (%text string)) (size (%size text))
+         (bag (if (eq (%kind bag) t) bag (%character-set bag)))
          (start (if left-p (or (%scan-past bag text 0 size) size) 0))
          (last (if right-p (%scan-past bag text size start) (- size 1))))
     (%slice text start (if last (+ last 1) start))))
@@ -144,9 +149,7 @@
   "Return the index in A where it parts from B, if their order (-1, 0 or 1) is among ORDERS."
   (cond (options (apply #'%order-of-parts orders fold-p (string a) (string b) options))
         (fold-p (%string-order orders nil (string-downcase a) (string-downcase b) nil))
-        ((and (eq (%kind a) t) (eq (%kind b) t))
-         (and (%memq (%text-order a b) orders) (%mismatch a b)))
-        (t (%string-order orders nil (string a) (string b) nil))))
+        ((%memq (%text-order (%text a) (%text b)) orders) (%mismatch (%text a) (%text b)))))
 
 (defun %order-of-parts (orders fold-p a b &key (start1 0) end1 (start2 0) end2)
   (let ((index (%string-order orders fold-p (subseq a start1 end1) (subseq b start2 end2) nil)))
@@ -156,7 +159,7 @@
   "Have the strings A and B the same characters?"
   (if options
       (and (%string-order '(0) nil a b options) t)
-      (equal (if (eq (%kind a) t) a (string a)) (if (eq (%kind b) t) b (string b)))))
+      (equal (%text a) (%text b))))
 
 (defun string-equal (a b &rest options)
   "Have the strings A and B the same characters, ignoring case?"

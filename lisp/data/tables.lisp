@@ -11,8 +11,10 @@
 (defconstant %tests '(eq eql equal equalp))
 (defconstant %first-value 6)
 
-(%defprimitive %find-entry (key table) (%type-error table 'hash-table)) ; its value's index, or NIL
 (%defprimitive %key-hash (key test))
+
+;; The index of the value for KEY, or NIL.
+(%defprimitive %find-entry (key table) (%type-error table 'hash-table 'gethash))
 
 (defun make-hash-table (&key (test 'eql) size rehash-size rehash-threshold synchronized)
   "Return an empty hash table whose keys are compared with EQ, EQL, EQUAL or EQUALP."
@@ -146,7 +148,8 @@
 
 (defun remhash (key table)
   "Take KEY out of TABLE, and return true if it was there."
-  (let ((index (%find-entry key table)) (buckets (%table-buckets table)))
+  (let ((index (%find-entry key (%check table hash-table-p hash-table)))
+        (buckets (%table-buckets table)))
     (when index
       (when buckets
         (let ((number (%bucket-number key table)))

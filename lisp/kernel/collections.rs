@@ -38,7 +38,7 @@ pub fn order(a: &Value, b: &Value) -> Option<Ordering> {
 /// so it declines what would take long.
 pub fn sort(items: &Value, keys: &Value, descending: bool) -> Option<Value> {
     let order = |a: &Value, b: &Value| match (a, b) {
-        (Str(a), Str(b)) => Some(compare(&a.borrow(), &b.borrow())),
+        (Str(a), Str(b)) => Some(compare(a, b)),
         _ => order(a, b),
     };
     let mut rows: Vec<_> = elements(keys)?.into_iter().zip(elements(items)?).collect();
@@ -73,7 +73,7 @@ pub fn same(a: &Value, b: &Value, test: usize) -> Outcome<bool> {
     }
     Ok(match (&a, &b) {
         _ if a == b => true,
-        (Str(a), Str(b)) if test == EQUAL => compare(&a.borrow(), &b.borrow()).is_eq(),
+        (Str(a), Str(b)) if test == EQUAL => compare(a, b).is_eq(),
         (Str(a), Str(b)) => test == EQUALP && folded(&a.borrow()).eq(folded(&b.borrow())),
         (Object(_) | Str(_), Object(_) | Str(_)) if test >= EQL => ask(test, a, b)?,
         _ => test == EQUALP && ask(test, a, b)?,

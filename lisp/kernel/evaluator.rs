@@ -126,7 +126,7 @@ pub fn is_primitive_call(head: &Symbol, args: &[Value]) -> bool {
 }
 
 pub fn is_local(name: &Value, scope: &Value) -> bool {
-    elements(scope).is_some_and(|names| names.contains(name))
+    matches!(member(name, scope), Some(Cons(_)))
 }
 
 /// Returns a variable's depth. One from an outer function is added at the bottom, to be captured.
@@ -234,7 +234,7 @@ pub fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> 
             Boxed(values) => Ok(Cons(values)),
             value => Ok(list(&[value])),
         },
-        _ => operate(head, parts, stack, |_| None),
+        _ => operate_elsewhere(head, parts, stack),
     }
 }
 
@@ -297,5 +297,8 @@ pub fn build_frame(function: &Function, base: usize, stack: &mut Stack) -> bool 
 }
 
 pub fn call(function: Value, args: &[Value]) -> Outcome {
-    finish(TailCall(0), 0, &mut [&[function], args].concat())
+    let mut stack = Vec::with_capacity(32);
+    stack.push(function);
+    stack.extend_from_slice(args);
+    finish(TailCall(0), 0, &mut stack)
 }

@@ -2,15 +2,16 @@
 //! of the same name is called, which knows bignums, ratios and how to word an error.
 
 use crate::*;
+use std::ops::Range;
 use std::time::UNIX_EPOCH;
 
 /// Makes a function that finds the `Runner` of a name, once, when a form is analysed. A row is a
 /// name and its cases: the shape of the arguments, and the result, in which `?` declines.
 macro_rules! table {
-    ($find:ident, $operate:ident: $($name:literal $($args:pat $(if $if:expr)? => $to:expr),+;)*) => {
+    ($find:ident, $run:ident: $($name:literal $($args:pat $(if $if:expr)? => $to:expr),+;)*) => {
         fn $find(name: &str) -> Option<Runner> {
             Some(match name {
-                $($name => |head, parts, stack| $operate(head, parts, stack, |args| match args {
+                $($name => |head, parts, stack| $run(head, parts, stack, |args| match *args {
                     $($args $(if $if)? => Some($to.into()),)+
                     _ => None,
                 }),)*
@@ -21,7 +22,7 @@ macro_rules! table {
 }
 
 /// A row's result is a value, or an `Outcome` if it may run Lisp and so throw.
-type Row = fn(&[Value]) -> Option<Outcome>;
+type Row = fn(&[&Value]) -> Option<Outcome>;
 
 impl From<Value> for Outcome {
     fn from(value: Value) -> Outcome {
@@ -30,7 +31,7 @@ impl From<Value> for Outcome {
 }
 
 // Programs spend their time in these, so each is compiled together with fetching its arguments.
-table! { common, operate:
+table! { common, operate_inline:
     "+" [Int(a), Int(b)] => Int(a.checked_add(*b)?), [x, y] => float(real(x)? + real(y)?)?;
     "-" [Int(a), Int(b)] => Int(a.checked_sub(*b)?), [x, y] => float(real(x)? - real(y)?)?;
     "*" [Int(a), Int(b)] => Int(a.checked_mul(*b)?), [x, y] => float(real(x)? * real(y)?)?;
@@ -44,6 +45,7 @@ table! { common, operate:
     "%ID" [value] => Int(id(value));
     "CONSP" [value] => truth(matches!(value, Cons(_)));
     "%FIXNUMP" [value] => truth(matches!(value, Int(_)));
+    "%NAMEP" [value] => truth(matches!(value, Name(_)));
     "CHARACTERP" [value] => truth(matches!(value, Char(_)));
     "CONS" [car, cdr] => Cons(pair(car.clone(), cdr.clone()));
     "CAR" [Cons(pair)] => get(&pair.car), [Nil] => Nil;
@@ -56,12 +58,12 @@ table! { common, operate:
     "AREF" [row, Int(i)] if is_simple(row) => item(row, *i as usize)?;
     "%SLOT" [Name(symbol), Int(i @ 0..9)] => lookup(symbol, *i as usize),
         [Name(symbol), Int(i @ 0..9), new] => set(&symbol.slots[*i as usize], new);
-    "%SET" [row, Int(i), new] => store(row, *i as usize, new).map(|_| new.clone())?;
+    "%SET" [row, Int(i), new] => store(row, *i as usize, new)?;
 }
 
 const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
 
-table! { rare, operate_plainly:
+table! { rare, operate:
     // Numbers
     "%FLOOR" [Int(a), Int(b @ 1..)] => Int(a.div_euclid(*b));
     "LOGAND" [Int(a), Int(b)] => Int(a & b);
@@ -76,11 +78,10 @@ table! { rare, operate_plainly:
     "%DIGITS" [Int(n)] => string(n.to_string()), [x] => string(format!("{:e}", real(x)?)),
         [x, Int(places @ 0..20)] => string(format!("{:.*}", *places as usize, real(x)?));
     "%PARSE-FLOAT" [digits] => float(text(digits).parse().ok()?)?;
-    "%PARSE-FIXNUM" [Str(digits)] => parse_fixnum(&digits.borrow()).map_or(Nil, Int);
+    "%PARSE-FIXNUM" [digits] => text(digits).parse().map_or(Nil, Int);
 
     // Types, conses and symbols
     "FLOATP" [value] => truth(matches!(value, Float(_)));
-    "%NAMEP" [value] => truth(matches!(value, Name(_)));
     "FUNCTIONP" [value] => truth(matches!(value, Closure(_)));
     "%SET-CAR" [Cons(pair), new] => set(&pair.car, new);
     "%INTERN" [name] => intern(text(name));
@@ -120,14 +121,12 @@ table! { rare, operate_plainly:
         let end = if *end == Nil { size } else { id(end) };
         (*start..=size).contains(&end).then_some(Int(end))?
     };
-    "%PUSH" [item, row] => resize(row, size(row)? + 1, item).map(|_| row.clone())?;
-    "%ADD" [row, source] => extend(row, source, 0..size(source)?).map(|_| row.clone())?;
+    "%PUSH" [item, row] => resize(row, size(row)? + 1, item)?;
+    "%ADD" [row, source] => extend(row, source, 0..size(source)?)?;
     "%OBJECT" [True] => string(""), [kind] => object(kind.clone(), vec![]);
-    "%RESIZE" [row, Int(size), fill] => resize(row, *size as usize, fill).map(|_| row.clone())?;
-    "%SLICE" [row, Int(start), Int(end)] => slice(row, *start as usize..*end as usize)?;
-    "%EXTEND" [row, source, Int(start), Int(end)] => {
-        extend(row, source, *start as usize..*end as usize).map(|_| row.clone())?
-    };
+    "%RESIZE" [row, Int(size), fill] => resize(row, *size as usize, fill)?;
+    "%SLICE" [row, start, end] => slice(row, span(start, end)?)?;
+    "%EXTEND" [row, source, start, end] => extend(row, source, span(start, end)?)?;
     "%HASH" [Str(string)] => Int(checksum(string.borrow().iter().map(i64::from))),
         [Object(object)] => Int(checksum(object.items.borrow().iter().map(id)));
 
@@ -137,8 +136,8 @@ table! { rare, operate_plainly:
     "%CASE" [letters, True] => string(text(letters).to_uppercase()),
         [letters, Nil] => string(text(letters).to_lowercase());
     "%RECASE" [Char(code), upper] => Char(recase(*code as u32, *upper != Nil).into()),
-        [string @ Str(text), upper, Int(start), Int(end)] => {
-            let mut span = *start as usize..*end as usize;
+        [string @ Str(text), upper, start, end] => {
+            let mut span = span(start, end)?;
             text.edit(|it| span.try_for_each(|i| it.set(i, recase(it.get(i)?, *upper != Nil))))??;
             string.clone()
         };
@@ -147,21 +146,15 @@ table! { rare, operate_plainly:
     "%UTF-8-SIZE" [Str(string)] => {
         Int(string.borrow().iter().map(|code| to_char(&code).len_utf8() as i64).sum())
     };
-    "%SEARCH" [Str(part), Str(whole), Int(from)] if *from as usize <= whole.borrow().size() => {
-        search(&part.borrow(), &whole.borrow(), *from as usize, whole.borrow().size())?
-    }, [Str(part), Str(whole), Int(from), Int(to)] => {
-        search(&part.borrow(), &whole.borrow(), *from as usize, *to as usize)?
-    };
-    "%SCAN" [Str(set), Str(text), Int(from), Int(to)] => {
-        scan(&set.borrow(), true, &text.borrow(), *from as usize..*to as usize)?
-    };
-    "%SCAN-PAST" [Str(set), Str(text), Int(from), Int(to)] => {
-        scan(&set.borrow(), false, &text.borrow(), *from as usize..*to as usize)?
-    };
-    "%SPLIT-AT" [Str(set), Str(text), Int(start), Int(end)] => each_width!(text.borrow().codes(),
-        codes => split(&set.borrow(), codes.get(*start as usize..*end as usize)?)?);
-    "%MISMATCH" [Str(a), Str(b)] => Int(mismatch(&a.borrow(), &b.borrow()) as i64);
-    "%TEXT-ORDER" [Str(a), Str(b)] => Int(compare(&a.borrow(), &b.borrow()) as i64);
+    "%SEARCH" [Str(part), Str(whole), from, to] => search(part, whole, span(from, to)?)?,
+        [Str(part), Str(whole), Int(from)] if *from as usize <= whole.borrow().size() => {
+            search(part, whole, *from as usize..whole.borrow().size())?
+        };
+    "%SCAN" [Str(set), Str(text), from, to] => scan(set, true, text, span(from, to)?)?;
+    "%SCAN-PAST" [Str(set), Str(text), from, to] => scan(set, false, text, span(from, to)?)?;
+    "%SPLIT-AT" [Str(set), Str(text), start, end] => split(set, text, span(start, end)?)?;
+    "%MISMATCH" [Str(a), Str(b)] => Int(mismatch(a, b) as i64);
+    "%TEXT-ORDER" [Str(a), Str(b)] => Int(compare(a, b) as i64);
 
     // Evaluation and the system
     "%VALUES" [first, others] => Boxed(pair(first.clone(), others.clone()));
@@ -173,14 +166,6 @@ table! { rare, operate_plainly:
     "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
 }
 
-/// Runs a primitive that another file brings.
-fn other(head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
-    with_arguments(parts, stack, |args| {
-        let outcome = MORE_PRIMITIVES.iter().find_map(|rows| rows(&head.name, args));
-        outcome.unwrap_or_else(|| decline(head, args))
-    })
-}
-
 /// What runs the special form or primitive of this name. Each special form gets its own copy of
 /// `perform`, with the matching compiled away.
 pub fn runner(name: &str) -> Runner {
@@ -188,48 +173,61 @@ pub fn runner(name: &str) -> Runner {
         ($($name:literal)*) => {
             match name {
                 $($name => |head, parts, stack| perform($name, head, parts, stack),)*
-                _ => common(name).or_else(|| rare(name)).unwrap_or(other),
+                _ => common(name).or_else(|| rare(name)).unwrap_or(operate_elsewhere),
             }
         };
     }
-    special!("IF" "PROGN" "SETQ" "%LET" "FUNCALL" "%LAMBDA" "%WHILE" "%THROW" "%BLOCK" "%PROTECT" "%ALL")
-}
-
-#[inline(always)]
-pub fn operate(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
-    let finish = |args: &[Value]| row(args).unwrap_or_else(|| decline(head, args));
-    match parts {
-        [a] => finish(&[value(a, stack)?]),
-        [a, b] => finish(&[value(a, stack)?, value(b, stack)?]),
-        _ => operate_plainly(head, parts, stack, row),
+    special! {
+        "IF" "PROGN" "SETQ" "FUNCALL" "%LET" "%LAMBDA" "%WHILE" "%THROW" "%BLOCK" "%PROTECT" "%ALL"
     }
 }
 
+/// Runs a primitive. Short argument lists stay off the heap.
 #[inline(never)]
-fn operate_plainly(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
-    with_arguments(parts, stack, |args| row(args).unwrap_or_else(|| decline(head, args)))
-}
-
-/// Short argument lists stay off the heap.
-#[inline(always)]
-fn with_arguments(
-    parts: &[Node],
-    stack: &mut Stack,
-    then: impl Fn(&[Value]) -> Outcome,
-) -> Outcome {
+fn operate(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
+    let run = |args: &[&Value]| row(args).unwrap_or_else(|| decline(head, args));
     let mut next = |node| value(node, stack);
     match parts {
-        [a] => then(&[next(a)?]),
-        [a, b] => then(&[next(a)?, next(b)?]),
-        [a, b, c] => then(&[next(a)?, next(b)?, next(c)?]),
-        [a, b, c, d] => then(&[next(a)?, next(b)?, next(c)?, next(d)?]),
-        _ => then(&parts.iter().map(next).collect::<Outcome<Vec<_>>>()?),
+        [a] => run(&[&next(a)?]),
+        [a, b] => run(&[&next(a)?, &next(b)?]),
+        [a, b, c] => run(&[&next(a)?, &next(b)?, &next(c)?]),
+        [a, b, c, d] => run(&[&next(a)?, &next(b)?, &next(c)?, &next(d)?]),
+        _ => run(&Vec::from_iter(&parts.iter().map(next).collect::<Outcome<Vec<_>>>()?)),
     }
 }
 
-#[inline(never)]
-fn decline(head: &Symbol, args: &[Value]) -> Outcome {
-    call(lookup(head, PRIMITIVE)?, args)
+/// The same, but a variable or a constant is lent to the row where it lies, and not copied.
+#[inline(always)]
+fn operate_inline(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
+    let run = |args: &[&Value]| row(args).unwrap_or_else(|| decline(head, args));
+    match parts {
+        [a] if let Some(a) = lend(a, stack) => run(&[a]),
+        [a] => run(&[&value(a, stack)?]),
+        [a, b] if let (Some(a), Some(b)) = (lend(a, stack), lend(b, stack)) => run(&[a, b]),
+        [a, b] => run(&[&value(a, stack)?, &value(b, stack)?]),
+        _ => operate(head, parts, stack, row),
+    }
+}
+
+#[inline(always)]
+fn lend<'a>(node: &'a Node, stack: &'a Stack) -> Option<&'a Value> {
+    match node {
+        Node::Constant(value) => Some(value),
+        Node::Local(depth) => stack.iter().nth_back(*depth).filter(|it| !matches!(it, Boxed(_))),
+        Node::Form(..) => None,
+    }
+}
+
+/// Runs a primitive that another file brings.
+pub fn operate_elsewhere(head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
+    let args: Vec<_> = parts.iter().map(|node| value(node, stack)).collect::<Outcome<_>>()?;
+    let outcome = MORE_PRIMITIVES.iter().find_map(|rows| rows(&head.name, &args));
+    outcome.unwrap_or_else(|| call(lookup(head, PRIMITIVE)?, &args))
+}
+
+#[cold]
+fn decline(head: &Symbol, args: &[&Value]) -> Outcome {
+    call(lookup(head, PRIMITIVE)?, &Vec::from_iter(args.iter().copied().cloned()))
 }
 
 /// A long loop gives up by declining: the call of its `%defprimitive` then throws.
@@ -253,9 +251,9 @@ pub fn real(number: &Value) -> Option<f64> {
     }
 }
 
-fn parse_fixnum(digits: &Storage) -> Option<i64> {
-    let Codes::Narrow(digits) = digits.codes() else { return None };
-    str::from_utf8(digits).ok()?.parse().ok()
+fn span(from: &Value, to: &Value) -> Option<Range<usize>> {
+    let (Int(from), Int(to)) = (from, to) else { return None };
+    Some(*from as usize..*to as usize)
 }
 
 /// Is this a string, or a vector with no header?
@@ -263,6 +261,7 @@ fn is_simple(row: &Value) -> bool {
     matches!(row, Str(_)) || matches!(row, Object(object) if get(&object.kind) == Nil)
 }
 
+#[inline]
 pub fn size(row: &Value) -> Option<usize> {
     match row {
         Object(object) => Some(object.items.borrow().len()),
@@ -271,6 +270,7 @@ pub fn size(row: &Value) -> Option<usize> {
     }
 }
 
+#[inline]
 pub fn item(row: &Value, i: usize) -> Option<Value> {
     match row {
         Object(object) => object.items.borrow().get(i).cloned(),
@@ -279,13 +279,13 @@ pub fn item(row: &Value, i: usize) -> Option<Value> {
     }
 }
 
-fn store(row: &Value, i: usize, new: &Value) -> Option<()> {
+fn store(row: &Value, i: usize, new: &Value) -> Option<Value> {
     match (row, new) {
-        (Object(object), _) => *object.items.borrow_mut().get_mut(i)? = new.clone(),
+        (Object(object), _) => *object.items.try_borrow_mut().ok()?.get_mut(i)? = new.clone(),
         (Str(string), Char(code)) => string.edit(|codes| codes.set(i, *code as u32))??,
         _ => return None,
     }
-    Some(())
+    Some(new.clone())
 }
 
 /// May `row` grow to `new_size`? Going a little over the limit is left for the next check to find.
@@ -295,20 +295,19 @@ fn has_room(row: &Value, new_size: usize) -> Option<()> {
     (new_size < most && ((more * width) as isize <= HEAP_LEFT.get() || is_trusted())).then_some(())
 }
 
-fn resize(row: &Value, new_size: usize, fill: &Value) -> Option<()> {
+fn resize(row: &Value, new_size: usize, fill: &Value) -> Option<Value> {
     has_room(row, new_size)?;
     match (row, fill) {
         (Object(object), _) => object.edit(|items| items.resize(new_size, fill.clone())),
-        (Str(string), _) if new_size <= size(row)? => string.edit(|it| it.resize(new_size, 0)),
-        (Str(string), Char(code)) if new_size == size(row)? + 1 => {
-            string.edit(|codes| codes.append(&[*code as u32]))
+        (Str(string), _) if matches!(fill, Char(_)) || new_size <= size(row)? => {
+            string.edit(|codes| codes.resize(new_size, id(fill) as u32))
         }
-        (Str(string), Char(code)) => string.edit(|codes| codes.resize(new_size, *code as u32)),
         _ => None,
-    }
+    }?;
+    Some(row.clone())
 }
 
-fn slice(row: &Value, span: std::ops::Range<usize>) -> Option<Value> {
+fn slice(row: &Value, span: Range<usize>) -> Option<Value> {
     Some(match row {
         Object(whole) => object(get(&whole.kind), whole.items.borrow().get(span)?.to_vec()),
         Str(whole) => each_width!(whole.borrow().codes(), codes => from_codes(codes.get(span)?)),
@@ -316,7 +315,7 @@ fn slice(row: &Value, span: std::ops::Range<usize>) -> Option<Value> {
     })
 }
 
-fn extend(row: &Value, source: &Value, span: std::ops::Range<usize>) -> Option<()> {
+fn extend(row: &Value, source: &Value, span: Range<usize>) -> Option<Value> {
     has_room(row, size(row)?.checked_add(span.len())?)?;
     match (row, source) {
         (Object(row), Object(source)) => {
@@ -324,10 +323,11 @@ fn extend(row: &Value, source: &Value, span: std::ops::Range<usize>) -> Option<(
             source.get(span).and_then(|more| row.edit(|items| items.extend_from_slice(more)))
         }
         (Str(row), Str(source)) => each_width!(source.borrow().codes(), codes => {
-            codes.get(span).and_then(|more| row.edit(|storage| storage.append(more)))
+            codes.get(span).and_then(|more| row.edit(|storage| storage.append(more.iter().map(wide))))
         }),
         _ => None,
-    }
+    }?;
+    Some(row.clone())
 }
 
 /// Stored summaries hold these, so the formula must not change.
@@ -336,7 +336,7 @@ fn checksum(numbers: impl Iterator<Item = i64>) -> i64 {
 }
 
 /// Adds `row` times `factor` to the digits of `sum`, and returns the carry.
-pub fn add_row(sum: &mut [Value], row: &[Value], factor: i64, radix: i64) -> i64 {
+fn add_row(sum: &mut [Value], row: &[Value], factor: i64, radix: i64) -> i64 {
     let radix = radix as i128;
     let mut carry = 0;
     for (place, digit) in sum.iter_mut().zip(row) {

@@ -2,7 +2,9 @@
 
 use crate::*;
 use std::cell::{Ref, RefCell};
-use std::ops::Range;
+use std::cmp::Ordering;
+use std::iter::repeat_n;
+use std::ops::{BitOr, Range};
 use std::rc::Rc;
 
 /// So many characters fit beside the reference count, in a string's only allocation.
@@ -71,9 +73,9 @@ impl Storage {
         Some(())
     }
 
-    pub fn append(&mut self, more: &[impl CharCode]) {
-        let fits = !matches!(self, Storage::Wide(_)) && more.iter().all(|code| wide(code) < 256);
-        let narrowed = more.iter().map(|code| wide(code) as u8);
+    pub fn append(&mut self, more: impl ExactSizeIterator<Item = u32> + Clone) {
+        let fits = !matches!(self, Storage::Wide(_)) && more.clone().fold(0, BitOr::bitor) < 256;
+        let narrowed = more.clone().map(|code| code as u8);
         match self {
             Storage::Short(size, bytes) if fits && *size as usize + more.len() <= SHORT => {
                 bytes[*size as usize..].iter_mut().zip(narrowed).for_each(|(to, code)| *to = code);
@@ -84,19 +86,16 @@ impl Storage {
                 *self = Storage::Narrow(old.chain(narrowed).collect());
             }
             Storage::Narrow(bytes) if fits => bytes.extend(narrowed),
-            _ => self.widen().extend(more.iter().map(wide)),
+            _ => self.widen().extend(more),
         }
     }
 
     pub fn resize(&mut self, size: usize, fill: u32) {
         match self {
-            Storage::Short(old, _) if size <= *old as usize => *old = size as u8,
-            Storage::Narrow(bytes) if fill < 256 => bytes.resize(size, fill as u8),
-            Storage::Short(old, _) if fill < 256 => {
-                let more = vec![fill as u8; size - *old as usize];
-                self.append(&more);
-            }
-            _ => self.widen().resize(size, fill),
+            _ if size > self.size() => self.append(repeat_n(fill, size - self.size())),
+            Storage::Short(old, _) => *old = size as u8,
+            Storage::Narrow(bytes) => bytes.truncate(size),
+            Storage::Wide(codes) => codes.truncate(size),
         }
     }
 
@@ -152,7 +151,7 @@ fn stored(storage: Storage) -> Value {
 /// A new string with these codes, as narrow as they allow.
 pub fn from_codes(codes: &[impl CharCode]) -> Value {
     let mut storage = Storage::Short(0, [0; SHORT]);
-    storage.append(codes);
+    storage.append(codes.iter().map(wide));
     stored(storage)
 }
 
@@ -169,14 +168,10 @@ pub fn bytes(string: &Value) -> Option<Vec<u8>> {
 
 pub fn string(text: impl AsRef<str>) -> Value {
     let text = text.as_ref();
-    match text.bytes().max().unwrap_or(0) {
+    match text.bytes().fold(0, u8::max) {
         ..0x80 => from_codes(text.as_bytes()),
-        ..0xc4 => octets(text.chars().map(|c| c as u8).collect()), // the UTF-8 of codes < 256
-        _ => {
-            let mut codes = Vec::with_capacity(text.chars().count());
-            codes.extend(text.chars().map(u32::from));
-            stored(Storage::Wide(codes))
-        }
+        ..0xc4 => octets(text.chars().map(|c| c as u8).collect()), // the UTF-8 of codes below 256
+        _ => stored(Storage::Wide(text.chars().map(u32::from).collect::<Box<_>>().into())),
     }
 }
 
@@ -189,78 +184,80 @@ pub fn to_char(code: &impl CharCode) -> char {
     char::from_u32(wide(code)).unwrap_or(char::REPLACEMENT_CHARACTER)
 }
 
-/// The first index from `from` up to `to` that passes `test`, or if `to` is lower, the last one
-/// below `from`. A test may be slow, so it is told to pass when the time is up: hence `None`.
-fn find(from: usize, to: usize, test: impl FnMut(&usize) -> bool) -> Option<Value> {
-    let found = if from <= to { (from..to).find(test) } else { (to..from).rfind(test) };
-    within_limits().then(|| found.map_or(Nil, |i| Int(i as i64)))
+/// The first index in `span` that passes `test`, or if the span runs backwards, the last. A slow
+/// test gives up when the time does, and the result is then `None`.
+fn find<C>(codes: &[C], span: Range<usize>, test: impl Fn(usize, &C) -> bool) -> Option<Value> {
+    let (low, high) = (span.start.min(span.end), span.start.max(span.end));
+    let mut places = (low..high).zip(codes.get(low..high)?);
+    let test = |(index, code): &(usize, &C)| test(*index, code);
+    let found = if span.start == low { places.find(test) } else { places.rfind(test) };
+    within_limits().then(|| found.map_or(Nil, |(index, _)| Int(index as i64)))
 }
 
-/// Where `part` starts in `whole`, looking between `from` and `to`.
-pub fn search(part: &Storage, whole: &Storage, from: usize, to: usize) -> Option<Value> {
-    let Some(first) = part.get(0) else { return Some(Int(from as i64)) };
-    each_width!(part.codes(), part => each_width!(whole.codes(), whole => {
-        let whole = whole.get(..from.max(to))?;
-        let matches = |i: usize| shared(part, &whole[i..]) == part.len() || !within_limits();
-        find(from, to, |&i| wide(&whole[i]) == first && matches(i))
+/// Where `part` starts, if it lies within a span of `whole`.
+pub fn search(part: &Text, whole: &Text, span: Range<usize>) -> Option<Value> {
+    let Some(first) = part.borrow().get(0) else { return Some(Int(span.start as i64)) };
+    let end = span.start.max(span.end);
+    each_width!(part.borrow().codes(), part => each_width!(whole.borrow().codes(), whole => {
+        let matches = |i: usize| shared(part, &whole[i..end]) == part.len() || !within_limits();
+        find(whole, span, |i, code| wide(code) == first && matches(i))
     }))
 }
 
-/// How many codes `a` and `b` have in common at their start.
-pub fn shared(a: &[impl CharCode], b: &[impl CharCode]) -> usize {
+fn shared(a: &[impl CharCode], b: &[impl CharCode]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| wide(*a) == wide(*b)).count()
 }
 
-pub fn mismatch(a: &Storage, b: &Storage) -> usize {
-    each_width!(a.codes(), a => each_width!(b.codes(), b => shared(a, b)))
+/// How many characters `a` and `b` have in common at their start.
+pub fn mismatch(a: &Text, b: &Text) -> usize {
+    each_width!(a.borrow().codes(), a => each_width!(b.borrow().codes(), b => shared(a, b)))
 }
 
-pub fn compare(a: &Storage, b: &Storage) -> std::cmp::Ordering {
-    match (a.codes(), b.codes()) {
-        (Codes::Narrow(a), Codes::Narrow(b)) => a.cmp(b),
-        _ => {
-            let index = mismatch(a, b);
-            a.get(index).cmp(&b.get(index))
-        }
-    }
+pub fn compare(a: &Text, b: &Text) -> Ordering {
+    let index = mismatch(a, b);
+    a.borrow().get(index).cmp(&b.borrow().get(index))
 }
 
 /// A quick test for the characters of `set`.
-fn member_of(set: &Storage) -> impl Fn(u32) -> bool {
+fn member_of(set: &Text) -> impl Fn(u32) -> bool {
     let mut narrow = [false; 256];
-    set.iter().filter(|code| *code < 256).for_each(|code| narrow[code as usize] = true);
+    set.borrow().iter().filter(|code| *code < 256).for_each(|code| narrow[code as usize] = true);
     move |code| match narrow.get(code as usize) {
         Some(is_member) => *is_member,
-        None => within_limits() && set.iter().any(|member| member == code),
+        None => within_limits() && set.borrow().iter().any(|member| member == code),
     }
 }
 
 /// Where `text` has a character that is in `set`, or with `wanted` false, one that is not.
-pub fn scan(set: &Storage, wanted: bool, text: &Storage, span: Range<usize>) -> Option<Value> {
+pub fn scan(set: &Text, wanted: bool, text: &Text, span: Range<usize>) -> Option<Value> {
     let is_member = member_of(set);
-    each_width!(text.codes(), codes => {
-        let codes = codes.get(..span.start.max(span.end))?;
-        find(span.start, span.end, |&i| is_member(wide(&codes[i])) == wanted)
+    each_width!(text.borrow().codes(), codes => {
+        find(codes, span, |_, code| is_member(wide(code)) == wanted)
     })
 }
 
-/// The list of the parts between the characters in `set`.
-pub fn split(set: &Storage, codes: &[impl CharCode]) -> Option<Value> {
+/// The list of the parts of `text` between the characters in `set`.
+pub fn split(set: &Text, text: &Text, span: Range<usize>) -> Option<Value> {
     let is_member = member_of(set);
-    let mut parts = codes.rsplit(|code| is_member(wide(code)));
-    parts.try_fold(Nil, |rest, part| within_limits().then(|| Cons(pair(from_codes(part), rest))))
+    each_width!(text.borrow().codes(), codes => {
+        let mut parts = codes.get(span)?.rsplit(|code| is_member(wide(code)));
+        parts.try_fold(Nil, |rest, it| within_limits().then(|| Cons(pair(from_codes(it), rest))))
+    })
 }
 
 /// A letter in the other case, if that is one letter which maps back to it.
+#[inline]
 pub fn recase(code: u32, upper: bool) -> u32 {
     let change = |letter: char, upper: bool| match upper {
-        _ if letter.is_ascii() && upper => Some(letter.to_ascii_uppercase()),
-        _ if letter.is_ascii() => Some(letter.to_ascii_lowercase()),
         true => letter.to_uppercase().next().filter(|_| letter.to_uppercase().len() == 1),
         false => letter.to_lowercase().next().filter(|_| letter.to_lowercase().len() == 1),
     };
-    let letter = to_char(&code);
-    let other =
-        change(letter, upper).filter(|it| *it != letter && change(*it, !upper) == Some(letter));
-    other.map_or(code, u32::from)
+    match char::from_u32(code) {
+        Some(ascii @ ..'\x7f') if upper => ascii.to_ascii_uppercase().into(),
+        Some(ascii @ ..'\x7f') => ascii.to_ascii_lowercase().into(),
+        letter => {
+            let other = letter.and_then(|letter| change(letter, upper));
+            other.filter(|other| change(*other, !upper) == letter).map_or(code, u32::from)
+        }
+    }
 }

@@ -74,24 +74,23 @@ impl Record {
 thread_local! {
     static FREEING_DEPTH: Cell<usize> = const { Cell::new(0) };
     /// Never dropped, because other thread-locals need it when they are.
-    static TO_FREE: RefCell<ManuallyDrop<Vec<Value>>> = const { RefCell::new(ManuallyDrop::new(vec![])) };
+    static ASIDE: ManuallyDrop<RefCell<Stack>> = const { ManuallyDrop::new(RefCell::new(vec![])) };
 }
 
 /// Frees a part of something. A list would recur once for each cons, so what lies deep is put
 /// aside for the outermost call.
+#[inline]
 fn free(part: Value) {
     let depth = FREEING_DEPTH.get();
-    match part {
-        Cons(_) | Boxed(_) | Object(_) | Closure(_) | Name(_) if depth < 64 => {
-            FREEING_DEPTH.set(depth + 1);
-            drop(part);
-            while depth == 0 && TO_FREE.with_borrow_mut(|waiting| waiting.pop()).is_some() {}
-            FREEING_DEPTH.set(depth);
-        }
-        Cons(_) | Boxed(_) | Object(_) | Closure(_) | Name(_) => {
-            TO_FREE.with_borrow_mut(|waiting| waiting.push(part))
-        }
-        _ => {}
+    if !matches!(part, Name(_) | Cons(_) | Object(_) | Closure(_) | Boxed(_)) {
+        drop(part);
+    } else if depth < 64 {
+        FREEING_DEPTH.set(depth + 1);
+        drop(part);
+        while depth == 0 && ASIDE.with(|waiting| waiting.borrow_mut().pop()).is_some() {}
+        FREEING_DEPTH.set(depth);
+    } else {
+        ASIDE.with(|waiting| waiting.borrow_mut().push(part));
     }
 }
 
@@ -125,6 +124,7 @@ impl Drop for Node {
 }
 
 /// Copies a value out of a `Cell`, which lends only by swapping.
+#[inline]
 pub fn get(place: &Cell<Value>) -> Value {
     let value = place.replace(Nil);
     mem::forget(place.replace(value.clone())); // the `Nil` needs no drop
@@ -195,6 +195,7 @@ pub fn id(value: &Value) -> i64 {
 
 /// Lisp's `eq`.
 impl PartialEq for Value {
+    #[inline]
     fn eq(&self, other: &Value) -> bool {
         mem::discriminant(self) == mem::discriminant(other) && id(self) == id(other)
     }
