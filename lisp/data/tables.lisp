@@ -100,11 +100,6 @@
                  (progn (setq ,count (%table-count ,in)) (%ref ,in ,index))
                  ,else))))
 
-(defun %entry (key table)
-  "Return a new (key . value) if KEY is in TABLE."
-  (let ((index (%find-entry key table)))
-    (and index (cons key (%ref table index)))))
-
 (defun %puthash (key table value)
   (%set table (or (%find-entry key table) (%new-entry key table)) value))
 

@@ -337,12 +337,12 @@ fn checksum(numbers: impl Iterator<Item = i64>) -> i64 {
 
 /// Adds `row` times `factor` to the digits of `sum`, and returns the carry.
 fn add_row(sum: &mut [Value], row: &[Value], factor: i64, radix: i64) -> i64 {
-    let radix = radix as i128;
     let mut carry = 0;
-    for (place, digit) in sum.iter_mut().zip(row) {
-        let total = carry + id(place) as i128 + id(digit) as i128 * factor as i128;
-        carry = if radix == 1 << 62 { total >> 62 } else { total / radix };
-        *place = Int((total - carry * radix) as i64);
+    for digits in sum.iter_mut().zip(row) {
+        let (Int(place), Int(digit)) = digits else { break };
+        let total = carry as i128 + *place as i128 + *digit as i128 * factor as i128;
+        carry = if radix == 1 << 62 { total >> 62 } else { total / radix as i128 } as i64;
+        *place = (total as i64).wrapping_sub(carry.wrapping_mul(radix));
     }
-    carry as i64
+    carry
 }
