@@ -16,6 +16,7 @@ mod primitives;
 mod regex;
 mod services;
 mod settings;
+mod shasht;
 mod skills;
 mod store;
 mod symbols;
@@ -50,4 +51,5 @@ pub use value::*;
 
 /// Other files bring primitives of their own. Each is asked in turn, and declines with `None`.
 pub type Rows = fn(name: &str, args: &[Value]) -> Option<Outcome>;
-pub const MORE_PRIMITIVES: &[Rows] = &[regex::regex_primitive, agent_primitive, door_primitive];
+pub const MORE_PRIMITIVES: &[Rows] =
+    &[regex::regex_primitive, shasht::json_primitive, agent_primitive, door_primitive];

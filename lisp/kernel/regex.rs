@@ -27,40 +27,51 @@ struct Matcher {
 }
 
 pub fn regex_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
-    let ("%MATCH", [Object(scanner), Str(text), Int(start), Int(from), Int(end)]) = (name, args)
+    let ("%MATCHES", [Object(scanner), Str(text), Int(start), Int(from), Int(end), Int(most)]) =
+        (name, args)
     else {
         return None;
     };
-    let from = from.checked_sub(*start)? as usize;
     each_width!(text.borrow().codes(), codes => {
         let seen = codes.get(*start as usize..*end as usize)?;
-        first_match(&scanner.items.borrow(), seen, from, *start).map(Ok)
+        let from = from.checked_sub(*start)? as usize;
+        matches(&scanner.items.borrow(), seen, *start, from, *most as usize).map(Ok)
     })
 }
 
-fn first_match(scanner: &[Value], text: &[impl CharCode], from: usize, base: i64) -> Option<Value> {
+/// A list of at most `most` matches. Their positions are given as if `text` started at `base`.
+fn matches<C: CharCode>(
+    scanner: &[Value],
+    text: &[C],
+    base: i64,
+    mut from: usize,
+    most: usize,
+) -> Option<Value> {
     let [Object(program), Int(entry), Int(slots @ 2..1_000_000), Int(results), first, last] =
         scanner
     else {
         return None;
     };
     let mut matcher = Matcher { slots: vec![UNSET; *slots as usize], ..Matcher::default() };
+    let mut found = vec![];
+    let mut ending = from;
     // Looking for a match's last character first spares `(a+)*b` its exponential search.
-    let (mut from, mut ending) = (from, next_in(last, text, from));
-    while let Some(start) = next_in(first, text, from) {
-        ending = ending.and_then(|at| next_in(last, text, at.max(start)));
-        if ending.is_none() {
-            break;
-        }
+    while found.len() < most
+        && let Some(start) = next_in(first, text, from)
+        && let Some(end) = next_in(last, text, ending.max(start))
+    {
+        (from, ending) = (start + 1, end);
         matcher.slots[0] = start as u32;
         if matcher.run(&program.items.borrow(), *entry as usize, text, start)? {
             let position = |&at: &u32| if at == UNSET { Nil } else { Int(base + at as i64) };
             let results = matcher.slots.get(..*results as usize)?;
-            return Some(object(Nil, results.iter().map(position).collect()));
+            found.push(object(Nil, results.iter().map(position).collect()));
+            from = from.max(matcher.slots[1] as usize);
+            matcher.choices.clear();
+            matcher.backtrack(); // with no choice left, this undoes everything
         }
-        from = start + 1;
     }
-    Some(Nil)
+    Some(list(&found))
 }
 
 /// The first position from `from` on with a character of `set`. With no set, any will do.

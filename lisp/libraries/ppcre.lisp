@@ -16,35 +16,49 @@
 
 ;;; Matches
 
-(defun %first-match (regex string start end)
-  (%match (%scanner regex) (%data (%check string stringp string)) start start
-          (%bounds string start end)))
-
-(defun %map-matches (function regex string start end)
-  "Call FUNCTION on each match. After an empty one, the search goes on one character further."
-  (let ((scanner (%scanner regex))
-        (text (%data (%check string stringp string)))
-        (end (%bounds string start end))
-        (from start)
-        (match nil))
-    (%while (setq match (%match scanner text start from end)) ; a hot path
-      (setq from (if (eq (%match-start match) (%match-end match))
-                     (+ (%match-end match) 1)
-                     (%match-end match)))
-      (funcall function match))))
-
 (%defrecord nil
   %match-start
   %match-end)
 
-(defun %group-text (match string number)
+(defmacro %with-subject ((string start end) &body body)
+  "Run BODY with %TEXT bound to the characters of STRING, and %START and %END to checked bounds."
+  `(let* ((%string ,string)
+          (%text (if (eq (%kind %string) t) %string (%data (%check %string stringp string))))
+          (%start ,start)
+          (%end (%bounds %string %start ,end)))
+     ,@body))
+
+(defmacro %when-match ((regex string start end) &body body)
+  "If REGEX matches, run BODY as %WITH-SUBJECT does, with %MATCH bound to the match."
+  `(let ((%scanner (%scanner ,regex)))
+     (%with-subject (,string ,start ,end)
+       (let ((%match (car (%matches %scanner %text %start %start %end 1))))
+         (when %match ,@body)))))
+
+(defmacro %do-matches ((regex string start end batch &optional result) &body body)
+  "Like %WHEN-MATCH, for each match, in a block named NIL. They are found BATCH at a time."
+  `(let ((%scanner (%scanner ,regex)))
+     (%with-subject (,string ,start ,end)
+       (let ((%from %start))
+         (block nil
+           (%while %from
+             (let* ((%found (%matches %scanner %text %start %from %end ,batch))
+                    (%more (eq (length %found) ,batch))
+                    (%match nil))
+               (%while %found           ; a hot path
+                 (setq %match (car %found) %found (cdr %found))
+                 ,@body)
+               (setq %from (and %more (max (%match-end %match) (+ (%match-start %match) 1))))))
+           ,result)))))
+
+(defun %group-text (match text number)
   "Return the text of a group, or NIL. Group 0 is the whole match."
   (let ((at (* 2 number)))
     (cond ((>= at (%size match)) (error "The regex has no group ~d." number))
-          ((%ref match at) (%slice (%data string) (%ref match at) (%ref match (+ at 1)))))))
+          ((%ref match at) (%slice text (%ref match at) (%ref match (+ at 1)))))))
 
-(defun %group-texts (match string)
-  (loop for number from 1 below (/ (%size match) 2) collect (%group-text match string number)))
+(defun %group-texts (match text)
+  (loop for number from 1 below (%floor (%size match) 2) collect (%group-text match text number)))
 
 (defun %match-values (match)
   (let ((starts (%object nil)) (ends (%object nil)))
@@ -55,49 +69,48 @@
 
 (defun ppcre:scan (regex string &key (start 0) end)
   "Return the start and the end of the first match, and vectors of those of its groups."
-  (let ((match (%first-match regex string start end)))
-    (and match (%match-values match))))
+  (%when-match (regex string start end)
+    (%match-values %match)))
 
 (defun ppcre:scan-to-strings (regex string &key (start 0) end sharedp)
   "Return the first match, and a vector of its groups."
-  (let ((match (%first-match regex string start end)))
-    (and match
-         (values (%group-text match string 0) (coerce (%group-texts match string) 'vector)))))
+  (%when-match (regex string start end)
+    (values (%group-text %match %text 0) (%list-to-object nil (%group-texts %match %text)))))
 
 (defun ppcre:all-matches (regex string &key (start 0) end)
   "Return the start and the end of each match, in one list."
   (%collecting
-    (ppcre:do-matches (from to regex string nil :start start :end end)
-      (%collect from)
-      (%collect to))))
+    (%do-matches (regex string start end 64)
+      (%collect (%match-start %match))
+      (%collect (%match-end %match)))))
 
 (defun ppcre:all-matches-as-strings (regex string &key (start 0) end sharedp)
   "Return the text of each match."
-  (let ((text (%data string)))
-    (%collecting
-      (ppcre:do-matches (from to regex string nil :start start :end end)
-        (%collect (%slice text from to))))))
+  (%collecting
+    (%do-matches (regex string start end 64)
+      (%collect (%slice %text (%match-start %match) (%match-end %match))))))
 
 (defun ppcre:count-matches (regex string &key (start 0) end)
   "Return how many matches there are."
   (let ((count 0))
-    (%map-matches (lambda (match) (incf count)) regex string start end)
-    count))
+    (%do-matches (regex string start end 64 count)
+      (incf count))))
 
 (defun ppcre:split (regex string &key (start 0) end limit with-registers-p omit-unmatched-p sharedp)
   "Return the parts of STRING between matches. Without a LIMIT, empty ones at the end are dropped."
-  (let ((text (%data string)) (from start) (parts nil) (cuts (- (or limit 0) 1)))
-    (%do-matches (regex string start end nil)
-      (when (eq cuts 0)
-        (return))
-      (unless (eq (%match-end %match) from)
-        (push (%slice text from (%match-start %match)) parts)
-        (when with-registers-p
-          (let ((groups (%group-texts %match string)))
-            (setq parts (revappend (if omit-unmatched-p (remove nil groups) groups) parts))))
-        (setq from (%match-end %match) cuts (- cuts 1))))
+  (let ((from start) (parts nil) (cuts (- (or limit 0) 1)))
+    (%do-matches (regex string start end 64)
+      (cond ((eq cuts 0) (return))
+            ((eq (%match-end %match) from))
+            (t (push (%slice %text from (%match-start %match)) parts)
+               (when with-registers-p
+                 (let ((groups (%group-texts %match %text)))
+                   (setq parts (revappend (if omit-unmatched-p (remove nil groups) groups) parts))))
+               (setq from (%match-end %match) cuts (- cuts 1)))))
     (push (subseq string from end) parts)
-    (nreverse (if (and limit (/= limit 0)) parts (member-if #'plusp parts :key #'length)))))
+    (when (eq (or limit 0) 0)
+      (loop while (and parts (eq (length (first parts)) 0)) do (pop parts)))
+    (nreverse parts)))
 
 ;;; Replacing
 
@@ -116,15 +129,15 @@
         (t (list replacement))))
 
 (defun %replacement-text (part match string start end simple-calls)
-  (cond ((stringp part) part)
-        ((integerp part) (or (%group-text match string (+ part 1)) ""))
+  (cond ((%fixnump part) (or (%group-text match string (+ part 1)) ""))
+        ((stringp part) (%simple part))
         ((eq part :match) (%group-text match string 0))
         ((eq part :before-match) (subseq string start (%match-start match)))
         ((eq part :after-match) (subseq string (%match-end match) end))
         (t (let ((text (if simple-calls
                            (apply part (%group-text match string 0) (%group-texts match string))
                            (multiple-value-call part string start end (%match-values match)))))
-             (if (characterp text) (string text) (%check text stringp string))))))
+             (if (characterp text) (string text) (%simple (%check text stringp string)))))))
 
 (defun %case-like (text match string start end)
   "Return TEXT in the case of MATCH, if that is whole words in upper, lower or capitalised case."
@@ -140,21 +153,18 @@
 
 (defun %regex-replace (all-p regex string replacement
                        &key (start 0) end preserve-case simple-calls element-type)
-  (let ((parts (%replacement-parts replacement))
-        (end (%bounds string start end))
-        (text (%data string))
-        (result (%object t))
-        (from start)
-        (found nil))
-    (%do-matches (regex string start end nil)
-      (%extend result text from (%match-start %match))
+  (let ((parts (%replacement-parts replacement)) (result (%object t)) (from start) (found nil))
+    (%do-matches (regex string start end (if all-p 64 1))
+      (%extend result %text from (%match-start %match))
       (dolist (part parts)
-        (let ((new (%replacement-text part %match string start end simple-calls)))
-          (%add result (if preserve-case (%case-like new %match string start end) (%simple new)))))
+        (let ((new (if (eq (%kind part) t)
+                       part
+                       (%replacement-text part %match %text %start %end simple-calls))))
+          (%add result (if preserve-case (%case-like new %match %text %start %end) new))))
       (setq from (%match-end %match) found t)
       (unless all-p
         (return)))
-    (values (%extend result text from end) found)))
+    (values (%add result (subseq string from end)) found)))
 
 (defun ppcre:regex-replace (regex string replacement &rest options)
   "Return STRING with the first match replaced, and whether there was one."
@@ -165,55 +175,47 @@
 group, \\& the match, and \\` and \\' what is before and after it."
   (apply #'%regex-replace t regex string replacement options))
 
-;;; Macros
-
-(defmacro %do-matches ((regex string start end result) &body body)
-  "Run BODY in a block named NIL, with %MATCH bound to each match in %STRING."
-  `(let ((%regex ,regex) (%string ,string))
-     (block nil
-       (%map-matches (lambda (%match) ,@body) %regex %string ,start ,end)
-       ,result)))
+;;; Macros. Their bodies may leave early, so they look for one match at a time.
 
 (defun %group-bindings (variables)
   "Return bindings to the groups of %MATCH. A variable may be NIL, or (function variable...)."
   (loop with number = 0
         for spec in variables
         append (loop for name in (if (consp spec) (cdr spec) (list spec))
-                     for form = `(%group-text %match %string ,(incf number))
+                     for form = `(%group-text %match %text ,(incf number))
                      when name
                        collect `(,name ,(if (consp spec)
-                                            `(let ((%text ,form))
-                                               (and %text (funcall ,(car spec) %text)))
+                                            `(let ((%group ,form))
+                                               (and %group (funcall ,(car spec) %group)))
                                             form)))))
 
 (defmacro ppcre:register-groups-bind (variables (regex string &key (start 0) end sharedp)
                                       &body body)
   "If REGEX matches, run BODY with VARIABLES bound to the groups."
-  `(let* ((%string ,string) (%match (%first-match ,regex %string ,start ,end)))
-     (when %match
-       (let* ,(%group-bindings variables) ,@body))))
+  `(%when-match (,regex ,string ,start ,end)
+     (let* ,(%group-bindings variables) ,@body)))
 
 (defmacro ppcre:do-register-groups (variables (regex string &optional result
                                                &key (start 0) end sharedp)
                                     &body body)
   "For each match, run BODY with VARIABLES bound to the groups."
-  `(%do-matches (,regex ,string ,start ,end ,result)
+  `(%do-matches (,regex ,string ,start ,end 1 ,result)
      (let* ,(%group-bindings variables) ,@body)))
 
 (defmacro ppcre:do-scans ((from to starts ends regex string &optional result &key (start 0) end)
                           &body body)
   "For each match, run BODY with the four variables bound to what SCAN returns."
-  `(%do-matches (,regex ,string ,start ,end ,result)
+  `(%do-matches (,regex ,string ,start ,end 1 ,result)
      (multiple-value-bind (,from ,to ,starts ,ends) (%match-values %match) ,@body)))
 
 (defmacro ppcre:do-matches ((from to regex string &optional result &key (start 0) end) &body body)
   "For each match, run BODY with FROM and TO bound to its start and its end."
-  `(%do-matches (,regex ,string ,start ,end ,result)
+  `(%do-matches (,regex ,string ,start ,end 1 ,result)
      (let ((,from (%match-start %match)) (,to (%match-end %match))) ,@body)))
 
 (defmacro ppcre:do-matches-as-strings ((variable regex string &optional result
                                         &key (start 0) end sharedp)
                                        &body body)
   "For each match, run BODY with VARIABLE bound to its text."
-  `(%do-matches (,regex ,string ,start ,end ,result)
-     (let ((,variable (%group-text %match %string 0))) ,@body)))
+  `(%do-matches (,regex ,string ,start ,end 1 ,result)
+     (let ((,variable (%group-text %match %text 0))) ,@body)))

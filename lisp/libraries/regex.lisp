@@ -33,8 +33,6 @@
 ;;; Sets of characters. A letter beyond ASCII is looked up at its code plus %LETTERS, so that
 ;;; "any letter" is one range and not seven hundred.
 
-(defconstant %foreign-zeros
-  '(1632 1776 2406 2534 2662 2790 2918 3046 3174 3302 3430 3664 3792 65296))
 (defconstant %letters 1114112)
 (defconstant %regex-many 2147483647 "More than any code, and than the length of any text.")
 

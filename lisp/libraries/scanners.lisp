@@ -11,8 +11,8 @@
   %scanner-first                        ; the set that each match starts with, or NIL
   %scanner-last)                        ; the set that each match ends with, or NIL
 
-;; Returns the first match from FROM on, or NIL. The pattern sees the text from START to END.
-(%defprimitive %match (scanner text start from end)
+;; Lists at most MOST matches, from FROM on. The pattern sees the text between START and END.
+(%defprimitive %matches (scanner text start from end most)
   (error "The regex has too many choices to remember: make its repeats simpler, or atomic."))
 
 (defvar %*program* nil)
@@ -29,7 +29,8 @@
 
 (defun %scanner (regex)
   (cond ((eq (%kind regex) 'ppcre:scanner) regex)
-        ((stringp regex) (%cached regex (%new-scanner regex nil)))
+        ((eq (%kind regex) t) (%cached regex (%new-scanner regex nil)))
+        ((stringp regex) (%scanner (%simple regex)))
         ((characterp regex) (%scanner (ppcre:quote-meta-chars (string regex))))
         (t (error "~s is not a regex: a string is needed, and parse trees are not supported."
                   regex))))

@@ -1,0 +1,88 @@
+//! The loop of `shasht:read-json`: nesting, plain strings and plain numbers. Other tokens and the
+//! errors are left to the functions that it calls in `lisp/libraries/json.lisp`.
+
+use crate::*;
+
+struct Reader<'a, C> {
+    stream: &'a Value,
+    text: &'a [C],
+    at: usize,
+}
+
+pub fn json_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
+    let ("%READ-JSON", [stream, Str(text), Int(at)]) = (name, args) else { return None };
+    each_width!(text.borrow().codes(), text => {
+        let mut reader = Reader { stream, text, at: text.len().min(*at as usize) };
+        Some(reader.value(1000).map(|value| Cons(pair(value, Int(reader.at as i64)))))
+    })
+}
+
+impl<C: CharCode> Reader<'_, C> {
+    /// Reads a value that nests at most `room` deep.
+    fn value(&mut self, room: i64) -> Outcome {
+        check_limits()?;
+        match self.peek() {
+            Some('[' | '{') if room <= 0 => self.ask("%JSON-FAULT", string("less nesting")),
+            Some('[') => Ok(object(Nil, self.items(']', |this| this.value(room - 1))?)),
+            Some('{') => equal_table(self.items('}', |this| {
+                this.expect('"', 0)?;
+                let key = this.value(0)?;
+                this.expect(':', 1)?;
+                Ok((key, this.value(room - 1)?))
+            })?),
+            _ => self.plain_token().map_or_else(|| self.ask("%JSON-TOKEN", Nil), Ok),
+        }
+    }
+
+    fn items<T>(&mut self, end: char, item: impl Fn(&mut Self) -> Outcome<T>) -> Outcome<Vec<T>> {
+        let mut items = vec![];
+        self.at += 1;
+        while self.peek() != Some(end) {
+            if !items.is_empty() {
+                self.expect(',', 1)?;
+            }
+            items.push(item(self)?);
+        }
+        self.at += 1;
+        Ok(items)
+    }
+
+    fn plain_token(&mut self) -> Option<Value> {
+        let (first, rest) = self.text.get(self.at..)?.split_first()?;
+        let (value, length) = if to_char(first) == '"' {
+            let end = rest.iter().position(|code| matches!(to_char(code), '"' | '\\'))?;
+            (to_char(&rest[end]) == '"').then(|| (from_codes(&rest[..end]), end + 2))?
+        } else {
+            let inside = |next: &char| next.is_ascii_alphanumeric() || "+-.".contains(*next);
+            let word: String =
+                self.text[self.at..].iter().map(to_char).take_while(inside).collect();
+            let decimal = || word.parse().ok().filter(|_| word.contains('.')).and_then(float);
+            (word.parse().ok().map(Int).or_else(decimal)?, word.len())
+        };
+        self.at += length;
+        Some(value)
+    }
+
+    /// Skips blanks, and returns the character after them.
+    fn peek(&mut self) -> Option<char> {
+        let rest = self.text.get(self.at..)?.iter().map(to_char);
+        self.at += rest.take_while(char::is_ascii_whitespace).count();
+        self.text.get(self.at).map(to_char)
+    }
+
+    fn expect(&mut self, wanted: char, skip: usize) -> Outcome<()> {
+        if self.peek() != Some(wanted) {
+            self.ask("%JSON-FAULT", Char(wanted as i64))?;
+        }
+        self.at += skip;
+        Ok(())
+    }
+
+    /// Lets Lisp read on from here. It returns a value and the position after it.
+    fn ask(&mut self, function: &str, detail: Value) -> Outcome {
+        let args = [self.stream.clone(), Int(self.at as i64), detail];
+        let Cons(answer) = call(intern(function), &args)? else { return Ok(Nil) };
+        self.at = (id(&get(&answer.cdr)) as usize).min(self.text.len());
+        Ok(get(&answer.car))
+    }
+}
