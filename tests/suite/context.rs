@@ -3,7 +3,7 @@ use crate::{harness::*, server::*};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The JSON of a memory with so many turns, each with a tool call.
-fn history(turns: usize) -> String {
+pub fn history(turns: usize) -> String {
     let turn = |n| {
         let call =
             format!(r#"{{"id":"c{n}","function":{{"name":"lisp-eval","arguments":"{{}}"}}}}"#);
@@ -122,4 +122,42 @@ fn thinking_that_is_refused_is_left_out_from_then_on() {
     agent.run(&["One"]).answers("Done.");
     agent.run(&["Two"]).answers("Done.");
     has(&agent.read("memory.json"), "signature");
+}
+
+#[test]
+fn summarising_in_mid_question_keeps_its_thinking() {
+    let steps = std::sync::Mutex::new(0..8);
+    let server = Server::model(move |request| {
+        let calls = request.body.matches(r#""tool_calls""#).count();
+        if request.wants_summary() {
+            summariser(request)
+        } else if request.body.matches("reasoning_details").count() != calls {
+            failure(401, "A thought is missing.")
+        } else if let Some(n) = steps.lock().unwrap().next() {
+            let function =
+                r#"{"name":"lisp-eval","arguments":{"form":"(format nil \"~2000a\" 1)"}}"#;
+            reply(&format!(r#""reasoning_details":[{n}],"tool_calls":[{{"function":{function}}}]"#))
+        } else {
+            say("Done.")
+        }
+    });
+    Agent::new().against(&server).with("AGENT_CONTEXT", "4000").run(&["Go"]).answers("Done.");
+    assert!(summaries(&server.take()) > 0);
+}
+
+#[test]
+fn no_request_outgrows_the_window() {
+    let huge = format!("(length \"{}\")", "語".repeat(30_000));
+    let steps = [evaluate(&[&huge]), evaluate(&["(format nil \"~900a\" 1)"; 400]), say("Done.")];
+    let steps = std::sync::Mutex::new(steps.into_iter());
+    let server = Server::model(move |request| match request.wants_summary() {
+        true => summariser(request),
+        false => steps.lock().unwrap().next().unwrap_or(say("Done.")),
+    });
+    let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "3000");
+    lacks(&agent.run(&["Go"]).answers("Done.").err, "question is cut");
+    has(&agent.run(&[&"Why? ".repeat(9000)]).answers("Done.").err, "question is cut");
+    let longest = server.take().iter().map(|request| request.body.len()).max().unwrap();
+    assert!(longest <= 10_500, "{longest}");
+    assert_eq!(agent.memory().len(), 408);
 }

@@ -16,6 +16,9 @@ fn passing_faults_are_retried() {
     faults.extend([
         String::new(),
         say("cut")[..90].into(),
+        say(""),
+        say("<think>Only this.</think>"),
+        http(400, "", r#"{"error":{"code":"tool_use_failed","message":"Adjust your prompt."}}"#),
         http(200, "", "  \n"),
         http(200, "", inner),
     ]);
@@ -40,7 +43,7 @@ fn retry_after_is_honoured_within_reason() {
 fn a_server_that_stays_down_or_silent_ends_the_run() {
     let (ran, requests, agent) = ask(&vec![failure(503, "down"); 9]);
     ran.fails(1, "down");
-    assert_eq!((requests.len(), agent.read("memory.json")), (5, String::new()));
+    assert_eq!((requests.len(), agent.has_file("memory.json")), (5, false));
     Agent::new().run(&["Hi"]).fails(1, "refused");
     let silent = Server::web(|_| (thread::sleep(Duration::from_secs(60)), String::new()).1);
     Agent::new().against(&silent).with("AGENT_WAIT", "0.2").run(&["Hi"]).fails(1, "AGENT_WAIT");
@@ -68,6 +71,11 @@ fn oddities_change_nothing() {
         (reply(r#""content":"Hi","tool_calls":null"#), "Hi"),
         (reply(r#""content":"Hi","tool_calls":[]"#), "Hi"),
         (reply(parts), "Hi"),
+        (say("\n<think>Let me see.</think>\n\nHi <think>"), "Hi <think>"),
+        (
+            http(200, "", r#"{"error":{},"choices":[{"error":"","message":{"content":"Hi"}}]}"#),
+            "Hi",
+        ),
         (reply(r#""content":"\ud83d \ud83c\udf89""#), "\u{fffd} 🎉"),
         (say("a\x1b[2Jb\rc\u{9b}"), "a\\x1B[2Jb\\x0Dc\\x9B"),
     ] {
@@ -81,6 +89,7 @@ fn oddities_change_nothing() {
 fn bad_calls_are_answered_and_stored_soundly() {
     for (function, result) in [
         (r#""name":"lisp-eval","arguments":{"form":"(+ 1 2)"}"#, "3"),
+        (r#""name":"lisp-eval","arguments":"{\"form\":\"(+ 1\n 2)\"}""#, "3"),
         (r#""name":"lisp-eval","arguments":"""#, "ERROR: Nothing was run"),
         (r#""name":"lisp-eval","arguments":null"#, "ERROR: Nothing was run"),
         (r#""name":"lisp-eval","arguments":"{\"form\": \"(+ 1""#, "ERROR: Nothing was run"),
@@ -99,7 +108,7 @@ fn bad_calls_are_answered_and_stored_soundly() {
 
 #[test]
 fn empty_and_cut_answers_are_reported() {
-    let (ran, _, agent) = ask(&[evaluate(&["1"]), say(" ")]);
+    let (ran, _, agent) = ask(&[vec![evaluate(&["1"])], vec![say(" "); 5]].concat());
     ran.fails(1, "empty answer");
     assert_eq!(text(agent.memory().last().unwrap(), "role"), "tool");
     let cut = r#"{"choices":[{"finish_reason":"length","message":{"content":"So"}}]}"#;
@@ -112,7 +121,7 @@ fn endless_calling_stops_and_can_go_on() {
     let agent = Agent::new().against(&server).with("AGENT_STEPS", "3");
     agent.run(&["Hi"]).fails(1, "AGENT_STEPS");
     agent.run(&["Go on"]).answers("Done.");
-    assert_eq!(server.take()[3].messages().len(), 9);
+    assert_eq!(server.take()[3].messages().len(), 10);
 }
 
 #[test]
@@ -120,6 +129,6 @@ fn a_key_may_end_in_a_newline_but_not_hold_one() {
     let server = Server::script(&[]);
     let agent = Agent::new().against(&server).with("OPENROUTER_API_KEY", &format!("{KEY}\r\n"));
     agent.run(&["Hi"]).answers("Done.");
-    has(&server.take()[0].head, &format!("Bearer {KEY}\r\nContent-Length"));
+    has(&server.take()[0].head, &format!("Bearer {KEY}\r\n"));
     agent.with("OPENROUTER_API_KEY", "sk-or-1\nX-Evil: 1").run(&["Hi"]).fails(1, "line break");
 }

@@ -9,7 +9,7 @@ use tinyjson::JsonValue;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_lisp-agent");
 pub const KEY: &str = "sk-or-test-0123456789";
-pub const ORIGINAL_MEMORY: &str = include_str!("../cases/original-memory.json");
+pub const ORIGINAL_MEMORY: &str = include_str!("../released/original-memory.json");
 
 #[derive(Debug)]
 pub struct Ran {
@@ -48,8 +48,15 @@ pub fn lacks(text: &str, part: &str) {
     assert!(!text.contains(part), "{part:?} is in {text:.3000}");
 }
 
+#[track_caller]
 pub fn wait_until(ready: impl Fn() -> bool) {
-    assert!((0..6000).any(|_| ready() || (thread::sleep(Duration::from_millis(10)), false).1));
+    for _ in 0..6000 {
+        if ready() {
+            return;
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
+    panic!("it never happened");
 }
 
 pub struct Agent {
@@ -71,7 +78,17 @@ impl Agent {
             .with("AGENT_PAUSE", "0.01")
     }
 
+    /// Has the default endpoint, and cannot reach it: there is no key, the memory is no memory, and
+    /// the proxy is a closed port.
+    pub fn with_default_endpoint() -> Agent {
+        let mut agent = Agent::new().with("OPENROUTER_API_KEY", "");
+        agent.settings.retain(|(name, _)| name != "AGENT_ENDPOINT");
+        agent.write("memory.json", "{");
+        agent.with("HTTPS_PROXY", "http://127.0.0.1:1")
+    }
+
     pub fn with(mut self, name: &str, value: &str) -> Agent {
+        assert!(name != "AGENT_ENDPOINT" || !value.is_empty(), "that means the default endpoint");
         self.settings.push((name.into(), value.into()));
         self
     }
@@ -120,8 +137,17 @@ impl Agent {
         messages[messages.len() - forms.len()..].iter().map(|m| text(m, "content")).collect()
     }
 
+    #[track_caller]
     pub fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.folder.join(name)).unwrap_or_default()
+        fs::read_to_string(self.folder.join(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn has_file(&self, name: &str) -> bool {
+        self.folder.join(name).exists()
+    }
+
+    pub fn wait_for_memory(&self, part: &str) {
+        wait_until(|| self.has_file("memory.json") && self.read("memory.json").contains(part));
     }
 
     pub fn write(&self, name: &str, text: &str) {

@@ -1,5 +1,6 @@
 //! Piped data.
 use crate::{harness::*, server::*};
+use std::{fs, os::unix::fs::PermissionsExt};
 use std::{io::BufRead, io::BufReader, process::Stdio};
 
 #[test]
@@ -38,17 +39,90 @@ fn encodings_are_decoded_or_refused_by_name() {
     has(&agent.eval("*input*"), "No data was piped");
 }
 
+const TOTAL: &str =
+    "(loop for (nil nil amount) in (rest (parse-csv *input*)) sum (parse-number amount))";
+
+fn table(rows: usize) -> String {
+    format!("date,region,amount\n{}end,,0\n", "2026-01-01,\"North\",12.25\n".repeat(rows))
+}
+
 #[test]
-fn ten_megabytes_cost_what_ten_kilobytes_do() {
-    let rows = 400_000;
-    let csv = format!("date,region,amount\n{}", "2026-01-01,\"North\",12.25\n".repeat(rows));
-    let total =
-        "(loop for (nil nil amount) in (rest (parse-csv *input*)) sum (parse-number amount))";
-    let server = Server::script(&[evaluate(&[total])]);
-    let agent = Agent::new().against(&server).with("AGENT_TIMEOUT", "600");
-    agent.pipe(&["Total it"], csv.as_bytes()).answers("Done.");
+fn ten_megabytes_cost_no_more_than_ten_kilobytes_do() {
+    let [small, large] = [(400, "4900.0"), (400_000, "4900000.0")].map(|(rows, total)| {
+        let server = Server::script(&[evaluate(&[TOTAL])]);
+        let agent = Agent::new().against(&server).with("AGENT_TIMEOUT", "600");
+        agent.pipe(&["Total it"], table(rows).as_bytes()).answers("Done.");
+        let requests = server.take();
+        assert_eq!(requests[1].last(), total);
+        requests.iter().map(|request| request.body.len()).sum::<usize>()
+    });
+    assert!(large <= small, "{large} bytes against {small}");
+}
+
+#[test]
+fn data_goes_whole_up_to_a_quarter_of_the_window_and_is_described_beyond() {
+    let server = Server::script(&[]);
+    let data = table(2000);
+    for tokens in ["100000", "40000"] {
+        let agent = Agent::new().against(&server).with("AGENT_CONTEXT", tokens);
+        agent.pipe(&["Look"], data.as_bytes()).answers("Done.");
+    }
     let requests = server.take();
-    assert_eq!(requests[1].last(), "4900000.0");
-    has(&requests[0].last(), &format!("{} characters", csv.len()));
-    assert!(requests.iter().all(|request| request.body.len() < 40_000));
+    has(&requests[0].last(), &data);
+    for part in [&format!("{} characters in 2002 lines", data.len()), "date,region", "\nend,,0"] {
+        has(&requests[1].last(), part);
+    }
+    assert!(requests[1].last().len() < 4000);
+}
+
+#[test]
+fn the_latest_data_is_there_for_the_next_question() {
+    let server = Server::script(&[]);
+    let agent = Agent::new().against(&server);
+    agent.pipe(&["First"], table(4).as_bytes()).answers("Done.");
+    agent.pipe(&[], b"A question on stdin is not data.\n").answers("Done.");
+    agent.pipe(&["--once", "Nor is this kept"], table(1).as_bytes()).answers("Done.");
+    assert_eq!(agent.calls(&[TOTAL]), ["49.0"]);
+    let kept = fs::metadata(agent.folder.join("memory.input.txt")).unwrap();
+    assert_eq!(kept.permissions().mode() & 0o777, 0o600);
+    has(&agent.eval("*input*"), "No data was piped");
+    let once = Server::script(&[evaluate(&["(boundp '*input*)"])]);
+    Ran::of(agent.command(&["--once", "Hi"]).env("AGENT_ENDPOINT", &once.url).spawn().unwrap());
+    assert_eq!(once.take()[1].last(), "NIL");
+
+    agent.pipe(&["Second"], table(8).as_bytes()).answers("Done.");
+    assert_eq!(agent.calls(&[TOTAL]), ["98.0"]);
+    agent.run(&["--forget"]).answers("Memory wiped.");
+    assert!(!agent.has_file("memory.input.txt"));
+}
+
+#[test]
+fn a_named_file_is_as_if_piped_and_leaves_stdin_for_the_question() {
+    let server = Server::script(&[]);
+    let agent = Agent::new().against(&server);
+    agent.write("t.csv", &format!("\u{feff}{}", table(4).replace('\n', "\r\n")));
+    agent.pipe(&["Sum"], table(4).as_bytes()).answers("Done.");
+    agent.run(&["-f", "t.csv", "Sum"]).answers("Done.");
+    agent.pipe(&["--file=t.csv"], b"Sum\n").answers("Done.");
+    let asked = Vec::from_iter(server.take().iter().map(Request::last));
+    assert_eq!(asked[1..], [asked[0].as_str(); 2]);
+    agent.run(&["-f", "t.csv", "--eval", TOTAL]).answers("49.0");
+    agent.run(&["-f", "missing.csv", "Sum"]).fails(1, "missing.csv");
+    assert!(server.take().is_empty());
+}
+
+#[test]
+fn what_is_emitted_is_all_of_stdout() {
+    let skill = r#"(defun shout () (dotimes (i 50000) (emit (string-upcase *input*))))"#;
+    let server = Server::script(&[evaluate(&[skill, "(shout)"])]);
+    let agent = Agent::new().against(&server);
+    let ran = agent.pipe(&["Shout"], "é\x1b\t".as_bytes());
+    assert!(ran.status == 0 && ran.out == "É\x1b\t".repeat(50_000));
+    has(&ran.err, "\nDone.\n");
+    assert!(server.take()[1].body.len() < 5000);
+
+    let ran = agent.pipe(&["--eval", "(shout)"], b"b");
+    assert!(ran.status == 0 && ran.out == "B".repeat(50_000) && ran.err.is_empty());
+    let ran = agent.run(&["--eval", r#"(emit "a") (error "Oops")"#]);
+    assert_eq!((ran.status, &*ran.out, &*ran.err), (1, "a", "ERROR: Oops\n"));
 }

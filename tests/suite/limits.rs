@@ -18,7 +18,7 @@ fn time() {
         "(search (format nil \"~999999@a\" 1) (make-string 9999999 :initial-element #\\Space))",
         "(loop (handler-case (loop) (condition () nil)))",
         "(defun again () (unwind-protect (loop) (again))) (again)",
-        "(loop (sys::%catch t (ignore-errors (sys::%time-left 99999999))))",
+        "(loop (sys::%catch t (sys::%call-within 99999999 (lambda () (loop)))))",
     ];
     survives(Agent::new().with("AGENT_TIMEOUT", "1"), &cases.map(|form| (form, "Out of time")));
     let result = Agent::new().with("AGENT_TIMEOUT", "1").eval("(princ 'so-far) (loop)");
@@ -69,8 +69,17 @@ fn large_and_circular_things_harm_nothing() {
          (let ((l nil)) (dotimes (i 3000000) (setq l (list l))) 1) => 1
          (dotimes (i 1000000) (labels ((a () (b)) (b () #'a)) (a))) => NIL",
     );
-    let results = agent
-        .calls(&["(make-string 20000 :initial-element #\\é)", "(dotimes (i 50000) (princ 1))"]);
-    assert_eq!(results[0], format!("\"{}... [4002 more characters cut]", "é".repeat(15999)));
-    assert!(results[1].ends_with("1... [34003 more characters cut]\nNIL"));
+}
+
+#[test]
+fn a_long_result_keeps_its_ends_and_says_how_to_read_the_rest() {
+    let whole = Vec::from_iter((0..9000).map(|n| format!("é{n}"))).join(" ") + " \nNIL";
+    let print = r#"(dotimes (i 9000) (format t "é~d " i))"#;
+    let results = Agent::new().calls(&[print, "(subseq agent:*result* 9598 21598)"]);
+    let part = |start, end| String::from_iter(whole.chars().take(end).skip(start));
+    let size = whole.chars().count();
+    assert!(results[0].starts_with(&part(0, 9598)) && results[0].ends_with(&part(46493, size)));
+    has(&results[0], &format!("characters 9598 to 46493 of {size} are cut"));
+    has(&results[0], "(subseq agent:*result* 9598 21598)");
+    assert_eq!(results[1], format!("\"{}\"", part(9598, 21598)));
 }

@@ -1,9 +1,16 @@
 //! The real binary, run against a scripted model on loopback. No key, network or SBCL is needed.
+//!
+//! Start with `spine.rs`, which asks one question from end to end. `harness.rs` runs the binary and
+//! `server.rs` plays the model; every other module is one topic.
+//!
+//! `tests/cases/` is Lisp with the right answers: each line is a model-written task, the calls that
+//! solve it, and what SBCL gave for each. `conformance.rs` says how they are compared.
 mod harness;
 mod server;
 
 mod conformance;
 mod context;
+mod daily;
 mod doors;
 mod faults;
 mod fuzz;
@@ -14,10 +21,13 @@ mod limits;
 mod memory;
 mod objects;
 mod packages;
+mod promises;
 mod properties;
+mod providers;
 mod regex;
 mod sequences;
 mod skills;
 mod source;
 mod spine;
+mod terminal;
 mod think;

@@ -14,7 +14,7 @@ fn the_originals_memory_opens_whole() {
         agent.write("memory.json", &text);
         agent.run(&["Hi"]).answers("Done.");
         assert_eq!(agent.memory()[..original.len()], original);
-        assert_eq!(server.take()[0].messages()[..original.len()], original);
+        assert_eq!(server.take()[0].messages()[1..original.len()], original[1..]);
     }
     for name in ["memory.json", "memory.skills.lisp"] {
         assert_eq!(
@@ -23,7 +23,7 @@ fn the_originals_memory_opens_whole() {
         );
     }
     agent.run(&["--forget"]).answers("Memory wiped.");
-    assert_eq!(agent.read("memory.json") + &agent.read("memory.skills.lisp"), "");
+    assert!(!agent.has_file("memory.json") && !agent.has_file("memory.skills.lisp"));
 }
 
 #[test]
@@ -93,12 +93,12 @@ fn an_interrupted_call_is_mended_and_not_run_again() {
     let server = Server::script(&[evaluate(&["(+ 20 22)", "(sleep 1000)"])]);
     let agent = Agent::new().against(&server);
     let mut child = agent.start(&["Hi"]);
-    wait_until(|| agent.read("memory.json").contains("\"42\""));
+    agent.wait_for_memory("\"42\"");
     let waiting = agent.start(&["Again"]);
     thread::sleep(Duration::from_secs(2));
     child.kill().and_then(|()| child.wait()).unwrap();
     has(&Ran::of(waiting).answers("Done.").err, "waiting for another run");
-    has(&text(&agent.memory()[4], "content"), "interrupted");
+    has(&text(&server.take()[1].messages()[4], "content"), "interrupted");
 }
 
 #[test]

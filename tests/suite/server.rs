@@ -24,6 +24,10 @@ impl Request {
         text(self.messages().last().unwrap(), "content")
     }
 
+    pub fn system(&self) -> String {
+        text(&self.messages()[0], "content")
+    }
+
     pub fn wants_summary(&self) -> bool {
         !self.body.contains(r#""tools":"#)
     }
@@ -84,6 +88,10 @@ pub fn evaluate(forms: &[&str]) -> String {
 }
 
 fn protocol_fault(messages: &[JsonValue]) -> Option<&'static str> {
+    let roles = Vec::from_iter(messages.iter().map(|message| text(message, "role")));
+    if roles.windows(2).any(|pair| pair[1] == "user" && ["user", "tool"].contains(&&*pair[0])) {
+        return Some("a question that follows no answer");
+    }
     let mut waiting = HashSet::new();
     for message in messages {
         let calls = items(&field(message, "tool_calls"));

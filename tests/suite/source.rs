@@ -73,3 +73,13 @@ fn each_definition_loads_first() {
     }
     assert_eq!(agent.calls(&[&(loads.join(" ") + " 1")]), ["1"]);
 }
+
+#[test]
+fn the_readme_shows_the_real_loop() {
+    let start = KERNEL.find("fn agent_loop(").unwrap();
+    let length = KERNEL[start..].find("\n}\n").unwrap() + 3;
+    has(
+        include_str!("../../README.md"),
+        &format!("```rust\n{}```", &KERNEL[start..start + length]),
+    );
+}

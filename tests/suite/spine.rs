@@ -1,6 +1,6 @@
 //! A question, end to end, and the command line.
 use crate::{harness::*, server::*};
-use std::{ffi::OsStr, io::Write, os::unix::ffi::OsStrExt, process::Stdio};
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
 #[test]
 fn answers_with_the_tool_and_remembers() {
@@ -17,10 +17,11 @@ fn answers_with_the_tool_and_remembers() {
 
     let requests = server.take();
     assert_eq!(requests[0].last(), "What is it?");
-    assert_eq!(requests[3].messages()[..stored.len()], stored);
+    assert_eq!(requests[3].messages()[2..stored.len()], stored[2..]);
+    assert!(requests[3].system().starts_with(&text(&stored[0], "content")));
     assert_eq!(requests[3].last(), "--again");
     has(&requests[0].head, &format!("Authorization: Bearer {KEY}\r\n"));
-    has(&requests[0].body, r#"{"model":"~anthropic/claude-sonnet-latest","cache_control""#);
+    has(&requests[0].body, r#""model":"~anthropic/claude-sonnet-latest""#);
     for pair in requests.windows(2) {
         assert!(pair[1].body.starts_with(pair[0].body.trim_end_matches("]}")));
     }
@@ -58,6 +59,10 @@ fn usage() {
     let agent = Agent::new();
     has(&agent.run(&["--help"]).out, "Usage: lisp-agent");
     agent.run(&["--version"]).answers(concat!("lisp-agent ", env!("CARGO_PKG_VERSION")));
+    assert_eq!(agent.eval("(lisp-implementation-version)"), quote(env!("CARGO_PKG_VERSION")));
+    agent.run(&["--once", "--new", "Hi"]).fails(2, "--once");
+    agent.run(&["-f", "a", "-f", "b", "Hi"]).fails(2, "one file");
+    agent.run(&["--undo", "--history"]).fails(2, "no other mode");
     agent.run(&["--nope"]).fails(2, "--nope");
     agent.run(&["--eval"]).fails(2, "needs a value");
     agent.run(&["--allow", "disk", "Hi"]).fails(2, "disk");
@@ -70,26 +75,22 @@ fn usage() {
 }
 
 #[test]
-fn a_missing_key_says_where_to_get_one() {
-    let agent = Agent::new().with("OPENROUTER_API_KEY", "").with("AGENT_ENDPOINT", "");
-    agent.run(&["Hi"]).fails(1, "https://openrouter.ai/keys");
+fn a_missing_key_says_where_to_get_one_and_what_it_is_for() {
+    let ran = Agent::with_default_endpoint().run(&["Hi"]);
+    ran.fails(1, "https://openrouter.ai/keys");
+    has(&ran.err, " https://openrouter.ai/api/v1/chat/completions ");
 }
 
-/// `script`, from util-linux, gives the binary a terminal.
 #[test]
-#[cfg(target_os = "linux")]
-fn the_prompt() {
-    let server = Server::script(&[failure(401, "no way"), evaluate(&["(twice 4)"]), say("Eight.")]);
-    let agent = Agent::new().against(&server);
-    let mut script = agent.program("script", &["-qec", BINARY, "/dev/null"]);
-    let mut child = script.stdin(Stdio::piped()).spawn().unwrap();
-    let typed =
-        "(defun twice (x)\n(* 2 x))\nFirst\nSecond\n(agent:run \"Third\")\n(agent:forget)\n\x04";
-    child.stdin.as_mut().unwrap().write_all(typed.as_bytes()).unwrap();
-    let ran = Ran::of(child);
-    assert_eq!(ran.status, 0);
-    for shown in ["TWICE", "no way", "(twice 4) => 8", "Eight.", "\"Done.\"", "Memory wiped."] {
-        has(&ran.out, shown);
-    }
-    assert_eq!(agent.read("memory.json") + &agent.read("memory.skills.lisp"), "");
+fn the_one_tool_takes_one_string() {
+    let server = Server::script(&[]);
+    Agent::new().against(&server).run(&["Hi"]).answers("Done.");
+    let tools = items(&field(&server.take()[0].body.parse().unwrap(), "tools"));
+    let function = field(&tools[0], "function");
+    let schema = r#"{"type": "object", "required": ["form"], "properties": {
+        "form": {"type": "string", "description": "One or more Common Lisp forms"}}}"#;
+    assert_eq!((tools.len(), text(&tools[0], "type")), (1, "function".into()));
+    assert_eq!(text(&function, "name"), "lisp-eval");
+    assert_eq!(field(&function, "parameters"), schema.parse().unwrap());
+    has(&text(&function, "description"), "(emit text)");
 }

@@ -36,10 +36,10 @@ fn it_hears_everyone_and_answers_whom_it_chooses() {
         .stdin(Stdio::piped())
         .spawn()
         .unwrap();
-    wait_until(|| agent.read("memory.json").contains("A thought."));
+    agent.wait_for_memory("A thought.");
     agent.run(&["A plain question"]).answers("A thought.");
     child.stdin.as_mut().unwrap().write_all(b"ann: hello\nbob: psst\n").unwrap();
-    wait_until(|| agent.read("memory.json").contains("ann: hello\\nbob: psst"));
+    agent.wait_for_memory("ann: hello\\nbob: psst");
     child.stdin.as_mut().unwrap().write_all(b"bob: well?\n").unwrap();
     Ran::of(child).answers("ann: hi there");
     let last = server.take().pop().unwrap();
