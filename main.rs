@@ -148,7 +148,7 @@ const TOOLS: &str = concat!(
 
 /// Source text in, printed result out. An error is a result too, for the model to learn from.
 fn lisp_eval(form: &str) -> Fallible<Evaluation> {
-    // The Lisp function `%toplevel` reads each form, gives it to `eval` above, and prints the value.
+    // The Lisp function `%toplevel` reads each form, hands it to `eval` above, and prints.
     let result = run_toplevel(form, seconds("AGENT_TIMEOUT"))?;
     // Extra: what the form defined is kept in a file, so that the next run has it.
     if result.skills_changed {

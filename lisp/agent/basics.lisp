@@ -78,8 +78,11 @@
   (let ((arguments (%field call "function" "arguments")))
     (%text-field (if (stringp arguments) (%parse-json arguments) arguments) "form")))
 
+(defun %with-arguments (call arguments)
+  (%with-field call "function" (%with-field (%field call "function") "arguments" arguments)))
+
 (defun %blank-text-p (text)
-  (every #'%blank-p text))
+  (not (position-if-not #'%blank-p text)))
 
 (defun %one-line (text limit)
   (let* ((start (subseq text 0 (min (length text) (* 4 limit))))

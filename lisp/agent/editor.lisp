@@ -93,7 +93,8 @@
 (defun %read-escape ()
   (let* ((first (%next-byte 0.05))
          (name (cond ((member first '(#\[ #\O)) ; up to a letter or a tilde
-                      (%bytes-while (lambda (bytes) (or (not bytes) (char< (first bytes) #\@))) nil))
+                      (%bytes-while (lambda (bytes) (or (not bytes) (char< (first bytes) #\@)))
+                                    nil))
                      ((characterp first) (string first)))))
     (if (equal name "200~")
         (%read-paste)

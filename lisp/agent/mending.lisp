@@ -6,6 +6,9 @@
 
 (defconstant %thinking-fields '("reasoning" "reasoning_content" "reasoning_details"))
 
+(defconstant %interrupted
+    "ERROR: The run was interrupted. This call may have had some effect, and was not run again.")
+
 (defun %stored (i)
   "Return message number I, or NIL."
   (and (< i (length %*messages*)) (aref %*messages* i)))
@@ -47,7 +50,9 @@
                          (format nil "[Asked on ~a] ~a" day text))
                         ((or (%field message "content" 0) (not (%blank-text-p text)))
                          (%field message "content"))
-                        (calls :null)
+                        (calls (if (and (equal (%field message "content") "") (not %*strict*))
+                                   ""
+                                   :null))
                         (t "(empty)"))))
     `(("role" . ,(if (%question-p i) "user" "assistant"))
       ("content" . ,content)
@@ -91,9 +96,10 @@
   (let ((text (%content-text result)))
     `(("tool_call_id" . ,id)
       ,@(%message "tool"
-                  (cond ((not result) "ERROR: The run was interrupted. This call may have had some effect, and was not run again.")
+                  (cond ((not result) %interrupted)
                         ((equal text "") "(empty)")
-                        (t text))))))
+                        (t text)))
+      ,@(%optional-fields result '("role" "content" "tool_call_id")))))
 
 ;;; Messages that cannot be parted, and are too long together
 
@@ -109,9 +115,7 @@
 (defun %shortened (message limit)
   (flet ((short-call (call)
            (if (> (length (%text-field call "function" "arguments")) (+ limit 20))
-               (%with-field call "function"
-                            (%with-field (%field call "function") "arguments"
-                                         (%json `(("form" . ,(%clip (%call-form call) limit))) nil)))
+               (%with-arguments call (%json `(("form" . ,(%clip (%call-form call) limit))) nil))
                call)))
     (loop for entry in message
           for (key . value) = entry

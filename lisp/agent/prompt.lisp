@@ -1,6 +1,6 @@
 ;;;; The prompt: words are a question, and what starts with a parenthesis is Lisp.
 
-(defconstant %prompt-help "Words are a question for the model. What starts with ( is Lisp, run in the model's own image.
+(defconstant %prompt-help "Words are a question. What starts with ( is Lisp, as the model has it.
   * ** ***                   the last values
   (agent:new)                start a new conversation
   (agent:undo)               take back the last question

@@ -75,8 +75,6 @@
   (format nil "~36,9,'0r" (random (expt 36 9) (make-random-state t))))
 
 (defun %storable-call (call id)
-  (let ((function (%with-field (%field call "function") "arguments"
-                               (or (%strict-arguments call)
-                                   (%text-field call "function" "arguments")))))
-    `(("id" . ,id) ("type" . "function") ("function" . ,function)
-      ,@(%without call "id" "type" "function"))))
+  (let ((arguments (or (%strict-arguments call) (%text-field call "function" "arguments"))))
+    `(("id" . ,id) ("type" . "function")
+      ,@(%without (%with-arguments call arguments) "id" "type"))))

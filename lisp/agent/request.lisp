@@ -73,7 +73,7 @@
 
 (defun %agent-failure (call result)
   "Return the RESULT of a CALL that failed, with a warning if that keeps happening."
-  (let ((failure (list (%field call "function" "name") (%field call "function" "arguments") result)))
+  (let ((failure (list (%call-form call) result)))
     (push failure %*failures*)
     (incf %*new-failures*)
     (if (< (%times-failed failure) 3)
@@ -88,4 +88,4 @@
       (setf %*failures* nil))
     (when (and %*failures* (>= (%times-failed (first %*failures*)) 6))
       (%fail :passing "stopped, since the model keeps repeating a call that fails: ~a"
-             (%one-line (third (first %*failures*)) 200)))))
+             (%one-line (second (first %*failures*)) 200)))))

@@ -1,5 +1,5 @@
 ;;;; When a request fails: change it, wait and send it again, or end the turn. Servers agree on
-;;;; neither statuses nor codes, so this is the one place where errors are told apart by their words.
+;;;; neither statuses nor codes, so here alone errors are told apart by their words.
 
 (%defrecord trouble
   %trouble-kind                         ; :PASSING if waiting may help
@@ -82,13 +82,16 @@
     (and amount (< 0 amount (or %*most-tokens* (1+ amount)))
          (setf %*most-tokens* amount))))
 
+(defconstant %overflow-wordings
+    "(?x) context.(length|size|window) | too.(long|large) | too.many.(input.)?tokens
+        | (prompt|input|message|token)s?.(length|count|limit|tokens) [^.]* exceed
+        | exceed [^.]* (tokens?|length) | maximum.prompt | reduce.the.length
+        | tokens?.must.(be|have)")
+
 (defun %overflow-p (status body)
   (or (= status 413)
       (and (>= status 400)
-           (ppcre:scan (%join "context.(length|size|window)|too.(long|large)|too many (input )?tokens"
-                              "|(prompt|input|message|token)s?.(length|count|limit|tokens)[^.]*exceed"
-                              "|exceed[^.]*(tokens?|length)|maximum prompt|reduce the length")
-                       body)
+           (ppcre:scan %overflow-wordings body)
            ;; A limit on the tokens of a minute passes, unless this one request is beyond it.
            (or (/= status 429) (%mentions-any-p body '("too large" "too long" "context")))
            (not (search "took too long" body)))))

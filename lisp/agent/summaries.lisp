@@ -126,12 +126,12 @@ back, and then summaries are merged, as far as this question's allowance goes."
 
 (defun %add-summary (text)
   (let ((new %*wanted-summary*))
-    (flet ((start (summary) (%summary-start summary)))
-      (setf (%summary-text new) text)
-      (setf %*summaries*
-            (sort (cons new (remove-if (lambda (old) (< (1- (start new)) (start old) (%summary-end new)))
-                                       (copy-list %*summaries*)))
-                  #'< :key #'start)))
+    (setf (%summary-text new) text)
+    (setf %*summaries*
+          `(,@(remove-if-not (lambda (old) (< (%summary-start old) (%summary-start new)))
+                             %*summaries*)
+            ,new
+            ,@(remove-if (lambda (old) (< (%summary-start old) (%summary-end new))) %*summaries*)))
     (incf %*summarising*)
     (%write-summaries)))
 

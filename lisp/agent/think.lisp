@@ -34,7 +34,8 @@
   "Wait SECONDS, or only until there is a line on stdin. Return all the lines that are there."
   (let ((end (+ (get-internal-real-time) (* seconds internal-time-units-per-second))) (lines nil))
     (flet ((left () (max 0 (/ (- end (get-internal-real-time)) internal-time-units-per-second))))
-      (loop for line = (and %*listening* (not (nthcdr 200 lines)) (%next-line (if lines 0.02 (left))))
+      (loop for line = (and %*listening* (not (nthcdr 200 lines))
+                            (%next-line (if lines 0.02 (left))))
             while line
             do (cond ((eq line :end) (setf %*listening* nil))
                      ((not (%blank-text-p line)) (push line lines))))

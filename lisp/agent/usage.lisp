@@ -14,7 +14,8 @@
 (defun %cost (usage)
   "With the user's own key for the provider, OpenRouter's cost is only its fee."
   (%add-amounts (%amount usage "cost")
-        (and (%field usage "is_byok") (%amount usage "cost_details" "upstream_inference_cost"))))
+                (and (%field usage "is_byok")
+                     (%amount usage "cost_details" "upstream_inference_cost"))))
 
 (defun %add-usage (usage)
   (incf %*spent* (or (%cost usage) 0))
@@ -39,7 +40,8 @@
     (apply #'%notice control arguments)))
 
 (defun %check-usage (usage)
-  (let ((read (%add-amounts (%amount usage "prompt_tokens") (%amount usage "cache_read_input_tokens"))))
+  (let ((read (%add-amounts (%amount usage "prompt_tokens")
+                            (%amount usage "cache_read_input_tokens"))))
     ;; No model's window is under 256 tokens, and no estimate is off by this much.
     (when (and read (>= read 256) (> %*sent-tokens* (max 4000 (* 2.5 read))))
       (%warn-once "the server read only ~d tokens of about ~d, and may have dropped the rest. ~

@@ -108,6 +108,7 @@ can be done."
 (defun %clip-tokens (text tokens)
   "Cut TEXT so that it takes about TOKENS as a JSON string."
   (loop with wanted = (max tokens 2)
-        for limit = (min (length text) (* 4 wanted)) then (min (1- limit) (floor (* limit wanted) size))
+        for limit = (min (length text) (* 4 wanted))
+          then (min (1- limit) (floor (* limit wanted) size))
         for size = (%tokens (subseq text 0 limit))
         when (<= size wanted) return (%clip text limit)))

@@ -201,8 +201,8 @@ fn proxy(server: &Server) -> (String, mpsc::Receiver<String>) {
 fn a_proxy_is_used_except_for_loopback_and_the_hosts_that_are_exempt() {
     let server = Server::script(&[]);
     let (address, asked) = proxy(&server);
-    // 0.0.0.0 is this machine too, but it is not a loopback address.
-    let url = server.url.replace("127.0.0.1", "0.0.0.0");
+    // The resolver reads 127.1 as 127.0.0.1, while to the agent it is the name of another host.
+    let url = server.url.replace("127.0.0.1", "127.1");
     for (name, exempt) in [("HTTP_PROXY", "no_proxy"), ("http_proxy", "NO_PROXY")] {
         let agent = Agent::new().with(name, &address).against(&server);
         agent.run(&["Hi"]).answers("Done.");
@@ -210,15 +210,15 @@ fn a_proxy_is_used_except_for_loopback_and_the_hosts_that_are_exempt() {
         let agent = agent.with("AGENT_ENDPOINT", &url);
         agent.run(&["Hi"]).answers("Done.");
         has(&asked.try_recv().unwrap(), &url.replace("http://", "CONNECT "));
-        agent.with(exempt, "a.example, 0.0.0.0").run(&["Hi"]).answers("Done.");
+        agent.with(exempt, "a.example, 127.1").run(&["Hi"]).answers("Done.");
         assert!(asked.try_recv().is_err());
     }
     for name in ["HTTPS_PROXY", "https_proxy"] {
         let agent = Agent::new();
         let (address, asked) = proxy(&Server::script(&[]));
-        let agent = agent.with(name, &address).with("AGENT_ENDPOINT", "https://0.0.0.0:1/");
+        let agent = agent.with(name, &address).with("AGENT_ENDPOINT", "https://127.1:1/");
         let mut child = agent.start(&["Hi"]);
-        has(&asked.recv_timeout(std::time::Duration::from_secs(60)).unwrap(), "CONNECT 0.0.0.0:1 ");
+        has(&asked.recv_timeout(std::time::Duration::from_secs(60)).unwrap(), "CONNECT 127.1:1 ");
         child.kill().and_then(|()| child.wait()).unwrap();
     }
 }
