@@ -77,3 +77,5 @@
 
 (defun sb-ext:process-exit-code (process) "Return the exit code of PROCESS." (%ref process 0))
 (defun sb-ext:process-output (process) "Return the output stream of PROCESS." (%ref process 1))
+
+(defun %last-words () nil)

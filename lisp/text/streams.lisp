@@ -2,11 +2,15 @@
 ;;;; Output is added to the buffer, and offered to the sink if there is one. Input is taken from
 ;;;; the text. A file is read whole when it is opened, and written by its sink.
 
-(defmacro %stream-buffer (stream) `(%ref ,stream 0))
-(defmacro %stream-text (stream) `(%ref ,stream 1))
-(defmacro %stream-position (stream) `(%ref ,stream 2))
-(defmacro %stream-file (stream) `(%ref ,stream 3))
-(defmacro %stream-sink (stream) `(%ref ,stream 4))
+(%defrecord stream
+  %stream-buffer
+  %stream-text
+  %stream-position
+  %stream-file
+  %stream-sink)
+
+(defun %stream-class (stream)
+  (if (%stream-file stream) 'file-stream 'string-stream))
 
 (defun %output-stream (buffer)
   (%make 'stream buffer nil 0 nil nil t))
