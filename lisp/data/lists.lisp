@@ -77,6 +77,7 @@
 
 (defun tailp (tail list)
   "Is TAIL one of the tails of LIST?"
+  (%check list listp list)
   (%while (and (consp list) (not (eq list tail))) (pop list))
   (eql list tail))
 

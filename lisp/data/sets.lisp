@@ -117,7 +117,7 @@
 
 (defun set-exclusive-or (a b &key key test test-not)
   "Return the elements that are in just one of A and B."
-  (let ((test (if test-not (complement test-not) test)))
+  (let ((test (if test-not (%test test test-not) test)))
     (revappend (remove-if (%membership a key (and test (lambda (x y) (funcall test y x))) nil) b)
                (reverse (remove-if (%membership b key test nil) a)))))
 

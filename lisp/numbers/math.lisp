@@ -14,7 +14,7 @@
   (complex (- (imagpart number)) (realpart number)))
 
 (defun %hypotenuse (x y)
-  (let ((scale (scale-float (%float 1) (nth-value 1 (decode-float (max (abs x) (abs y)))))))
+  (let ((scale (scale-float 0.5 (nth-value 1 (decode-float (max (abs x) (abs y)))))))
     (* scale (sqrt (+ (expt (/ x scale) 2) (expt (/ y scale) 2))))))
 
 (defun expt (base power)
@@ -39,7 +39,7 @@
   (cond ((and (realp base) (realp power) (or (>= base 0) (= power (ftruncate power))))
          (%pow (float base) (float power)))
         ((and (realp base) (realp power)) (* (expt (- base) power) (cis (* pi power))))
-        ((= base 0) (* base power (%float 0)))
+        ((= base 0) (* base power 0.0))
         (t (exp (* power (log base))))))
 
 (defun sqrt (number)
@@ -60,9 +60,9 @@
       (* (exp (realpart number)) (cis (imagpart number)))
       (%math 1 (float number))))
 
-(defun log (number &optional base)
+(defun log (number &optional (base nil base-p))
   "Return the logarithm of NUMBER to BASE, or the natural one."
-  (cond (base (%log-to-base number base))
+  (cond (base-p (%log-to-base number base))
         ((or (complexp number) (< number 0)) (complex (log (abs number)) (phase number)))
         ((and (rationalp number) (> (integer-length (numerator number)) 1000))
          (let ((excess (- (integer-length (numerator number)) 1000)))
@@ -74,12 +74,12 @@
 
 (defun %log-to-base (number base)
   (if (= base 0)
-      (%float 0)
+      0.0
       (/ (log number) (log base))))
 
 (defun phase (number)
   "Return the angle of NUMBER in the complex plane."
-  (%atan (if (complexp number) (float (imagpart number)) (%float 0)) (float (realpart number))))
+  (%atan (if (complexp number) (float (imagpart number)) 0.0) (float (realpart number))))
 
 (defun cis (angle)
   "Return the point of the unit circle at ANGLE."
@@ -129,8 +129,8 @@
           (t (/ (* (- power 1) x) (log power))))))
 
 (defun %log-of-one-plus (x)
-  (let ((sum (+ (%float 1) x)))
-    (if (= sum 1) (* (%float 1) x) (/ (* (log sum) x) (- sum 1)))))
+  (let ((sum (+ 1.0 x)))
+    (if (= sum 1) (* 1.0 x) (/ (* (log sum) x) (- sum 1)))))
 
 (defun sinh (number)
   "Return the hyperbolic sine of NUMBER."
@@ -152,12 +152,15 @@
   "Return the number whose hyperbolic sine is NUMBER."
   (cond ((complexp number) (- (%times-i (asin (%times-i number)))))
         ((< number 0) (- (asinh (- number))))
+        ((> number 1e150) (+ (log number) (log 2)))
         (t (%log-of-one-plus
-            (+ number (* number (/ number (+ 1 (%hypotenuse (%float 1) (float number))))))))))
+            (+ number (* number (/ number (+ 1 (%hypotenuse 1.0 (float number))))))))))
 
 (defun acosh (number)
   "Return the number whose hyperbolic cosine is NUMBER."
-  (log (+ number (* (sqrt (+ number 1)) (sqrt (- number 1))))))
+  (if (and (realp number) (< -1 number 1))
+      (complex 0 (acos number))
+      (* 2 (log (+ (sqrt (/ (+ number 1) 2)) (sqrt (/ (- number 1) 2)))))))
 
 (defun atanh (number)
   "Return the number whose hyperbolic tangent is NUMBER."

@@ -8,10 +8,11 @@
   %class-metaclass
   %class-supers
   %class-direct-slots
-  %class-default-initargs
+  %class-direct-initargs
+  %class-default-initargs               ; a plist of functions, with the inherited ones last
   %class-report                         ; a condition's string or function
   %class-itself                         ; in a layout, the class that it is a copy of
-  %class-layout)                        ; NIL in an outdated layout, and while a parent is undefined
+  %class-layout)                        ; NIL if outdated, or while a parent is undefined
 
 (%defrecord slot
   %slot-name
@@ -130,30 +131,35 @@
 
 (defun %build-class (name metaclass supers direct initargs &optional old)
   "Make a class, out of the OLD one if there is one."
-  (let ((class (or old (%resize (%object '%class) 10 nil))))
+  (let ((class (or old (%resize (%object '%class) 11 nil))))
     (setf (%class-name class) name
           (%class-metaclass class) metaclass
           (%class-supers class) supers
           (%class-direct-slots class) direct
-          (%class-default-initargs class) initargs
+          (%class-direct-initargs class) initargs
           (%class-itself class) class)
     (%symbol-type name class)
     (%inherit class)))
 
 (defun %inherit (class)
   "Work out what CLASS gets from its superclasses."
-  (let* ((supers (%class-supers class))
-         (defined (%collecting
-                    (dolist (super supers)
-                      (when (find-class super nil)
-                        (%collect super)))))
-         (precedence (%linearize (%class-name class) (or defined (and supers '(standard-object)))))
-         (slots nil))
+  (let ((precedence (%linearize (%class-name class) (%defined-supers (%class-supers class))))
+        (slots nil)
+        (initargs nil))
     (dolist (name (%reverse-onto precedence nil))
-      (setq slots (%inherit-slots slots (%class-direct-slots (find-class name)))))
+      (setq slots (%inherit-slots slots (%class-direct-slots (find-class name))))
+      (setq initargs (%append (%class-direct-initargs (find-class name)) initargs)))
     (setf (%class-precedence class) precedence
-          (%class-slots class) slots)
+          (%class-slots class) slots
+          (%class-default-initargs class) initargs)
     (%renew-layout class)))
+
+(defun %defined-supers (supers)
+  (or (%collecting
+        (dolist (super supers)
+          (when (find-class super nil)
+            (%collect super))))
+      (and supers '(standard-object))))
 
 (defun %renew-layout (class)
   "Give CLASS a new layout, which outdates its instances. A structure's class is its own layout."
@@ -180,6 +186,7 @@
   (%check-definable name nil)
   (dolist (super supers)
     (%check-superclass name metaclass super))
+  (%linearize name (%defined-supers supers)) ; if this fails, it is before anything has changed
   (let* ((old (find-class name nil))
          (same-p (and old (eq (%class-name old) name)
                       (eq metaclass 'standard-class) (eq (%class-metaclass old) metaclass))))
@@ -229,8 +236,6 @@
         (initargs (%initarg-forms (cdr (assoc :default-initargs options)))))
     (%check-distinct (%map 'car specs) "slot")
     (%check-options options '(:documentation :default-initargs :report :metaclass))
-    (unless (%memq (second (assoc :metaclass options)) '(nil standard-class))
-      (%unsupported "A :METACLASS other than STANDARD-CLASS"))
     `(let ((%class (,definer ',name 'standard-class ',supers (list ,@(%map '%slot-form specs))
                              (list ,@initargs))))
        (%set-note ',name 'type ,(second (assoc :documentation options)))
@@ -248,8 +253,11 @@
   (let ((seen nil))
     (dolist (option options)
       (unless (%memq (car option) repeatable)
-        (unless (%memq (car option) known)
-          (%program-error "The option ~s is not supported by this Lisp." (car option)))
+        (let ((only (assoc (car option) '((:metaclass standard-class)
+                                          (:generic-function-class standard-generic-function)
+                                          (:method-class standard-method)))))
+          (when (or (not (%memq (car option) known)) (and only (not (equal option only))))
+            (%program-error "The option ~s is not supported by this Lisp." option)))
         (%check-distinct (push (car option) seen) "option")))))
 
 (defun %initarg-forms (initargs)

@@ -4,7 +4,7 @@
   %generic-name
   %generic-parameters                   ; its lambda list, or :UNKNOWN until a method gives it one
   %generic-methods
-  %generic-initial-methods              ; those that the DEFGENERIC form itself gave
+  %generic-initial-methods              ; those that the model's DEFGENERIC form gave
   %generic-order                        ; the positions of the required arguments, weightiest first
   %generic-combination                  ; (operator order), or NIL for the standard one
   %generic-cache                        ; see %EFFECTIVE-METHOD
@@ -60,36 +60,43 @@
     generic))
 
 (defun ensure-generic-function (name &key (lambda-list :unknown) argument-precedence-order
-                                       documentation environment)
+                                       documentation &allow-other-keys)
   "Return the generic function NAME, which is made if there is none."
   (let ((generic (%ensure-generic name)))
     (unless (eq lambda-list :unknown)
       (setf (%generic-initial-methods generic) nil)
       (%define-generic name lambda-list argument-precedence-order (%generic-combination generic)))
+    (when documentation
+      (%set-note (%function-symbol name) 'function documentation))
     (fdefinition name)))
 
 (defmacro defgeneric (name parameters &rest options)
   "Define a generic function, with any methods that OPTIONS give."
-  (let ((combination (cdr (assoc :method-combination options)))
+  (%check-generic parameters options)
+  (let ((definition `(%define-generic ',name ',parameters
+                                      ',(cdr (assoc :argument-precedence-order options))
+                                      ',(cdr (assoc :method-combination options))))
         (methods (%collecting
                    (dolist (option options)
                      (when (eq (car option) :method)
                        (%collect (%method-form name (cdr option))))))))
-    (%check-options options '(:documentation :method-combination :argument-precedence-order)
-                    :method 'declare)
-    (unless (%memq (car combination) '(nil standard + and append list max min nconc or progn))
-      (%unsupported (format nil "The method combination ~s" (car combination))))
-    (dolist (parameter parameters)
-      (when (and (consp parameter) (cdr parameter))
-        (%program-error "~s in a DEFGENERIC can have no default or class." (car parameter))))
-    `(progn ,@(and (%library-p %scope) `((%symbol-function ',name (%new-generic ',name))))
-            (setf (%generic-initial-methods
-                   (%define-generic ',name ',parameters
-                                    ',(cdr (assoc :argument-precedence-order options))
-                                    ',combination))
-                  (list ,@methods))
+    `(progn ,(if (%library-p %scope)
+                 `(progn (%symbol-function ',name (%new-generic ',name)) ,definition ,@methods)
+                 `(setf (%generic-initial-methods ,definition) (list ,@methods)))
             (%set-note (%function-symbol ',name) 'function ,(second (assoc :documentation options)))
             (fdefinition ',name))))
+
+(defun %check-generic (parameters options)
+  (%check-options options '(:documentation :method-combination :argument-precedence-order
+                            :generic-function-class :method-class)
+                  :method 'declare)
+  (let ((combination (cdr (assoc :method-combination options))))
+    (unless (and (%memq (car combination) '(nil standard + and append list max min nconc or progn))
+                 (%memq (second combination) '(nil :most-specific-first :most-specific-last)))
+      (%unsupported (format nil "The method combination ~s" combination))))
+  (dolist (parameter parameters)
+    (when (or (eq parameter '&aux) (and (consp parameter) (cdr parameter)))
+      (%program-error "A DEFGENERIC has no classes, defaults or &AUX, as in ~s." parameter))))
 
 (defmacro defmethod (name &rest definition)
   "Add a method to the generic function NAME: a qualifier if any, a lambda list and a body."
@@ -110,7 +117,7 @@
                    (let ((key (%first-atom spec)))
                      (if (consp key) (car key) (%keyword key))))
                  (%required-part (cdr (%memq '&key parameters))))
-           (and (%memq '&allow-other-keys parameters) '(&allow-other-keys))))
+           (and (%memq '&allow-other-keys parameters) (list '&allow-other-keys))))
 
 (defun %check-congruent (name generic method)
   "Check that a method with the lambda list METHOD can take whatever the GENERIC one can."

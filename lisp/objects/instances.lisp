@@ -1,6 +1,6 @@
 ;;;; Making instances, and changing their class.
 ;;;; Until the model adds a method to one of these generic functions, which notes its name as
-;;;; %EXTENDED, MAKE-INSTANCE does their work itself and nothing is dispatched.
+;;;; %EXTENDED, MAKE-INSTANCE does their work itself, in bare loops, and nothing is dispatched.
 
 (defun %class-for (designator)
   (if (%class-p designator) designator (find-class designator)))
@@ -18,11 +18,12 @@
   (:method (class &rest initargs) (%allocate (%check class %class-p class))))
 
 (defun %with-default-initargs (class initargs)
-  (dolist (name (%class-precedence class) initargs)
-    (do ((defaults (%class-default-initargs (find-class name)) (cddr defaults)))
-        ((not defaults))
-      (unless (%find-key initargs (first defaults))
-        (setq initargs (%append initargs (list (first defaults) (funcall (second defaults)))))))))
+  (let ((defaults (%class-default-initargs class)))
+    (%while defaults
+      (let ((key (pop defaults)) (default (pop defaults)))
+        (unless (%find-key initargs key)
+          (setq initargs (%append initargs (list key (funcall default)))))))
+    initargs))
 
 (defun %fill-slots (instance defaulted initargs)
   "Fill slots from INITARGS, and from their initforms the unbound ones that DEFAULTED lists."

@@ -62,7 +62,7 @@ each place that is skipped or holds the structure's name has one too, with 0 for
 
 (defun %parameter-variables (parameter)
   (let ((spec (%listify parameter)))
-    (append (last (%listify (car spec))) (cddr spec))))
+    (append (last (%listify (car spec))) (cddr spec) nil)))
 
 (defun %checked-slot-form (slot form)
   (if (eq (%slot-type slot) t) form `(%check-type ,form ',(%slot-type slot))))
@@ -124,12 +124,17 @@ each place that is skipped or holds the structure's name has one too, with 0 for
     (%set-note name '%structure (cons (%structure-option :type options) slots))
     `(let ((%class (%define-structure ',name ',options ',slots ,doc)))
        ,@(%constructor-forms name options slots)
-       ,@(when (second printer)
-           `((%add-method 'print-object nil '(,name t) '(object stream)
-                          (lambda (%arguments %next)
-                            (funcall #',(second printer) (first %arguments) (second %arguments)
-                                     ,@(and (eq (car printer) :print-function) '(%*depth*)))))))
+       ,@(and printer (list (%printer-form name printer)))
        ',name)))
+
+(defun %printer-form (name option)
+  `(%add-method 'print-object nil '(,name t) '(object stream)
+                (lambda (%arguments %next)
+                  ,(if (second option)
+                       `(funcall #',(second option) (first %arguments) (second %arguments)
+                                 ,@(and (eq (car option) :print-function) '(%*depth*)))
+                       `(funcall (%method-function (find-method #'print-object nil '(t t)))
+                                 %arguments nil)))))
 
 (defun %define-structure (name options slots doc)
   "Define everything for a structure but its constructors, and return its class if it has one."
