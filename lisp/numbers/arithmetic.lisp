@@ -35,7 +35,9 @@
 
 (defun numerator (rational)
   "Return the numerator of RATIONAL in lowest terms."
-  (if (eq (%kind rational) '%ratio) (%ratio-numerator rational) (%check rational integerp rational)))
+  (if (eq (%kind rational) '%ratio)
+      (%ratio-numerator rational)
+      (%check rational integerp rational)))
 
 (defun denominator (rational)
   "Return the denominator of RATIONAL in lowest terms."

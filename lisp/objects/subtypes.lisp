@@ -11,8 +11,9 @@
   "Is every object of type A also of type B? The second value says whether the answer is sure."
   (let* ((a (%plain-type a))
          (b (%plain-type b))
-         (verdict (if (or (eq a b) (and (atom a) (find-class a nil) (%memq b (%ancestors a))))
-                      -1
+         (verdict (if (and (symbolp a) (symbolp b) (find-class a nil) (find-class b nil)
+                           (not (%memq 'float (%ancestors a))))
+                      (if (%memq b (%ancestors a)) -1 1)
                       (loop for witness in (%witnesses (list a b))
                             maximize (%verdict witness `(and ,a (not ,b)))))))
     (if (or (< verdict 0) (tree-equal a b)) (values t t) (values nil (> verdict 0)))))
