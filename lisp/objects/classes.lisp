@@ -50,7 +50,8 @@
         (error-p (error "There is no class named ~s." name))))
 
 (defsetf find-class (name &optional error-p scope) (class)
-  `(progn ,error-p ,scope (%check-definable ,name nil) (%symbol-type ,name ,class)))
+  `(progn ,error-p ,scope (%check-definable ,name nil)
+          (%symbol-type ,name (%check-type ,class '(or class null)))))
 
 (defun class-name (class)
   "Return the name of CLASS."
@@ -73,7 +74,7 @@
                ((bit-vector-p object) 'bit-vector)
                ((vectorp object) 'vector)
                ((arrayp object) 'array)
-               ((streamp object) (if (%stream-file object) 'file-stream 'string-stream))
+               ((streamp object) (%stream-class object))
                ((eq kind '%ratio) 'ratio)
                ((eq kind '%complex) 'complex)
                ((eq kind '%class) (%class-metaclass object))

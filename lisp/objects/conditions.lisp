@@ -9,6 +9,7 @@
   `(if (,predicate ,variable) ,variable (%type-error ,variable ',type)))
 
 (defun %type-error (datum type &rest operator)
+  "Signal that DATUM is not of TYPE. OPERATOR defaults to the definition that has the call."
   (error 'type-error :datum datum :expected-type type '%operator (car operator)))
 
 (define-compiler-macro %type-error (datum type)
@@ -16,12 +17,9 @@
 
 (defun %enclosing-operator (scope)
   "Return the name of the definition that SCOPE lies in: the outermost function's self holds it."
-  (%let (name) (nil)
-    (progn (%while (cdr scope)
-             (when (consp (car scope))
-               (setq name (car (car scope))))
-             (setq scope (cdr scope)))
-           name)))
+  (and scope
+       (or (%enclosing-operator (cdr scope))
+           (and (consp (car scope)) (car (car scope))))))
 
 (defun %program-error (control &rest arguments)
   (error '%simple-program-error :format-control control :format-arguments arguments))

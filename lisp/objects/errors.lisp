@@ -18,11 +18,11 @@
 
 (defun simple-condition-format-control (condition)
   "Return the format string of a simple CONDITION."
-  (slot-value condition '%control))
+  (slot-value (%check-type condition 'simple-condition) '%control))
 
 (defun simple-condition-format-arguments (condition)
   "Return the format arguments of a simple CONDITION."
-  (slot-value condition '%arguments))
+  (slot-value (%check-type condition 'simple-condition) '%arguments))
 
 (define-condition simple-error (simple-condition error) ())
 (define-condition simple-warning (simple-condition warning) ())
@@ -55,17 +55,17 @@
 
 (defun type-error-datum (condition)
   "Return the object that had the wrong type."
-  (slot-value condition '%datum))
+  (slot-value (%check-type condition 'type-error) '%datum))
 
 (defun type-error-expected-type (condition)
   "Return the type that was wanted."
-  (slot-value condition '%type))
+  (slot-value (%check-type condition 'type-error) '%type))
 
 (define-condition cell-error (error) ((%name :initarg :name)))
 
 (defun cell-error-name (condition)
   "Return the name that had no value or definition."
-  (slot-value condition '%name))
+  (slot-value (%check-type condition 'cell-error) '%name))
 
 (define-condition unbound-variable (cell-error) ()
   (:report (lambda (condition stream)
@@ -82,7 +82,7 @@
 
 (defun unbound-slot-instance (condition)
   "Return the instance whose slot was unbound."
-  (slot-value condition '%instance))
+  (slot-value (%check-type condition 'unbound-slot) '%instance))
 
 (define-condition arithmetic-error (error)
   ((%operation :initarg :operation :initform nil) (%operands :initarg :operands :initform nil))
@@ -93,11 +93,11 @@
 
 (defun arithmetic-error-operation (condition)
   "Return the operator that failed."
-  (slot-value condition '%operation))
+  (slot-value (%check-type condition 'arithmetic-error) '%operation))
 
 (defun arithmetic-error-operands (condition)
   "Return the arguments of the operator that failed."
-  (slot-value condition '%operands))
+  (slot-value (%check-type condition 'arithmetic-error) '%operands))
 
 (define-condition division-by-zero (arithmetic-error) ())
 (define-condition floating-point-overflow (arithmetic-error) ())
@@ -110,7 +110,7 @@
 
 (defun stream-error-stream (condition)
   "Return the stream that failed."
-  (slot-value condition '%stream))
+  (slot-value (%check-type condition 'stream-error) '%stream))
 
 (define-condition end-of-file (stream-error) ((%detail :initarg :detail :initform nil))
   (:report (lambda (condition stream)
@@ -120,13 +120,13 @@
 
 (defun file-error-pathname (condition)
   "Return the pathname of the file that failed."
-  (slot-value condition '%pathname))
+  (slot-value (%check-type condition 'file-error) '%pathname))
 
 (define-condition package-error (error) ((%package :initarg :package)))
 
 (defun package-error-package (condition)
   "Return the package that failed."
-  (slot-value condition '%package))
+  (slot-value (%check-type condition 'package-error) '%package))
 
 (define-condition print-not-readable (error) ((%object :initarg :object))
   (:report (lambda (condition stream)
@@ -134,4 +134,4 @@
 
 (defun print-not-readable-object (condition)
   "Return the object that could not be printed."
-  (slot-value condition '%object))
+  (slot-value (%check-type condition 'print-not-readable) '%object))

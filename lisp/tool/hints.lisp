@@ -13,12 +13,14 @@
 (defun %known-operator (name)
   "Return NAME, the operator that refused a value, provided that the model's code uses it."
   (and (not (%memq name '(nil car cdr lambda)))
-       (%mentions-p (list name) (cons (car %*source*) (%kept-forms)) nil t)
+       (%mentions-p (list name) (cons (car %*source*) (%kept-forms)) nil)
        name))
 
 (defun %hint (name)
-  (let ((namesake (find-if (lambda (other) (and (not (eq other name)) (string= other name)))
-                           (mapcar #'first (%library-definitions)))))
+  (let ((namesake (find-if (lambda (other)
+                             (and (not (eq other name)) (not (keywordp other))
+                                  (or (fboundp other) (boundp other))))
+                           (find-all-symbols name))))
     (cond ((%note name '%left-out))
           ((eq name '*input*) "No data was piped to the agent.")
           ((%expander name '(nil))
