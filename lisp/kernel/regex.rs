@@ -27,26 +27,14 @@ struct Matcher {
 }
 
 pub fn regex_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
-    let ("%MATCHES", [Object(scanner), Str(text), Int(start), Int(from), Int(end), Int(most)]) =
-        (name, args)
-    else {
-        return None;
-    };
-    each_width!(text.borrow().codes(), codes => {
-        let seen = codes.get(*start as usize..*end as usize)?;
-        let from = from.checked_sub(*start)? as usize;
-        matches(&scanner.items.borrow(), seen, *start, from, *most as usize).map(Ok)
-    })
+    let ("%MATCHES", [Object(scanner), Str(text), span @ ..]) = (name, args) else { return None };
+    each_width!(text.borrow().codes(), text => matches(&scanner.items.borrow(), text, span).map(Ok))
 }
 
-/// A list of at most `most` matches. Their positions are given as if `text` started at `base`.
-fn matches<C: CharCode>(
-    scanner: &[Value],
-    text: &[C],
-    base: i64,
-    mut from: usize,
-    most: usize,
-) -> Option<Value> {
+fn matches(scanner: &[Value], text: &[impl CharCode], span: &[Value]) -> Option<Value> {
+    let [Int(base), Int(from), Int(end), Int(most)] = *span else { return None };
+    let text = text.get(base as usize..end as usize)?;
+    let mut from = from.checked_sub(base)? as usize;
     let [Object(program), Int(entry), Int(slots @ 2..1_000_000), Int(results), first, last] =
         scanner
     else {
@@ -56,13 +44,13 @@ fn matches<C: CharCode>(
     let mut found = vec![];
     let mut ending = from;
     // Looking for a match's last character first spares `(a+)*b` its exponential search.
-    while found.len() < most
+    while found.len() < most as usize
         && let Some(start) = next_in(first, text, from)
         && let Some(end) = next_in(last, text, ending.max(start))
     {
         (from, ending) = (start + 1, end);
         matcher.slots[0] = start as u32;
-        if matcher.run(&program.items.borrow(), *entry as usize, text, start)? {
+        if matcher.run(&program.items.borrow(), *entry, text)? {
             let position = |&at: &u32| if at == UNSET { Nil } else { Int(base + at as i64) };
             let results = matcher.slots.get(..*results as usize)?;
             found.push(object(Nil, results.iter().map(position).collect()));
@@ -92,14 +80,10 @@ fn has(set: &[Value], code: &impl CharCode) -> bool {
 }
 
 impl Matcher {
-    /// Does the program match, from `address` and from the position `at`?
-    fn run<C: CharCode>(
-        &mut self,
-        program: &[Value],
-        mut address: usize,
-        text: &[C],
-        mut at: usize,
-    ) -> Option<bool> {
+    /// Does the program match, from the position in slot 0?
+    fn run(&mut self, program: &[Value], entry: i64, text: &[impl CharCode]) -> Option<bool> {
+        let mut address = entry as usize;
+        let mut at = self.get(0)? as usize;
         loop {
             let held = size_of_val(&self.choices[..]) + size_of_val(&self.trail[..]);
             let [Name(operation), Int(next), operands @ ..] = program.get(address..)? else {
@@ -154,7 +138,7 @@ impl Matcher {
                 (":CAPTURED", [Int(group), ..]) => self.get(*group)? != UNSET,
                 (":SAME", [Int(group), fold, ..]) => {
                     let captured = self.get(*group)? as usize..self.get(group + 1)? as usize;
-                    let key = |it: &C| if *fold == Nil { wide(it) } else { recase(wide(it), true) };
+                    let key = |it| if *fold == Nil { wide(it) } else { recase(wide(it), true) };
                     let new = text.get(at..at + captured.len());
                     at += captured.len();
                     let both = text.get(captured).zip(new);

@@ -1,7 +1,8 @@
-//! The loop of `shasht:read-json`: nesting, plain strings and plain numbers. Other tokens and the
+//! The loop of `shasht:read-json`: nesting, and everyday strings and numbers. Other tokens and the
 //! errors are left to the functions that it calls in `lisp/libraries/json.lisp`.
 
 use crate::*;
+use tinyjson::JsonValue;
 
 struct Reader<'a, C> {
     stream: &'a Value,
@@ -22,7 +23,7 @@ impl<C: CharCode> Reader<'_, C> {
     fn value(&mut self, room: i64) -> Outcome {
         check_limits()?;
         match self.peek() {
-            Some('[' | '{') if room <= 0 => self.ask("%JSON-FAULT", string("less nesting")),
+            Some('[' | '{') if room <= 0 => self.ask("%JSON-FAULT", &[string("less nesting")]),
             Some('[') => Ok(object(Nil, self.items(']', |this| this.value(room - 1))?)),
             Some('{') => equal_table(self.items('}', |this| {
                 this.expect('"', 0)?;
@@ -30,7 +31,7 @@ impl<C: CharCode> Reader<'_, C> {
                 this.expect(':', 1)?;
                 Ok((key, this.value(room - 1)?))
             })?),
-            _ => self.plain_token().map_or_else(|| self.ask("%JSON-TOKEN", Nil), Ok),
+            _ => self.plain_token().map_or_else(|| self.ask("%JSON-TOKEN", &[]), Ok),
         }
     }
 
@@ -41,6 +42,7 @@ impl<C: CharCode> Reader<'_, C> {
             if !items.is_empty() {
                 self.expect(',', 1)?;
             }
+            let _so_far = weigh(size_of_val(&items[..])); // for the next check of the limits
             items.push(item(self)?);
         }
         self.at += 1;
@@ -48,17 +50,8 @@ impl<C: CharCode> Reader<'_, C> {
     }
 
     fn plain_token(&mut self) -> Option<Value> {
-        let (first, rest) = self.text.get(self.at..)?.split_first()?;
-        let (value, length) = if to_char(first) == '"' {
-            let end = rest.iter().position(|code| matches!(to_char(code), '"' | '\\'))?;
-            (to_char(&rest[end]) == '"').then(|| (from_codes(&rest[..end]), end + 2))?
-        } else {
-            let inside = |next: &char| next.is_ascii_alphanumeric() || "+-.".contains(*next);
-            let word: String =
-                self.text[self.at..].iter().map(to_char).take_while(inside).collect();
-            let decimal = || word.parse().ok().filter(|_| word.contains('.')).and_then(float);
-            (word.parse().ok().map(Int).or_else(decimal)?, word.len())
-        };
+        let rest = self.text.get(self.at..)?;
+        let (value, length) = if self.peek()? == '"' { quoted(rest)? } else { number(rest)? };
         self.at += length;
         Some(value)
     }
@@ -72,17 +65,38 @@ impl<C: CharCode> Reader<'_, C> {
 
     fn expect(&mut self, wanted: char, skip: usize) -> Outcome<()> {
         if self.peek() != Some(wanted) {
-            self.ask("%JSON-FAULT", Char(wanted as i64))?;
+            self.ask("%JSON-FAULT", &[Char(wanted as i64)])?;
         }
         self.at += skip;
         Ok(())
     }
 
     /// Lets Lisp read on from here. It returns a value and the position after it.
-    fn ask(&mut self, function: &str, detail: Value) -> Outcome {
-        let args = [self.stream.clone(), Int(self.at as i64), detail];
+    fn ask(&mut self, function: &str, more: &[Value]) -> Outcome {
+        let args = [&[self.stream.clone(), Int(self.at as i64)], more].concat();
         let Cons(answer) = call(intern(function), &args)? else { return Ok(Nil) };
         self.at = (id(&get(&answer.cdr)) as usize).min(self.text.len());
         Ok(get(&answer.car))
     }
+}
+
+/// The string that starts `text`, and its length there, if it keeps strictly to the standard.
+fn quoted(text: &[impl CharCode]) -> Option<(Value, usize)> {
+    let (mut end, mut has_escapes) = (1, false);
+    while to_char(text.get(end)?) != '"' {
+        let is_escape = to_char(&text[end]) == '\\';
+        has_escapes |= is_escape;
+        end += if is_escape { 2 } else { 1 };
+    }
+    let decoded = || text[..=end].iter().map(to_char).collect::<String>().parse::<JsonValue>().ok();
+    let value =
+        if has_escapes { string(decoded()?.get::<String>()?) } else { from_codes(&text[1..end]) };
+    Some((value, end + 1))
+}
+
+fn number(text: &[impl CharCode]) -> Option<(Value, usize)> {
+    let inside = |next: &char| next.is_ascii_alphanumeric() || "+-.".contains(*next);
+    let word: String = text.iter().map(to_char).take_while(inside).collect();
+    let decimal = || word.parse().ok().filter(|_| word.contains('.')).and_then(float);
+    Some((word.parse().ok().map(Int).or_else(decimal)?, word.len()))
 }

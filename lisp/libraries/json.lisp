@@ -12,7 +12,7 @@
 (define-condition shasht:shasht-parse-error (simple-condition parse-error) ())
 (define-condition shasht:shasht-invalid-char (shasht:shasht-parse-error) ())
 
-;;; Reading. The loop is in kernel/shasht.rs, which calls the next two functions.
+;;; Reading. The loop is in kernel/shasht.rs, which calls %JSON-FAULT and %JSON-TOKEN.
 
 (%defprimitive %read-json (stream text start) ; a value, and the position after it
   (%type-error text 'string))
@@ -25,7 +25,7 @@
 
 (defconstant %json-delimiters (%join ",:[]{}\"" %blanks))
 
-(defun %json-token (in start detail)
+(defun %json-token (in start)
   "Return the word, number or string at START, and the position after it."
   (let* ((text (%stream-text in))
          (end (or (%scan %json-delimiters text start (%size text)) (%size text)))
@@ -37,6 +37,7 @@
           (t (cons (or (%parse-number word 10) (%json-fault in start "a value")) end)))))
 
 (defun %json-string (in start)
+  "The kernel leaves to this the strings that stray from the standard, harmlessly or not."
   (let ((string (%object t)) (text (%stream-text in)))
     (loop (let ((end (or (%scan "\"\\" text start (%size text)) (%size text))))
             (%extend string text start end)

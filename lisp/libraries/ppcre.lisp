@@ -16,7 +16,7 @@
 
 ;;; Matches
 
-(%defrecord nil
+(%defrecord vector
   %match-start
   %match-end)
 

@@ -33,7 +33,7 @@
 ;;; Sets of characters. A letter beyond ASCII is looked up at its code plus %LETTERS, so that
 ;;; "any letter" is one range and not seven hundred.
 
-(defconstant %letters 1114112)
+(defconstant %letters 1114112 "One more than the highest code.")
 (defconstant %regex-many 2147483647 "More than any code, and than the length of any text.")
 
 (defun %code-ranges (low high)
@@ -177,8 +177,9 @@ has a bit for each answer that it accepts: 1 for neither, 2 before only, 4 after
   "Read a back-reference, if one is next. \\10 is one only after ten groups, and otherwise octal."
   (let ((start (%stream-position in)) (fold (and (member #\i %*modes*) t)))
     (cond ((and ppcre:*allow-named-registers* (%eat in "k<"))
-           (let ((groups (member (%regex-until in #\>) %*groups* :test #'equal)))
-             (if groups `(:same ,(length groups) ,fold) (%regex-fault in "No group has this name"))))
+           (let ((groups (or (member (%regex-until in #\>) %*groups* :test #'equal)
+                             (%regex-fault in "No group has this name"))))
+             `(:same ,(length groups) ,fold)))
           ((find (%peek in) "123456789")
            (let ((number (%regex-number in 10 9)))
              (cond ((<= number (max 9 (length %*groups*))) `(:same ,number ,fold))

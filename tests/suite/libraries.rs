@@ -102,6 +102,7 @@ fn json_is_read() {
         &Agent::new(),
         r#"(shasht:read-json " [-0, 1.5e2, 2E+1, -0.25, 9223372036854775808, [], [[null]], true, false] junk") => #(0 150.0 20.0 -0.25 9223372036854775808 #() #(#(:NULL)) T NIL)
            (map 'list #'char-code (shasht:read-json "\"a\\n\\\"\\/\\u00e9\\ud83c\\udf89\\ud83cé日\"")) => (97 10 34 47 233 127881 65533 233 26085)
+           (map 'list #'char-code (shasht:read-json "\"\\\\\\t\\ud83c\\udf89é\\\\\"")) => (92 9 127881 233 92)
            (length (shasht:read-json (format nil "\"a~%b\""))) => 3
            (shasht:read-json* :stream "{\"\":1, \"\\u0061\":2, \"a\":3}" :object-format :alist) => (("" . 1) ("a" . 3))
            (gethash "k7" (shasht:read-json (format nil "{~{\"k~a\":~:*~a,~}\"k7\":0}" (alexandria:iota 20)))) => 0
