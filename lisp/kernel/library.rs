@@ -12,7 +12,7 @@ pub const LIBRARY: &str = lisp_files! {
     "numbers": arithmetic bignums integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types structures classes instances generics conditions errors restarts dispatch slots
-        subtypes
+        subtypes defclass
     "text": streams unicode reader macros printer pretty format directives numerals describe
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
         scanners
