@@ -18,7 +18,7 @@
   %presence-shadowing-p)
 
 (defun %new-package (names prefix uses)
-  (%make 'package names prefix (make-hash-table :test 'equal) uses nil nil))
+  (%make 'package names prefix (%new-table 'equal) uses nil nil))
 
 (defconstant %standard-package (%new-package '("COMMON-LISP" "CL") "" nil))
 (defconstant %keyword-package (%new-package '("KEYWORD") ":" nil))
@@ -115,8 +115,7 @@
            (and symbol (%enter-symbol symbol package :external))))))
 
 (defun %enter-symbol (symbol package status)
-  (setf (gethash (symbol-name symbol) (%package-table package))
-        (%make 'presence symbol status nil)))
+  (%puthash (symbol-name symbol) (%package-table package) (%make 'presence symbol status nil)))
 
 (defun %external (name package)
   (let ((presence (%presence name package)))

@@ -13,7 +13,7 @@
     (when (and (consp object) (not (cdr (last object))) (not *print-length*)
                (> (+ column (- (%size out) start)) (or *print-right-margin* 80))
                (< column 60))
-      (%resize out start nil)
+      (%resize out start #\Space)
       (if (and (%abbreviation (car object)) (eq (length object) 2))
           (%print-pretty (second object) (%add out (%abbreviation (car object))))
           (%break-list object out column)))))

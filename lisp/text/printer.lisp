@@ -12,19 +12,30 @@
 (defvar *print-gensym* t "Do symbols with no package get #: in front?")
 (defvar *print-array* t "Are the elements of arrays shown?")
 (defvar *print-right-margin* nil "The width for pretty printing, or NIL for 80.")
+(defvar *print-lines* nil "Has no effect.")
+(defvar *print-miser-width* nil "Has no effect.")
+(defvar *print-pprint-dispatch* nil "Has no effect.")
+(defvar %*depth* 0 "How deep the instance that PRINT-OBJECT is printing lies.")
 (defvar %*shared* nil "While labelling, a table of the objects met: T if once, or else a label.")
 
 (defun %print-object (object out escape)
   (let ((*print-escape* escape))
-    (cond ((not (or (consp object) (%nests-p object))) (%print-atom object out))
-          (%*shared* (%print object out 0))
-          (*print-circle* (%print-labelled object out))
-          (t (let ((start (%size out)))
-               (when (%catch '%circular (progn (if *print-pretty*
-                                                   (%print-pretty object out)
-                                                   (%print object out 0))
-                                               nil))
-                 (%print-labelled object (%resize out start nil))))))))
+    (cond ((not *print-readably*) (%print-whole object out))
+          (escape (let ((*print-length* nil) (*print-level* nil) (*print-gensym* t) (*print-array* t))
+                    (%print-whole object out)))
+          (t (let ((*print-readably* nil)) (%print-whole object out))))))
+
+(defun %print-whole (object out)
+  "Print OBJECT, and start again with labels if it turns out to be circular."
+  (cond (%*shared* (%print object out %*depth*))
+        ((not (or (consp object) (%nests-p object))) (%print-atom object out))
+        (*print-circle* (%print-labelled object out))
+        (t (let ((start (%size out)))
+             (when (%catch '%circular (progn (if *print-pretty*
+                                                 (%print-pretty object out)
+                                                 (%print object out %*depth*))
+                                             nil))
+               (%print-labelled object (%resize out start #\Space)))))))
 
 (defun %nests-p (object)
   (or (eq (%kind object) nil) (eq (%kind object) '%array) (eq (%kind (%kind object)) '%class)))
@@ -37,14 +48,19 @@
         out)))
 
 (defun %print (object out depth)
-  (cond ((and %*shared* (%print-label object out)))
+  (cond ((and *print-level* (>= depth *print-level*) (%has-level-p object)) (%push #\# out))
+        ((and %*shared* (%print-label object out)))
         ((not (or (consp object) (%nests-p object))) (%print-atom object out))
-        ((stringp object) (%print-atom (%simple object) out))
-        ((and *print-level* (>= depth *print-level*)) (%push #\# out))
         ((and (eq depth 300) (not %*shared*) (%circular-p object)) (%throw '%circular t))
         ((consp object) (%print-list object out depth))
+        ((or (stringp object) (bit-vector-p object)) (%print-atom (%simple object) out))
         ((arrayp object) (%print-array object out depth))
         (t (%print-instance object out depth))))
+
+(defun %has-level-p (object)
+  (or (consp object)
+      (%structure-p object)
+      (and *print-array* (vectorp object) (not (stringp object)) (not (bit-vector-p object)))))
 
 (defun %print-list (list out depth)
   (let ((prefix (and (consp (cdr list)) (not (cdr (cdr list))) (%abbreviation (car list))))
@@ -75,23 +91,25 @@
         ((eq head 'function) "#'")))
 
 (defun %print-array (array out depth)
-  (let ((data (%data array)) (index -1))
-    (labels ((row (dimensions depth)
-               (cond ((not dimensions) (%print (%ref data (incf index)) out depth))
+  (let ((dimensions (if (vectorp array) (list (length array)) (array-dimensions array))))
+    (labels ((row (dimensions index depth)
+               (cond ((not dimensions) (%print (row-major-aref array index) out depth))
+                     ((and *print-level* (>= depth *print-level*)) (%push #\# out))
                      (t (%push #\( out)
                         (dotimes (i (car dimensions))
                           (when (> i 0)
                             (%push #\Space out))
                           (when (eq i *print-length*)
-                            (incf index (%apply '* (cons (- (car dimensions) i) (cdr dimensions))))
                             (return (%add out "...")))
-                          (row (cdr dimensions) (+ depth 1)))
+                          (row (cdr dimensions) (+ (* index (car dimensions)) i) (+ depth 1)))
                         (%push #\) out)))))
-      (cond ((not *print-array*) (%print-unreadable array out (%text-of (type-of array) t) t))
-            ((bit-vector-p array) (%print-atom (%simple array) out))
-            ((vectorp array) (%push #\# out) (row (list (length array)) depth))
-            (t (%add out (%join "#" (%digits (array-rank array)) "A"))
-               (row (array-dimensions array) depth))))))
+      (cond ((or (not *print-array*) (and *print-readably* (some #'plusp (member 0 dimensions))))
+             (%print-by-type array out))
+            (t (%add out (if (vectorp array) "#" (%join "#" (%digits (array-rank array)) "A")))
+               (row dimensions 0 depth))))))
+
+(defun %print-by-type (object out)
+  (%print-unreadable object out (%text-of (type-of object) t) t))
 
 ;;; Shared and circular structure
 
@@ -122,7 +140,7 @@
               ((gethash object %*shared*) (setf (gethash object %*shared*) 0))
               (t (setf (gethash object %*shared*) t)
                  (setq work (%append (%parts object) work))))))
-    (%print root out 0)))
+    (%print root out %*depth*)))
 
 (defun %labelled-p (object)
   (integerp (gethash object %*shared*)))
@@ -173,24 +191,28 @@
           ((and *print-radix* decimal-p) (%push #\. out)))))
 
 (defun %needs-bars-p (name)
-  (let ((i (%size name)) (odd nil))
-    (%while (>= (setq i (- i 1)) 0)
-      (let ((char (%ref name i)))
-        (unless (or (<= 65 (%id char) 90) (eq char #\-))
-          (when (or (%delimiter-p char) (%memq char '(#\| #\\ #\: #\#)) (lower-case-p char))
-            (setq odd t)))))
-    (or odd
-        (eq (%size name) 0)
-        (and (< (%id (%ref name 0)) 58)
-             (%number-like-p name)))))
+  "Would the reader take NAME for something else?"
+  (let ((size (%size name)) (mode (%readtable-case (%printing-readtable))))
+    (or (not (%scan-past "." name 0 size))
+        (%scan (%readtable-stops (%printing-readtable)) name 0 size)
+        (%scan ":#" name 0 size)
+        (%syntax (%ref name 0) (%printing-readtable))
+        (not (or (eq mode :invert) (%same-items-p name (%in-case name mode))))
+        (and (or (%scan "0123456789+-.^_" name 0 1) (> *print-base* 10))
+             (%potential-number-p name (if (%search "." name 0) 10 (max *print-base* 10)))))))
 
-(defun %number-like-p (name)
-  "Is NAME all dots, or what the standard calls a potential number?"
-  (or (%same-items-p name (%repeat #\. (%size name)))
-      (and (some #'digit-char-p name)
-           (not (find (%ref name (- (%size name) 1)) "+-"))
-           (every (lambda (char) (or (alphanumericp char) (find char "+-/.^_"))) name)
-           (notany (lambda (a b) (and (alpha-char-p a) (alpha-char-p b))) name (%from name 1)))))
+(defun %printing-readtable ()
+  (if *print-readably* %standard-readtable *readtable*))
+
+(defun %potential-number-p (name radix)
+  (flet ((digit-p (char) (digit-char-p char radix))
+         (marker-p (char) (and (alpha-char-p char) (not (digit-char-p char radix)))))
+    (and (some #'digit-p name)
+         (not (marker-p (%ref name 0)))
+         (not (find (%ref name (- (%size name) 1)) "+-"))
+         (every (lambda (char) (or (alphanumericp char) (find char "+-/.^_"))) name)
+         (notany (lambda (a b) (and (alpha-char-p a) (alpha-char-p b) (some #'marker-p (list a b))))
+                 name (%from name 1)))))
 
 (defun %print-symbol (symbol out)
   (let ((name (symbol-name symbol)))
@@ -214,16 +236,25 @@
       (%add out (%in-print-case name))))
 
 (defun %in-print-case (name)
-  (cond ((eq *print-case* :upcase) name)
-        ((eq *print-case* :downcase) (string-downcase name))
-        (t (string-capitalize name))))
+  "*PRINT-CASE* governs just the letters that are in the readtable's case."
+  (let ((mode (%readtable-case (%printing-readtable))))
+    (cond ((or (eq mode *print-case*) (eq mode :preserve)) name)
+          ((eq mode :invert) (%in-case name (%case-mode name)))
+          ((eq *print-case* :capitalize)
+           (map 'string (lambda (old new) (if (eq (%recase old (eq mode :upcase)) old) new old))
+                name (string-capitalize name)))
+          (t (%in-case name *print-case*)))))
 
 (defun %print-other (object out)
   (flet ((unreadable (identity-p control &rest arguments)
            (%print-unreadable object out (format nil "~?" control arguments) identity-p)))
     (case (%kind object)
-      (%complex (%print (list (realpart object) (imagpart object)) (%add out "#C") 0))
-      (bit (%add (%add out "#*") (map 'string #'digit-char object)))
+      (%complex (%print-atom (realpart object) (%add out "#C("))
+                (%print-atom (imagpart object) (%add out " "))
+                (%add out ")"))
+      (bit (if *print-array*
+               (%add (%add out "#*") (map 'string #'digit-char object))
+               (%print-by-type object out)))
       (quri:uri (if *print-escape*
                     (unreadable nil "URI ~a" (quri:render-uri object))
                     (%add out (quri:render-uri object))))
@@ -249,27 +280,29 @@
                 (unreadable t "FUNCTION (LAMBDA ~:a)" (%function-lambda-list object)))
                (t (unreadable nil "FUNCTION ~s" (%function-name object))))))))
 
-(defun %print-unreadable (object out text identity-p)
+(defun %refuse-unreadable (object)
   (when *print-readably*
     (let ((*print-readably* nil))
-      (error 'print-not-readable :object object)))
+      (error 'print-not-readable :object object))))
+
+(defun %print-unreadable (object out text identity-p)
+  (%refuse-unreadable object)
   (%add out (%join "#<" text
                    (if identity-p (%join " {" (%integer-text (%id object) 16) "}") "")
                    ">")))
 
 (defmacro print-unreadable-object ((object stream &key type identity) &body body)
   "Print #<...> around what BODY prints, with the TYPE and the IDENTITY of OBJECT if asked."
-  `(%print-around ,object ,stream ,type ,identity ,(and body `(lambda () ,@body))))
+  `(%print-around ,object (%output ,stream) ,type ,identity ,(and body `(lambda () ,@body))))
 
 (defun %print-around (object stream type-p identity-p body)
+  (%refuse-unreadable object)
   (format stream "#<~:[~;~s ~]" type-p (type-of object))
   (when body
     (funcall body))
   (format stream "~:[~;~:[~; ~]{~x}~]>" identity-p (or body (not type-p)) (%id object)))
 
 ;;; Instances
-
-(defvar %*depth* 0 "How deep the instance that PRINT-OBJECT is printing lies.")
 
 (defun %print-instance (object out depth)
   (if (%note 'print-object '%generic)
@@ -279,16 +312,15 @@
 
 (defun %print-instance-plainly (object out depth)
   (cond ((%structure-p object)
-         (%print-symbol (type-of object) (%add out "#S("))
-         (dolist (name (%slot-names object))
-           (%print-symbol-with-colon name (%add out " "))
-           (%print (%raw-slot object name) (%add out " ") (+ depth 1)))
+         (%print-object (type-of object) (%add out "#S(") t)
+         (loop for name in (%slot-names object)
+               for count from 0
+               when (eq count *print-length*) return (%add out " ...")
+               do (%print-object (%keyword name) (%add out " ") t)
+                  (%print (%raw-slot object name) (%add out " ") (+ depth 1)))
          (%push #\) out))
         ((and (%condition-p object) (not *print-escape*)) (%report object (%output-stream out)))
         (t (%print-unreadable object out (string-left-trim "%" (type-of object)) t))))
-
-(defun %print-symbol-with-colon (name out)
-  (%print-object (%keyword name) out t))
 
 (defgeneric print-object (object stream)
   (:documentation "Print OBJECT. Add a method to change how instances of a class are printed.")
@@ -329,7 +361,8 @@
                        ((:length *print-length*) *print-length*)
                        ((:gensym *print-gensym*) *print-gensym*)
                        ((:array *print-array*) *print-array*)
-                       ((:right-margin *print-right-margin*) *print-right-margin*))
+                       ((:right-margin *print-right-margin*) *print-right-margin*)
+                       lines miser-width pprint-dispatch)
   "Print OBJECT with the printer's variables set by the keywords, and return it."
   (%writing stream (%print-object object out (or escape *print-readably*)))
   object)
@@ -346,12 +379,14 @@
   "Return what WRITE would print."
   (if options
       (with-output-to-string (stream) (apply #'write object :stream stream options))
-      (%text-of object *print-escape*)))
+      (%text-of object (or *print-escape* *print-readably*))))
 
 (defmacro with-standard-io-syntax (&body body)
   "Run BODY with the variables of the reader and the printer at their standard values."
   `(let ((*print-escape* t) (*print-readably* t) (*print-pretty* nil) (*print-circle* nil)
          (*print-base* 10) (*print-radix* nil) (*print-case* :upcase) (*print-length* nil)
-         (*print-level* nil) (*print-gensym* t) (*print-array* t) (*read-base* 10) (*read-eval* t)
-         (*package* %user-package))
+         (*print-level* nil) (*print-gensym* t) (*print-array* t) (*print-lines* nil)
+         (*print-miser-width* nil) (*print-right-margin* nil) (*package* %user-package)
+         (*read-base* 10) (*read-eval* t) (*read-suppress* nil) (*readtable* %standard-readtable)
+         (*read-default-float-format* 'single-float))
      ,@body))
