@@ -4,24 +4,32 @@
 ;;;;   (loop for i from 1 to n sum i)
 ;;;;   => (let* ((i 1) (#:limit n) (#:sum 0))
 ;;;;        (when (<= i #:limit)
-;;;;          (%while (progn (setq #:sum (+ #:sum i)) (setq i (+ i 1)) (<= i #:limit))))
+;;;;          (%while (progn (setq #:sum (+ #:sum i)) (<= (setq i (+ i 1)) #:limit))))
 ;;;;        #:sum)
 
 (defvar %*clauses* nil "The words and forms yet to be parsed.")
-(defvar %*bindings* nil "The loop's variables, last first. So are the next four lists.")
+(defvar %*variables* nil "The names that the clauses have taken.")
+(defvar %*bindings* nil "The loop's variables and their values, last first. So are the next five.")
+(defvar %*parallel* nil "The bindings that wait for the end of the clauses joined by AND.")
 (defvar %*first-steps* nil "What starts the first round.")
 (defvar %*next-steps* nil "What starts each later round.")
 (defvar %*body* nil "The steps of the loop's body.")
-(defvar %*accumulators* nil "Each accumulator as (name variable family tail).")
-(defvar %*loop-result* nil)
-(defvar %*loop-name* nil)
-(defvar %*it* nil "The variable for the value of the nearest test, which IT refers to.")
+(defvar %*accumulators* nil "What COLLECT, SUM and the like are making.")
+(defvar %*loop-result* nil "The form for the loop's value.")
+(defvar %*loop-name* nil "The name of the loop's block.")
+
+(%defrecord accumulator
+  %accumulator-name                     ; what follows INTO, or NIL for the loop's own value
+  %accumulator-family                   ; only clauses of one family can share it
+  %accumulator-value                    ; a variable: a number, or a cons in front of the list
+  %accumulator-state)                   ; a variable: the list's last cons, or whether it has begun
 
 (defmacro loop (&rest clauses)
   "Repeat forms for ever, or iterate as the clauses (FOR, COLLECT, WHILE and so on) say."
   (if (%namep (car clauses))
-      (let ((%*clauses* clauses) (%*bindings* nil) (%*first-steps* nil) (%*next-steps* nil)
-            (%*body* nil) (%*accumulators* nil) (%*loop-result* nil) (%*loop-name* nil))
+      (let ((%*clauses* clauses) (%*variables* nil) (%*bindings* nil) (%*parallel* nil)
+            (%*first-steps* nil) (%*next-steps* nil) (%*body* nil) (%*accumulators* nil)
+            (%*loop-result* nil) (%*loop-name* nil))
         (%parse-loop))
       `(block nil (%while t ,@clauses))))
 
@@ -37,9 +45,7 @@
     (%while %*clauses*
       (cond ((%word :for :as) (%parse-for))
             ((%word :with) (%parse-with))
-            ((%word :repeat) (let* ((count (%loop-bind (%temp) (%next-form)))
-                                    (steps `((%test (> (setq ,count (- ,count 1)) -1)))))
-                               (%add-driver steps steps)))
+            ((%word :repeat) (%parse-repeat))
             ((%word :initially) (push (%compound-forms) initially))
             ((%word :finally) (push (%compound-forms) finally))
             ((%word :while) (push `(%test ,(%next-form)) %*body*))
@@ -64,9 +70,13 @@
 
 ;;; Parsing
 
+(defun %as-word (object)
+  "LOOP goes by the names of its words, whatever their package."
+  (and (%namep object) (%interned (%join ":" (symbol-name object)))))
+
 (defun %word (&rest keywords)
   "If the next word has the name of one of KEYWORDS, take it and return that keyword."
-  (let ((found (and (%namep (car %*clauses*)) (%memq (%keyword (car %*clauses*)) keywords))))
+  (let ((found (%memq (%as-word (car %*clauses*)) keywords)))
     (when found
       (setq %*clauses* (cdr %*clauses*))
       (car found))))
@@ -83,20 +93,35 @@
     (%loop-error "a form in parentheses"))
   (cons 'progn (%collecting (%while (consp (car %*clauses*)) (%collect (%next-form))))))
 
-(defun %parse-type ()
-  (cond ((%word :of-type) (%next-form))
-        ((and %*clauses* (%memq (car %*clauses*) '(fixnum float t nil))) (%next-form))))
+(defun %parse-type (pattern)
+  (and (or (%word :of-type)
+           (and %*clauses* (%memq (car %*clauses*) '(fixnum float t nil)))
+           (and (consp pattern) (consp (car %*clauses*))))
+       (%next-form)))
 
 (defun %zero-of (type)
-  (cond ((not type) nil)
-        ((%memq (%first-atom type) '(float single-float double-float)) (%float 0))
-        ((%memq (%first-atom type) '(fixnum integer number real rational unsigned-byte)) 0)))
+  (case (%first-atom type)
+    ((float short-float single-float double-float long-float) (%float 0))
+    ((bit fixnum integer mod number rational real signed-byte unsigned-byte) 0)))
 
 ;;; Variables
 
 (defun %loop-bind (variable value)
   (push (list variable value) %*bindings*)
   variable)
+
+(defun %claim (variable)
+  (when (%memq variable %*variables*)
+    (%program-error "LOOP binds the variable ~s twice." variable))
+  (push variable %*variables*)
+  variable)
+
+(defun %bind-in-parallel (variable value)
+  (push (list (%claim variable) value) %*parallel*))
+
+(defun %end-parallel ()
+  (setq %*bindings* (%append %*parallel* %*bindings*))
+  (setq %*parallel* nil))
 
 (defun %pattern-parts (pattern form)
   "Return (variable form) for each variable in PATTERN. What is missing from FORM is NIL."
@@ -105,9 +130,12 @@
         (t (%append (%pattern-parts (car pattern) `(car ,form))
                     (%pattern-parts (cdr pattern) `(cdr ,form))))))
 
-(defun %declare-pattern (pattern)
-  (dolist (part (%pattern-parts pattern nil))
-    (%loop-bind (car part) nil)))
+(defun %declare-pattern (pattern type)
+  "Bind each variable in PATTERN to the zero of its part of TYPE."
+  (cond ((consp pattern)
+         (%declare-pattern (car pattern) (%first-atom type))
+         (%declare-pattern (cdr pattern) (if (consp type) (cdr type) type)))
+        (pattern (%bind-in-parallel pattern (%zero-of type)))))
 
 (defun %assign (pattern form)
   (if (%namep pattern)
@@ -116,12 +144,12 @@
          ,@(%map (lambda (part) (cons 'setq part)) (%pattern-parts pattern '%whole)))))
 
 (defun %parse-with ()
-  (let* ((pattern (%next-form))
-         (type (%parse-type))
-         (value (%loop-bind (%temp) (if (%word :=) (%next-form) (%zero-of type)))))
-    (when (%word :and)
-      (%parse-with))
-    (setq %*bindings* (%reverse-onto (%pattern-parts pattern value) %*bindings*))))
+  (let* ((pattern (%next-form)) (type (%parse-type pattern)))
+    (if (%word :=)
+        (dolist (part (%pattern-parts pattern (%loop-bind (%temp) (%next-form))))
+          (%apply '%bind-in-parallel part))
+        (%declare-pattern pattern type))
+    (if (%word :and) (%parse-with) (%end-parallel))))
 
 ;;; Drivers. Each parser returns (first next), and each of those is (prepare... %then assign...),
 ;;; so that clauses joined by AND can all look at the old values before any is changed.
@@ -136,11 +164,18 @@
       (setq %*first-steps* (%reverse-onto first %*first-steps*)
             %*next-steps* (%reverse-onto next %*next-steps*))))
 
+(defun %parse-repeat ()
+  (let* ((count (%loop-bind (%temp) (%next-form)))
+         (step `(%test (> (setq ,count (- ,count 1)) -1))))
+    (push step %*first-steps*)
+    (push step %*next-steps*)))
+
 (defun %parse-for ()
   (let ((drivers (list (%parse-driver))))
     (%while (%word :and)
       (%word :for :as)
       (setq drivers (%append drivers (list (%parse-driver)))))
+    (%end-parallel)
     (%add-driver (%merge-steps (%map 'car drivers))
                  (%merge-steps (%map (lambda (driver) (car (cdr driver))) drivers)))))
 
@@ -153,44 +188,58 @@
     (%reverse-onto early (%reverse-onto late nil))))
 
 (defun %parse-driver ()
-  (let ((pattern (%next-form)))
-    (%parse-type)
-    (cond ((%word :in) (%drive-list pattern nil))
-          ((%word :on) (%drive-list pattern t))
-          ((%word :across) (%drive-vector pattern))
-          ((%word :=) (%drive-form pattern))
-          ((%word :being) (%drive-table pattern))
-          (t (%drive-range (or pattern (%temp)))))))
+  (let* ((pattern (%next-form))
+         (type (%parse-type pattern))
+         (word (%word :in :on :across := :being)))
+    (when word
+      (%declare-pattern pattern type))
+    (case word
+      (:in (%drive-list pattern (%next-form) nil))
+      (:on (%drive-list pattern (%next-form) t))
+      (:across (%drive-vector pattern))
+      (:= (%drive-form pattern))
+      (:being (%drive-being pattern))
+      (t (%drive-range (or pattern (%temp)) type)))))
 
-(defun %drive-range (variable)
-  (let ((from nil) (by 1) (limit nil) (test nil) (down nil) (word nil))
+(defun %drive-range (variable type)
+  (let ((from nil) (by nil) (limit nil) (up nil) (down nil) (strict nil) (word nil))
     (%while (setq word (%word :from :upfrom :downfrom :to :upto :downto :below :above :by))
       (let ((value (%next-form)))
         (unless (%fixnump value)
           (setq value (%loop-bind (%temp) value)))
-        (when (%memq word '(:downfrom :downto :above))
-          (setq down t))
-        (cond ((%memq word '(:from :upfrom :downfrom)) (setq from value))
-              ((eq word :by) (setq by (if (eq value 1) 1 (%loop-bind (%temp) `(%stride ,value)))))
-              (t (setq limit value test word)))))
-    (unless (or from test (%namep by))
-      (%loop-error "IN, ON, ACROSS, =, FROM, BELOW or BEING"))
-    (%loop-bind variable (or from 0))
-    (let ((tests (when test
-                   `((%test (,(cond ((eq test :below) '<) ((eq test :above) '>) (down '>=) (t '<=))
-                             ,variable ,limit))))))
-      `((%then ,@tests) (%then (setq ,variable (,(if down '- '+) ,variable ,by)) ,@tests)))))
+        (case word
+          ((:upfrom :upto :below) (setq up t))
+          ((:downfrom :downto :above) (setq down t)))
+        (case word
+          ((:from :upfrom :downfrom) (setq from (%once from value "start")))
+          (:by (setq by (%once by (%loop-bind (%temp) `(%stride ,value)) "step")))
+          (t (setq limit (%once limit value "limit") strict (%memq word '(:below :above)))))))
+    (cond ((not (or from by limit)) (%loop-error "IN, ON, ACROSS, =, FROM, BELOW or BEING"))
+          ((and up down) (%program-error "LOOP cannot count ~s both up and down." variable))
+          ((and down (not from)) (%program-error "LOOP needs FROM to count ~s down." variable)))
+    (%bind-in-parallel variable (or from (%zero-of type) 0))
+    (let ((step `(setq ,variable (,(if down '- '+) ,variable ,(or by 1))))
+          (test (if down (if strict '> '>=) (if strict '< '<=))))
+      (if limit
+          `((%then (%test (,test ,variable ,limit))) (%then (%test (,test ,step ,limit))))
+          `((%then) (%then ,step))))))
+
+(defun %once (old new what)
+  (if old (%program-error "A range in LOOP can have only one ~a." what) new))
 
 (defun %stride (step)
   (if (> step 0) step (%type-error step '(real (0)) 'loop)))
 
-(defun %drive-list (pattern on)
-  (let* ((rest (%loop-bind (%temp) (%next-form)))
-         (next (if (%word :by) `(funcall ,(%loop-bind (%temp) (%next-form)) ,rest) `(cdr ,rest)))
-         (steps `((%test ,(if on `(consp ,rest) rest))
-                  ,(%assign pattern (if on rest `(car ,rest))))))
-    (%declare-pattern pattern)
-    `((%then ,@steps) ((setq ,rest ,next) %then ,@steps))))
+(defun %drive-list (pattern form on)
+  "ON steps a plain variable from its own value, so the body can skip ahead by changing it."
+  (let* ((list (%loop-bind (%temp) form))
+         (rest (if (and on (%namep pattern)) pattern list))
+         (next (if (%word :by) `(funcall ,(%loop-bind (%temp) (%next-form)) ,rest) `(cdr ,rest))))
+    (%map (lambda (value)
+            `(%then (%test ,(if on `(consp (setq ,rest ,value)) `(setq ,rest ,value)))
+                    ,@(unless (eq rest pattern)
+                        (list (%assign pattern (if on rest `(car ,rest)))))))
+          (list list next))))
 
 (defun %drive-vector (pattern)
   (let* ((vector (%loop-bind (%temp) (%next-form)))
@@ -198,39 +247,53 @@
          (index (%loop-bind (%temp) -1))
          (steps `(%then (%test (< (setq ,index (+ ,index 1)) ,size))
                         ,(%assign pattern `(aref ,vector ,index)))))
-    (%declare-pattern pattern)
     (list steps steps)))
 
 (defun %drive-form (pattern)
-  (let* ((first (%next-form)) (next (if (%word :then) (%next-form) first)) (value (%temp)))
-    (%declare-pattern pattern)
-    (%loop-bind value nil)
-    (%map (lambda (form) `((setq ,value ,form) %then ,(%assign pattern value))) (list first next))))
+  (let* ((first (%next-form))
+         (next (if (%word :then) (%next-form) first))
+         (value (and (eq (%as-word (car %*clauses*)) :and) (%loop-bind (%temp) nil))))
+    (%map (lambda (form)
+            (if value
+                `((setq ,value ,form) %then ,(%assign pattern value))
+                `(,(%assign pattern form) %then)))
+          (list first next))))
 
-(defun %drive-table (pattern)
+(defun %drive-being (pattern)
   (%word :each :the)
-  (let* ((what (or (%word :hash-key :hash-keys :hash-value :hash-values :symbol :symbols
-                          :external-symbol :external-symbols :present-symbol :present-symbols)
-                   (%loop-error "HASH-KEYS or HASH-VALUES")))
-         (source (if (%word :in :of) (%next-form) '*package*))
-         (other (and (%word :using) (second (%next-form)))))
-    (multiple-value-bind (pattern form)
-        (case what
-          ((:hash-key :hash-keys) (values (cons pattern other) `(%entries ,source)))
-          ((:hash-value :hash-values) (values (cons other pattern) `(%entries ,source)))
-          (t (values pattern `(%package-symbols ,source))))
-      (push form %*clauses*)
-      (%drive-list pattern nil))))
+  (cond ((%word :hash-key :hash-keys) (%drive-table pattern '%entry-key :hash-value '%entry-value))
+        ((%word :hash-value :hash-values)
+         (%drive-table pattern '%entry-value :hash-key '%entry-key))
+        ((%word :symbol :symbols) (%drive-package pattern nil))
+        ((%word :present-symbol :present-symbols) (%drive-package pattern '(:internal :external)))
+        ((%word :external-symbol :external-symbols) (%drive-package pattern '(:external)))
+        (t (%loop-error "HASH-KEYS or HASH-VALUES"))))
+
+(defun %drive-package (pattern statuses)
+  (%drive-list pattern `(%package-symbols ,(if (%word :in :of) (%next-form) '*package*) ,@statuses)
+               nil))
+
+(defun %drive-table (pattern reader other-word other-reader)
+  (let* ((table (%loop-bind (%temp) (if (%word :in :of) (%next-form) (%loop-error "OF"))))
+         (index (%loop-bind (%temp) nil))
+         (other (and (%word :using) (%parse-using other-word)))
+         (steps `(%then (%test (setq ,index (%next-entry ,table ,index)))
+                        ,(%assign pattern `(,reader ,table ,index))
+                        ,@(and other (list (%assign other `(,other-reader ,table ,index)))))))
+    (%declare-pattern other nil)
+    (list steps steps)))
+
+(defun %parse-using (word)
+  (unless (and (consp (car %*clauses*)) (eq (%as-word (car (car %*clauses*))) word))
+    (%loop-error (%join "(" (symbol-name word) " variable)")))
+  (car (cdr (%next-form))))
 
 ;;; The body
-
-(defun %form-or-it ()
-  (if (and %*it* (%word :it)) %*it* (%next-form)))
 
 (defun %parse-action ()
   (let ((word nil))
     (cond ((%word :do :doing) (%compound-forms))
-          ((%word :return) `(return-from ,%*loop-name* ,(%form-or-it)))
+          ((%word :return) `(return-from ,%*loop-name* ,(%next-form)))
           ((%word :when :if) (%parse-conditional nil))
           ((%word :unless) (%parse-conditional t))
           ((%word :collect :collecting) (%parse-gathering '%collect))
@@ -244,8 +307,9 @@
           (t (%loop-error "a keyword such as FOR, DO, COLLECT or WHEN")))))
 
 (defun %parse-quantifier (word)
+  (%accumulator nil 'truth nil)
   (unless (eq word :thereis)
-    (setq %*loop-result* (or %*loop-result* t)))
+    (setq %*loop-result* t))
   (case word
     (:always `(unless ,(%next-form) (return-from ,%*loop-name* nil)))
     (:never `(when ,(%next-form) (return-from ,%*loop-name* nil)))
@@ -256,48 +320,63 @@
     (if (%word :and) `(progn ,action ,(%parse-actions)) action)))
 
 (defun %parse-conditional (negated)
-  (let* ((test (%next-form))
-         (uses-it (and (%namep (car (cdr %*clauses*))) (eq (%keyword (car (cdr %*clauses*))) :it)))
-         (%*it* (and uses-it (%temp)))
-         (then (%parse-actions))
-         (else (and (%word :else) (%parse-actions)))
-         (branches (if negated (list else then) (list then else))))
-    (%word :end)
-    (if uses-it
-        `(let ((,%*it* ,test)) (if ,%*it* ,@branches))
-        `(if ,test ,@branches))))
+  (let ((test (%next-form)) (it nil))
+    (when (eq (%as-word (car (cdr %*clauses*))) :it)
+      (setq it (%temp))
+      (setq %*clauses* (list* (car %*clauses*) it (cdr (cdr %*clauses*)))))
+    (let* ((then (%parse-actions))
+           (else (and (%word :else) (%parse-actions)))
+           (branches (if negated (list else then) (list then else))))
+      (%word :end)
+      (if it `(let ((,it ,test)) (if ,it ,@branches)) `(if ,test ,@branches)))))
 
-(defun %accumulator (family initial)
-  "Parse an optional INTO. Return the variable, and a second one for the FAMILY's own use."
-  (let* ((name (and (%word :into) (%next-form)))
-         (type (%parse-type))
-         (known (dolist (entry %*accumulators*) (when (eq (car entry) name) (return entry)))))
-    (unless known
-      (setq known (list name (%loop-bind (or name (%temp)) (and initial (or (%zero-of type) 0)))
-                        family (%loop-bind (%temp) nil)))
-      (push known %*accumulators*)
-      (unless name
-        (setq %*loop-result* (second known))))
-    (unless (eq (third known) family)
-      (%program-error "LOOP cannot accumulate in two different ways into one value."))
-    (values (second known) (fourth known))))
+;;; Accumulation
+
+(defun %parse-into (family)
+  (let ((name (and (%word :into) (%next-form))))
+    (%accumulator name family (%parse-type nil))))
+
+(defun %accumulator (name family type)
+  (let ((known (dolist (accumulator %*accumulators*)
+                 (when (eq (%accumulator-name accumulator) name)
+                   (return accumulator)))))
+    (cond ((not known) (car (push (%new-accumulator name family type) %*accumulators*)))
+          ((eq (%accumulator-family known) family) known)
+          (t (%program-error "LOOP makes ~:[its value~;~:*~s~] in two different ways." name)))))
+
+(defun %new-accumulator (name family type)
+  (let ((value (%temp)) (state (%temp)))
+    (when name
+      (%claim name))
+    (case family
+      (list (%loop-bind state (%loop-bind value '(cons nil nil)))
+            (if name (%loop-bind name nil) (setq %*loop-result* `(cdr ,value))))
+      ((+ max) (setq value (%loop-bind (or name value) (or (%zero-of type) 0)))
+               (%loop-bind state nil)
+               (unless name
+                 (setq %*loop-result* value))))
+    (%make 'accumulator name family value state)))
 
 (defun %parse-gathering (how)
-  (let ((form (%form-or-it)))
-    (multiple-value-bind (list tail) (%accumulator 'list nil)
-      `(%let (%new) (,(if (eq how '%collect) `(cons ,form nil) `(,how ,form)))
-         (progn (if ,tail (%set-cdr ,tail %new) (setq ,list %new))
-                ,(if (eq how '%collect)
-                     `(setq ,tail %new)
-                     `(when %new (setq ,tail (last %new)))))))))
+  (let* ((form (%next-form))
+         (into (%parse-into 'list))
+         (tail (%accumulator-state into))
+         (step (if (eq how '%collect)
+                   `(setq ,tail (%set-cdr ,tail (cons ,form nil)))
+                   `(progn (%set-cdr ,tail (,how ,form)) (setq ,tail (last ,tail))))))
+    (if (%accumulator-name into)
+        `(progn ,step (setq ,(%accumulator-name into) (cdr ,(%accumulator-value into))))
+        step)))
 
 (defun %parse-total (count-p)
-  (let* ((form (%form-or-it)) (total (%accumulator '+ t)))
+  (let* ((form (%next-form)) (total (%accumulator-value (%parse-into '+))))
     (if count-p `(when ,form (setq ,total (+ ,total 1))) `(setq ,total (+ ,total ,form)))))
 
 (defun %parse-extreme (better)
-  (let ((form (%form-or-it)))
-    (multiple-value-bind (best started) (%accumulator 'max t)
-      `(%let (%new) (,form)
-         (when (or (not ,started) (,better %new ,best))
-           (setq ,started t ,best %new))))))
+  (let* ((form (%next-form))
+         (into (%parse-into 'max))
+         (best (%accumulator-value into))
+         (started (%accumulator-state into)))
+    `(%let (%new) (,form)
+       (when (if ,started (,better %new ,best) (setq ,started (%check %new realp real)))
+         (setq ,best %new)))))

@@ -38,18 +38,21 @@
   (when temps
     (cons (list (car temps) (car forms)) (%pair-up (cdr temps) (cdr forms)))))
 
+(defun %with-temporaries (temps forms body)
+  "They are bound in order, but all at once, which is faster, unless one's form needs another."
+  `(,(if (%mentions-p temps forms nil) 'let* 'let) ,(%pair-up temps forms) ,body))
+
 (defun %store-form (stores value setter)
-  (if (cdr stores)
-      `(multiple-value-bind ,stores ,value ,setter)
-      `(let ((,(car stores) ,value)) ,setter)))
+  (if (and stores (not (cdr stores)))
+      `(let ((,(car stores) ,value)) ,setter)
+      `(multiple-value-bind ,stores ,value ,setter)))
 
 (defun %modify (place scope function)
   "Return a form that sets PLACE to what FUNCTION makes of the form that reads it."
   (if (%variable-p place scope)
       `(setq ,place ,(funcall function place))
       (multiple-value-bind (temps forms stores setter getter) (get-setf-expansion place scope)
-        `(let* ,(%pair-up temps forms)
-           ,(%store-form stores (funcall function getter) setter)))))
+        (%with-temporaries temps forms (%store-form stores (funcall function getter) setter)))))
 
 (defmacro setf (&rest pairs)
   "Store each value in PAIRS in the place before it."
@@ -71,37 +74,45 @@
                    ((not (cdr pairs)) (%malformed %form))
                    (t (multiple-value-bind (temps forms stores setter)
                           (get-setf-expansion (car pairs) %scope)
-                        `(let* ,(%pair-up temps forms)
-                           ,(%store-form stores (cadr pairs)
-                                         (expand (cddr pairs) (cons setter setters)))))))))
+                        (%with-temporaries
+                         temps forms (%store-form stores (cadr pairs)
+                                                  (expand (cddr pairs) (cons setter setters)))))))))
     (expand pairs nil)))
 
-(defun %shift (places scope last-value)
-  "Store in each of PLACES what the next holds. LAST-VALUE makes the last one's from the first's."
+(defun %shift (places scope last-form)
+  "Store in each of PLACES what the next holds. With a LAST-FORM, in a list, the last gets its
+values and those of the first are returned; without one, the last gets those of the first."
   (let* ((parts (mapcar (lambda (place) (multiple-value-list (get-setf-expansion place scope)))
                         places))
-         (old (%temp))
-         (form `(progn ,@(mapcar #'fourth parts) ,old)))
+         (getters (mapcar #'fifth parts))
+         (form `(progn ,@(mapcar #'fourth parts) nil)))
     (mapc (lambda (part value) (setq form (%store-form (third part) value form)))
           (reverse parts)
-          (cons (funcall last-value old) (reverse (mapcar #'fifth (cdr parts)))))
-    `(let* (,@(mapcan (lambda (part) (%pair-up (first part) (second part))) parts)
-            (,old ,(fifth (first parts))))
-       ,form)))
+          (reverse (append (cdr getters) (or last-form (list (car getters))))))
+    (%with-temporaries (%apply 'append (mapcar #'first parts))
+                       (%apply 'append (mapcar #'second parts))
+                       (cond ((not last-form) form)
+                             ((cdr (third (car parts)))
+                              `(multiple-value-prog1 ,(car getters) ,form))
+                             (t `(prog1 ,(car getters) ,form))))))
 
-(defmacro shiftf (&rest arguments)
+(defmacro shiftf (place next &rest more)
   "Move each value one place to the left, and return what the first place held."
-  (%shift (butlast arguments) %scope (constantly (car (last arguments)))))
+  (%shift (butlast (list* place next more)) %scope (last (cons next more))))
 
 (defmacro rotatef (&rest places)
   "Move each value one place to the left, and the first into the last place."
-  (and places `(progn ,(%shift places %scope #'identity) nil)))
+  (and places (%shift places %scope nil)))
 
 (defun %step-form (operator place delta scope)
-  (cond ((cdr delta) (%malformed `(,operator ,place ,@delta)))
-        ((consp (car delta))            ; computed before the place is read: it may change it
-         (%modify place scope (lambda (old) `(%let (%by) ,delta (,operator ,old %by)))))
-        (t (%modify place scope (lambda (old) `(,operator ,old ,(if delta (car delta) 1)))))))
+  "DELTA is computed before the place is read, since it may change it."
+  (when (cdr delta)
+    (%malformed `(,operator ,place ,@delta)))
+  (%modify place scope
+           (lambda (old)
+             (cond ((not (consp (car delta))) `(,operator ,old ,(if delta (car delta) 1)))
+                   ((eq operator '+) `(+ ,@delta ,old))
+                   (t `(%let (%by) ,delta (- ,old %by)))))))
 
 (defmacro incf (place &rest delta)
   "Add DELTA, or one, to PLACE."
@@ -113,7 +124,9 @@
 
 (defmacro push (item place)
   "Put ITEM at the front of the list in PLACE."
-  (if (consp place) (%push-form item place %scope) `(setq ,place (cons ,item ,place))))
+  (if (%variable-p place %scope)
+      `(setq ,place (cons ,item ,place))
+      (%push-form item place %scope)))
 
 (defun %push-form (item place scope)
   (let ((new (%temp)))
@@ -126,9 +139,9 @@
 
 (defmacro pop (place)
   "Take the first element off the list in PLACE, and return it."
-  (if (consp place)
-      (%pop-form place %scope)
-      `(%let (%popped) ((car ,place)) (progn (setq ,place (cdr ,place)) %popped))))
+  (if (%variable-p place %scope)
+      `(%let (%popped) ((car ,place)) (progn (setq ,place (cdr ,place)) %popped))
+      (%pop-form place %scope)))
 
 (defun %pop-form (place scope)
   `(let ((%popped nil))
@@ -139,7 +152,7 @@
   "Take KEY out of the property list in PLACE, and return true if it was there."
   `(let ((%found nil))
      ,(%modify place %scope (lambda (old)
-                              `(let ((%list ,old) (%key ,key))
+                              `(let ((%key ,key) (%list ,old))
                                  (setq %found (%find-key %list %key))
                                  (%remove-key %list %key))))
      (and %found t)))
@@ -153,24 +166,32 @@
 
 (defmacro defsetf (name updater &rest more)
   "Make calls of NAME places: by naming an updater, or with (parameters) (new) body."
-  `(progn (%check-definable ',name ,(%library-p %scope))
-          (%symbol-setter ',name
-                 ,(if (%namep updater)
-                      `',updater
-                      `(lambda (%place %scope)
-                         (let ,(%map (lambda (store) `(,store (%temp))) (car more))
-                           (%call-expansion %place (list ,@(car more))
-                                            (lambda (%arguments)
-                                              (destructuring-bind ,updater %arguments
-                                                ,@(%function-body name (cdr more)))))))))
-          ',name))
+  (if (%namep updater)
+      (%setter-definition name `',updater (car more) %scope)
+      (%setter-definition
+       name
+       `(lambda (%place %scope)
+          (let ,(%map (lambda (store) `(,store (%temp))) (car more))
+            (%call-expansion %place (list ,@(car more))
+                             (lambda (%arguments)
+                               (funcall ,(%macro-form name updater (cdr more))
+                                        (cons ',name %arguments) %scope nil)))))
+       (%docstring (cdr more))
+       %scope)))
 
 (defmacro define-setf-expander (name parameters &body body)
   "Make calls of NAME places. BODY returns the five values of GET-SETF-EXPANSION."
-  `(let ((%expander ,(%macro-form name parameters body)))
-     (%check-definable ',name ,(%library-p %scope))
-     (%symbol-setter ',name (lambda (%place %scope) (funcall %expander %place %scope nil)))
-     ',name))
+  (%setter-definition name
+                      `(lambda (%place %scope)
+                         (funcall ,(%macro-form name parameters body) %place %scope nil))
+                      (%docstring body)
+                      %scope))
+
+(defun %setter-definition (name setter doc scope)
+  `(progn ,@(unless (%library-p scope)
+              `((%check-definable ',name nil) (%set-note ',name 'setf ,doc)))
+          (%symbol-setter ',name ,setter)
+          ',name))
 
 (defun %nested-place (place scope arguments update read)
   "Expand a place inside PLACE. UPDATE and READ are functions of the old value and ARGUMENTS."
@@ -179,6 +200,9 @@
       (values (append temps names) (append forms arguments) (list new)
               `(let ((,(car stores) ,(apply update new getter names))) ,setter ,new)
               (apply read getter names)))))
+
+(define-setf-expander the (type place)
+  (get-setf-expansion place %scope))
 
 (define-setf-expander getf (place key &optional default)
   (%nested-place place %scope (list key default)
@@ -203,9 +227,10 @@
 (define-setf-expander values (&rest places)
   (let ((parts (mapcar (lambda (place) (multiple-value-list (get-setf-expansion place %scope)))
                        places)))
-    (values (apply #'append (mapcar #'first parts))
-            (apply #'append (mapcar #'second parts))
-            (mapcar (lambda (part) (car (third part))) parts)
+    ;; Each place gets one value, so any further store variables of its own are NIL.
+    (values (loop for (temps nil stores) in parts append temps append (cdr stores))
+            (loop for (nil forms stores) in parts append forms append (mapcar #'not (cdr stores)))
+            (loop for (nil nil stores) in parts collect (or (car stores) (%temp)))
             `(values ,@(mapcar #'fourth parts))
             `(values ,@(mapcar #'fifth parts)))))
 
