@@ -228,7 +228,8 @@ the other symbol stays."
 (defun %define-package (name options)
   (%check-package-options options)
   (let* ((nicknames (%option-names :nicknames options))
-         (uses (mapcar #'%package (if (assoc :use options) (%option-arguments :use options) '(:cl))))
+         (uses (mapcar #'%package
+                       (if (assoc :use options) (%option-arguments :use options) '(:cl))))
          (shadowing (%imported-symbols :shadowing-import-from options))
          (imports (%imported-symbols :import-from options))
          (package (or (find-package name) (make-package name :nicknames nicknames :use nil))))

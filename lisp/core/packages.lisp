@@ -53,8 +53,8 @@
   "Return the package with the given NAME or nickname, or NIL."
   (if (packagep name)
       name
-      (let ((name (string name)))
-        (or (cdr (assoc name (%package-local-nicknames *package*) :test #'equal))
+      (let ((name (string name)) (nicknames (%package-local-nicknames *package*)))
+        (or (and nicknames (cdr (assoc name nicknames :test 'equal)))
             (dolist (package %*packages*)
               (when (%one-of-p name (%package-names package))
                 (return package)))))))
@@ -147,9 +147,6 @@
   "Like FIND-SYMBOL, but make the symbol if there is none."
   (multiple-value-bind (symbol status) (find-symbol name package)
     (values (if status symbol (%add-symbol (string name) (%package package))) status)))
-
-(defun %ordinary-symbol (name)
-  (values (intern name)))
 
 (defun %add-symbol (name package)
   "Make a symbol called NAME that is present in PACKAGE. Those of a library are all external."

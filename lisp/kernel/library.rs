@@ -13,7 +13,8 @@ pub const LIBRARY: &str = lisp_files! {
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types structures classes instances generics conditions errors restarts dispatch slots
         subtypes defclass
-    "text": streams unicode reader macros printer pretty format directives numerals describe
+    "text": streams unicode reader printer pretty format directives numerals describe atoms
+        readtables sharpsign tokens
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
         scanners
     "tool": toplevel keeping values saving calls environment hints running shim

@@ -21,8 +21,9 @@
 (defun %print-object (object out escape)
   (let ((*print-escape* escape))
     (cond ((not *print-readably*) (%print-whole object out))
-          (escape (let ((*print-length* nil) (*print-level* nil) (*print-gensym* t) (*print-array* t))
-                    (%print-whole object out)))
+          (escape
+           (let ((*print-length* nil) (*print-level* nil) (*print-gensym* t) (*print-array* t))
+             (%print-whole object out)))
           (t (let ((*print-readably* nil)) (%print-whole object out))))))
 
 (defun %print-whole (object out)
@@ -154,131 +155,7 @@
       (%add out (%join "#" (%digits (gethash object %*shared*)) (if first-p "=" "#")))
       (not first-p))))
 
-;;; Atoms
-
-(defun %print-atom (object out)
-  (cond ((and (%fixnump object) (eq *print-base* 10) (not *print-radix*))
-         (%add out (%digits object)))
-        ((eq (%kind object) t) (if *print-escape* (%print-quoted object #\" out) (%add out object)))
-        ((symbolp object) (%print-symbol object out))
-        ((floatp object) (%add out (%float-text object)))
-        ((characterp object) (%print-character object out))
-        ((rationalp object) (%print-rational object out))
-        (t (%print-other object out))))
-
-(defun %print-quoted (text quote out)
-  (let ((quote (%make t quote)) (backslash (%make t #\\)))
-    (%add out quote)
-    (%add out (%replace-all quote (%join backslash quote)
-                            (%replace-all backslash (%join backslash backslash) text)))
-    (%add out quote)))
-
-(defun %print-character (character out)
-  (when *print-escape*
-    (%add out (%make t #\# #\\)))
-  (%add out (or (and *print-escape* (not (<= 32 (%id character) 126))
-                     (if (graphic-char-p character) (%known-name character) (char-name character)))
-                (%make t character))))
-
-(defun %print-rational (number out)
-  (let ((decimal-p (and (eq *print-base* 10) (integerp number))))
-    (when (and *print-radix* (not decimal-p))
-      (%add out (case *print-base*
-                  (2 "#b") (8 "#o") (16 "#x") (t (%join "#" (%digits *print-base*) "r")))))
-    (%add out (%integer-text (numerator number) *print-base*))
-    (cond ((not (integerp number))
-           (%add (%add out "/") (%integer-text (denominator number) *print-base*)))
-          ((and *print-radix* decimal-p) (%push #\. out)))))
-
-(defun %needs-bars-p (name)
-  "Would the reader take NAME for something else?"
-  (let ((size (%size name)) (mode (%readtable-case (%printing-readtable))))
-    (or (not (%scan-past "." name 0 size))
-        (%scan (%readtable-stops (%printing-readtable)) name 0 size)
-        (%scan ":#" name 0 size)
-        (%syntax (%ref name 0) (%printing-readtable))
-        (not (or (eq mode :invert) (%same-items-p name (%in-case name mode))))
-        (and (or (%scan "0123456789+-.^_" name 0 1) (> *print-base* 10))
-             (%potential-number-p name (if (%search "." name 0) 10 (max *print-base* 10)))))))
-
-(defun %printing-readtable ()
-  (if *print-readably* %standard-readtable *readtable*))
-
-(defun %potential-number-p (name radix)
-  (flet ((digit-p (char) (digit-char-p char radix))
-         (marker-p (char) (and (alpha-char-p char) (not (digit-char-p char radix)))))
-    (and (some #'digit-p name)
-         (not (marker-p (%ref name 0)))
-         (not (find (%ref name (- (%size name) 1)) "+-"))
-         (every (lambda (char) (or (alphanumericp char) (find char "+-/.^_"))) name)
-         (notany (lambda (a b) (and (alpha-char-p a) (alpha-char-p b) (some #'marker-p (list a b))))
-                 name (%from name 1)))))
-
-(defun %print-symbol (symbol out)
-  (let ((name (symbol-name symbol)))
-    (when (and *print-escape* (or (keywordp symbol)
-                                  (not (%presence-of-p symbol (%accessible name *package*)))))
-      (%print-qualifier symbol name out))
-    (%print-name name out)))
-
-(defun %print-qualifier (symbol name out)
-  (let ((home (symbol-package symbol)))
-    (cond ((not home) (when *print-gensym* (%add out "#:")))
-          ((eq home %keyword-package) (%add out ":"))
-          ;; One of the library's own variables, which reading its name would find.
-          ((and (eq home *package*) (not (%accessible name home))))
-          (t (%print-name (package-name home) out)
-             (%add out (if (%external name home) ":" "::"))))))
-
-(defun %print-name (name out)
-  (if (and *print-escape* (%needs-bars-p name))
-      (%print-quoted name #\| out)
-      (%add out (%in-print-case name))))
-
-(defun %in-print-case (name)
-  "*PRINT-CASE* governs just the letters that are in the readtable's case."
-  (let ((mode (%readtable-case (%printing-readtable))))
-    (cond ((or (eq mode *print-case*) (eq mode :preserve)) name)
-          ((eq mode :invert) (%in-case name (%case-mode name)))
-          ((eq *print-case* :capitalize)
-           (map 'string (lambda (old new) (if (eq (%recase old (eq mode :upcase)) old) new old))
-                name (string-capitalize name)))
-          (t (%in-case name *print-case*)))))
-
-(defun %print-other (object out)
-  (flet ((unreadable (identity-p control &rest arguments)
-           (%print-unreadable object out (format nil "~?" control arguments) identity-p)))
-    (case (%kind object)
-      (%complex (%print-atom (realpart object) (%add out "#C("))
-                (%print-atom (imagpart object) (%add out " "))
-                (%add out ")"))
-      (bit (if *print-array*
-               (%add (%add out "#*") (map 'string #'digit-char object))
-               (%print-by-type object out)))
-      (quri:uri (if *print-escape*
-                    (unreadable nil "URI ~a" (quri:render-uri object))
-                    (%add out (quri:render-uri object))))
-      (pathname (%print-atom (namestring object) (if *print-escape* (%add out "#P") out)))
-      (hash-table (unreadable t "HASH-TABLE :TEST ~s :COUNT ~d"
-                              (hash-table-test object) (hash-table-count object)))
-      (package (unreadable nil "PACKAGE ~s" (package-name object)))
-      (%class (unreadable nil "~s ~s" (%class-metaclass object) (class-name object)))
-      (standard-method (unreadable t "STANDARD-METHOD ~s ~@[~s ~]~s"
-                                   (%method-name object) (%method-qualifier object)
-                                   (%method-specializers object)))
-      (restart (let ((report (or (%restart-report object) (string (%restart-name object)))))
-                 (cond (*print-escape* (unreadable t "RESTART ~s" (%restart-name object)))
-                       ((stringp report) (%add out report))
-                       (t (funcall report (%output-stream out))))))
-      (t (cond ((%missing-p object) (unreadable nil "unbound"))
-               ((not (functionp object))
-                (unreadable t "~a" (if (streamp object) (type-of object) (%kind object))))
-               ((%generic-p object)
-                (unreadable nil "STANDARD-GENERIC-FUNCTION ~s (~d)"
-                            (%function-name object) (length (%generic-methods (%generic-p object)))))
-               ((eq (%function-name object) 'lambda)
-                (unreadable t "FUNCTION (LAMBDA ~:a)" (%function-lambda-list object)))
-               (t (unreadable nil "FUNCTION ~s" (%function-name object))))))))
+;;; What cannot be read back
 
 (defun %refuse-unreadable (object)
   (when *print-readably*

@@ -20,7 +20,7 @@
 (defun %must-take (in what)
   (or (%take in) (error 'end-of-file :stream in :detail (%join "the text ends inside " what))))
 
-(defun %take-until (set in)
+(defun %take-before (set in)
   "Take the characters before the next one that is in SET."
   (let* ((text (%stream-text in)) (start (%stream-position in)) (size (%size text)))
     (%slice text start (setf (%stream-position in) (or (%scan set text start size) size)))))
@@ -52,7 +52,9 @@
 (defun read-delimited-list (char &optional stream recursive-p)
   "Read objects up to CHAR, and return a list of them."
   (let* ((in (%input stream))
-         (items (if recursive-p (%read-items in char) (let ((%*labels* nil)) (%read-items in char)))))
+         (items (if recursive-p
+                    (%read-items in char)
+                    (let ((%*labels* nil)) (%read-items in char)))))
     (and (not *read-suppress*) items)))
 
 (defun %read-items (in closer)
@@ -71,11 +73,12 @@
 (defun %read-next (in closer)
   "Read an object, or return the mark for the end of the text, a lone dot or the character CLOSER."
   (let* ((text (%stream-text in))
-         (start (%scan-past (%readtable-blanks *readtable*) text (%stream-position in) (%size text)))
+         (size (%size text))
+         (start (%scan-past (%readtable-blanks *readtable*) text (%stream-position in) size))
          (char (and start (%ref text start)))
          (syntax (%syntax char *readtable*))
          (function (and syntax (%syntax-function syntax))))
-    (setf (%stream-position in) (or start (%size text)))
+    (setf (%stream-position in) (or start size))
     (cond ((not char) %end-mark)
           ((eq char closer) (%take in) %close-mark)
           (function (let ((values (multiple-value-list (funcall function in (%take in)))))
@@ -105,17 +108,17 @@
 
 (defun %read-string (in quote)
   (let* ((stops (%join (%make t quote) (%readtable-escapes *readtable*)))
-         (string (%take-until stops in)))
+         (string (%take-before stops in)))
     (%while (not (eq (%must-take in "a string") quote))
       (%push (%must-take in "a string") string)
-      (%add string (%take-until stops in)))
+      (%add string (%take-before stops in)))
     string))
 
 (defun %read-quote (in char)
   (list 'quote (%read-object in)))
 
 (defun %read-comment (in char)
-  (%take-until %newline in)
+  (%take-before %newline in)
   (%take in)
   (values))
 

@@ -1,5 +1,5 @@
 ;;;; What the reader does after #. Each function takes the stream, the character that chose it,
-;;;; and the number before that or NIL. Under *READ-SUPPRESS* each takes its text and checks nothing.
+;;;; and the number before that or NIL. Under *READ-SUPPRESS* they check nothing.
 
 (defvar *features* (list :lisp-agent :sbcl :common-lisp :ansi-cl :unix :64-bit) "What #+ tests.")
 
@@ -86,10 +86,7 @@
               :initial-contents contents))
 
 (defun %structure-literal (in list)
-  (let* ((name (and (consp list) (symbolp (car list)) (car list)))
-         (constructor (or (%note name '%constructor)
-                          (and (%note name '%structure)
-                               (find-symbol (%join "MAKE-" (string name)) (symbol-package name))))))
+  (let ((constructor (and (consp list) (symbolp (car list)) (%note (car list) '%constructor))))
     (unless (and constructor (evenp (length (cdr list))))
       (%reader-error in "#S takes a structure's name, then slots and values, and not ~s" list))
     (apply constructor (loop for (key value) on (cdr list) by #'cddr

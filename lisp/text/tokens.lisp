@@ -2,7 +2,7 @@
 
 (defun %token-parts (in)
   "Take a token, and return its plain parts and its escaped parts by turns, the plain ones first."
-  (let* ((plain (%take-until (%readtable-stops *readtable*) in))
+  (let* ((plain (%take-before (%readtable-stops *readtable*) in))
          (type (%type-of-syntax (%peek in) *readtable*)))
     (cons plain
           (and (%memq type '(:escape :bar :invalid))
@@ -107,7 +107,7 @@
   (if (and (< start (%size text)) (%memq (%ref text start) '(#\+ #\-))) (+ start 1) start))
 
 (defun %parse-number (text radix &optional in)
-  "Return the number that TEXT spells, or NIL. IN is the stream to blame if there is no such number."
+  "Return the number that TEXT spells, or NIL. IN is the stream to blame for one like 1/0."
   (let* ((size (%size text)) (start (%after-sign text 0)) (end (%skip-digits text start radix)))
     (cond ((eq start size) nil)
           ((eq end size) (%signed-digits text start end radix))

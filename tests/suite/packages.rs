@@ -1,1 +1,57 @@
-//! Packages, the reader and the printer.
+//! Packages, the reader, the printer, LOOP and places.
+use crate::harness::*;
+
+/// Model-written cases, each with the answer that SBCL gave.
+#[test]
+fn as_in_sbcl() {
+    crate::conformance::run(include_str!("../cases/syntax.jsonl"));
+}
+
+#[test]
+fn the_agents_names_are_at_hand_in_every_package() {
+    check(
+        &Agent::new(),
+        r#"(defpackage :one) (defpackage :two (:use :cl)) (in-package :one) => #<PACKAGE "ONE">
+           (parse-csv "a,b") => (("a" "b"))
+           (defun parse-csv (text) (length text)) (parse-csv "a,b") => 3
+           (list (two::parse-csv "a") (cl-user::parse-csv "b")) => ((("a")) (("b")))
+           (defparameter *input* 1) (defparameter two::*input* 2) *input* => 1"#,
+    );
+    let forms = "(defpackage :day (:use :cl)) (in-package :day) (length *input*)";
+    assert_eq!(Agent::new().pipe(&["--eval", forms], b"four").out.trim(), "4");
+}
+
+#[test]
+fn a_library_can_be_used_after_its_names_were_read() {
+    check(
+        &Agent::new(),
+        r#"(defun early () (iota 2)) (defun flatten (x) :mine) (early) => ERROR: IOTA
+           (use-package '(:alexandria :dex)) (list (early) (flatten 1)) => ((0 1) :MINE)
+           (list (symbol-package 'get) (eq 'mean 'alexandria:mean)) => (#<PACKAGE "COMMON-LISP"> T)
+           (defpackage :p (:use :cl :cl-ppcre)) (p::split "," "a,b") => ("a" "b")
+           (defun p::split ()) => ERROR: cannot be redefined
+           'shasht:*write-alist-as-object* '*write-alist-as-object* (use-package :shasht) => ERROR: conflict"#,
+    );
+}
+
+#[test]
+fn the_library_is_blind_to_the_package_and_the_readtable() {
+    check(
+        &Agent::new(),
+        r#"(defpackage :bare (:use) (:shadow #:car #:if #:let)) (in-package :bare) 1 => 1
+           (cl:setf (cl:readtable-case cl:*readtable*) :preserve) => :PRESERVE
+           (CL:FORMAT CL:NIL "~r ~s" (CL:LOOP FOR x IN '(1 2) SUM x) 'CL:CAR) => "three COMMON-LISP:CAR""#,
+    );
+}
+
+#[test]
+fn what_is_built_in_cannot_be_changed() {
+    check(
+        &Agent::new(),
+        r#"(delete-package :cl-user) => ERROR: cannot be deleted
+           (unintern 'car :cl) => ERROR: cannot be changed
+           (intern "NEW" :cl) => ERROR: cannot be changed
+           (rename-package :ppcre :re) => ERROR: cannot be changed
+           (with-standard-io-syntax (set-macro-character #\! 'list)) => ERROR: standard readtable"#,
+    );
+}
