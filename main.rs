@@ -200,7 +200,7 @@ fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
             .with_header("Content-Type", "application/json")
             .with_header("User-Agent", USER_AGENT)
             .with_follow_redirects(false) // a redirect would take the key along
-            .with_body(json_text(&body, false));
+            .with_body(body);
         let post = through_proxy(post, &endpoint())?;
         let response = wait_for(seconds("AGENT_WAIT"), move || receive(post.send_lazy()?));
         // Extra: after a summary, or a failure that another try may mend, we go round again.
@@ -241,7 +241,7 @@ const SYSTEM_PROMPT: &str = "You can run Common Lisp with the tool lisp-eval. Wh
 
 fn remember(messages: &[JsonValue], memory: Option<&Path>) -> Fallible<()> {
     let Some(file) = memory else { return Ok(()) };
-    save(file, &(json_text(&messages.to_vec().into(), true) + "\n"))
+    save(file, &indented_json(messages))
 }
 
 /// Refuses a file that is not a memory, so that it is never overwritten.

@@ -46,7 +46,7 @@
                                "do it, and reply with the result alone."))))
         `((("parent" . ,(file-namestring (or %*file* ""))) ("forked_at" . ,(length %*messages*))
            ,@(%message "system" prompt))
-          ,@(and fork-p (rest (%view)))))
+          ,@(and fork-p (%view))))
       (%with-new-conversation           ; the user typed the form, so the parent is the memory
         (%open-conversation (coerce (%recall (%memory)) 'list) (%memory))
         (%make-room)

@@ -10,13 +10,12 @@
 (defvar %*most-tokens* nil "The longest reply that the account can pay for, if that is known.")
 (defvar %*strict* nil "Has the server refused a field that it does not know?")
 
-(defvar %*sent* nil "The body of the latest request.")
-(defvar %*sent-tokens* 0 "An estimate of its size.")
+(defvar %*sent-tokens* 0 "An estimate of the size of the latest request.")
 
 (defmacro %with-new-conversation (&body body)
   "Run BODY, which takes a turn, and afterwards go on with the conversation in progress, if any."
   `(let ((%*outermost* (or %*outermost* %*messages*))
-         %*messages* %*file* %*options* %*sent* %*steps* %*system* %*cut* %*summaries*
+         %*messages* %*file* %*options* %*steps* %*verbatim* %*system* %*cut* %*summaries*
          %*thinking-from* %*summarising* %*failures* %*new-failures*)
      ,@body))
 
@@ -34,7 +33,9 @@
   (when (%over-budget-p)
     (%fail :passing "the budget is spent."))
   (%make-room)
-  (setf %*sent* (or (%summary-request) (%question-request))))
+  (let ((body (or (%summary-request) (%request-body (%view-text) (%question-options)))))
+    (setf %*sent-tokens* (%text-tokens body))
+    body))
 
 (defun %open-conversation (messages file)
   (setf %*messages* (make-array (length messages) :initial-contents messages
@@ -44,24 +45,23 @@
         %*new-failures* 0)
   (%open-view))
 
-(defun %question-request ()
-  (multiple-value-bind (messages tokens) (%view)
-    (setf %*sent-tokens* tokens)
-    (%request-body messages
-                   (if (and (not %*strict*)
-                            (search "claude" (string-downcase (%field %*options* "model"))))
-                       ;; Claude caches the start of a request only when it is asked to.
-                       (acons "cache_control" '(("type" . "ephemeral")) %*options*)
-                       %*options*))))
+(defun %question-options ()
+  "Claude caches the start of a request only when it is asked to."
+  (if (and (not %*strict*) (search "claude" (string-downcase (%field %*options* "model"))))
+      (acons "cache_control" '(("type" . "ephemeral")) %*options*)
+      %*options*))
 
 (defun %request-body (messages options)
-  `(("messages" . ,(coerce messages 'vector))
-    ,@(and %*most-tokens* `(("max_tokens" . ,%*most-tokens*)))
-    ,@options))
+  "MESSAGES, which are JSON already, come last: so a request begins as the one before it did."
+  (let ((head (%json (if %*most-tokens* (acons "max_tokens" %*most-tokens* options) options) nil)))
+    (%join (subseq head 0 (1- (length head))) ",\"messages\":[" messages "]}")))
+
+(defun %text-tokens (text)
+  "Estimate: three and a half bytes make a token."
+  (1+ (floor (* 2 (1+ (%utf-8-size text))) 7)))
 
 (defun %tokens (value)
-  "Estimate what VALUE takes as JSON: three and a half bytes make a token."
-  (1+ (floor (* 2 (1+ (%utf-8-size (%json value nil)))) 7)))
+  (%text-tokens (%json value nil)))
 
 ;;; A model that is stuck
 

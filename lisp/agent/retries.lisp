@@ -102,21 +102,19 @@
     (%notice "the request is too long for the model; sending less of the history.")))
 
 (defun %drop-optional-fields (body)
-  (let ((sent (%optional-names %*sent*)))
-    (when (and sent (not %*strict*)
+  (let ((sent (and (not %*wanted-summary*) (%optional-names))))
+    (when (and sent
                (or (%mentions-any-p body sent)
                    (%mentions-any-p body '("unknown" "unrecognized" "unsupported" "unexpected"
                                            "extra" "additional prop"))))
       (setf %*strict* t)
       (%forget-steps))))
 
-(defun %optional-names (request)
-  "Return the names of the fields in REQUEST that not every server knows."
-  (loop for message across (%field request "messages")
-        append (%without message "role" "content" "tool_calls" "tool_call_id") into fields
-        append (loop for call in (%calls message)
-                     append (%without call "id" "type" "function"))
-          into fields
-        finally (return (mapcar #'car (append (%without request "model" "tools" "messages"
-                                                        "max_tokens")
-                                              fields)))))
+(defun %optional-names ()
+  "Return the names of the fields in the request that not every server knows."
+  (flet ((in-message (message)
+           (append (%without message "role" "content" "tool_calls" "tool_call_id")
+                   (loop for call in (%calls message)
+                         append (%without call "id" "type" "function")))))
+    (mapcar #'car (append (%without (%question-options) "model" "tools")
+                          (loop for message in (%view) append (in-message message))))))

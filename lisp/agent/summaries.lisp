@@ -120,9 +120,8 @@ back, and then summaries are merged, as far as this question's allowance goes."
                                           %newline)
                                  room))))
     (decf %*summaries-left*)
-    (setf %*wanted-summary* (%make 'summary start end level nil (%checksum start end))
-          %*sent-tokens* (%tokens text))
-    (%request-body (list (%message "user" (%join task text))) (%without %*options* "tools"))))
+    (setf %*wanted-summary* (%make 'summary start end level nil (%checksum start end)))
+    (%request-body (%json (%message "user" (%join task text)) nil) (%without %*options* "tools"))))
 
 (defun %add-summary (text)
   (let ((new %*wanted-summary*))

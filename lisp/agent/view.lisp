@@ -7,7 +7,14 @@
 (defvar %*cut* 0 "The number of the first message that is sent as it is.")
 (defvar %*thinking-from* 0 "Messages before this one are sent without their thinking.")
 (defvar %*steps* nil "For the number of each message, its step's tokens and mended messages.")
+(defvar %*verbatim* nil "The messages from the cut on, as far as they have been written out.")
 (defvar %*question-cut* nil "The latest question that the user has been told was cut.")
+
+;; A request only adds to the one before, so each step costs no more than its own messages do.
+(%defrecord verbatim
+  %verbatim-end                         ; the number of the first message that it lacks
+  %verbatim-tokens
+  %verbatim-text)                       ; their JSON, each after a comma
 
 (defun %first-message ()
   (if (%role-p "system" (%stored 0)) 1 0))
@@ -23,7 +30,7 @@
               (cons (reduce #'+ messages :key #'%tokens) messages)))))
 
 (defun %forget-steps ()
-  (setf %*steps* (make-hash-table)))
+  (setf %*steps* (make-hash-table) %*verbatim* nil))
 
 (defun %messages-between (start end)
   (loop for i from start below end append (rest (%step i))))
@@ -32,7 +39,7 @@
   "Return the first of the messages before END, back to EARLIEST, that fit in TOKENS together."
   (loop while (and (> end earliest) (>= (decf tokens (first (%step (1- end)))) 0))
         do (decf end))
-  (values end tokens))
+  end)
 
 (defun %fits-from-p (start tokens)
   (= (%reach (length %*messages*) start tokens) start))
@@ -60,13 +67,27 @@
     (setf %*system* (list (+ (%tokens message) (%tokens %*options*) 30) message))))
 
 (defun %cut-before (i)
-  (setf %*cut* (%next-step i))
+  (setf %*cut* (%next-step i) %*verbatim* nil)
   (%renew-system))
+
+(defun %all-verbatim ()
+  "Bring %*VERBATIM* up to date and return it, unless that takes more room than there is."
+  (let ((so-far (or %*verbatim* (setf %*verbatim* (%make 'verbatim %*cut* 0 (copy-seq "")))))
+        (room (%verbatim-room)))
+    (loop while (and (%stored (%verbatim-end so-far)) (<= (%verbatim-tokens so-far) room))
+          do (let ((step (%step (%verbatim-end so-far))))
+               (incf (%verbatim-end so-far))
+               (incf (%verbatim-tokens so-far) (first step))
+               (%add (%verbatim-text so-far) (%after-commas (rest step)))))
+    (and (<= (%verbatim-tokens so-far) room) so-far)))
+
+(defun %after-commas (messages)
+  (apply #'%join (mapcar (lambda (message) (%join "," (%json message nil))) messages)))
 
 (defun %make-room ()
   "If the view is full, keep only the latest fifth of it verbatim. Cut before a question if that
 can be done."
-  (unless (%fits-from-p %*cut* (%verbatim-room))
+  (unless (%all-verbatim)
     (let* ((end (length %*messages*))
            (question (%question-number))
            (last-step (loop for i downfrom (1- end) while (%result-p i) finally (return i)))
@@ -80,16 +101,19 @@ can be done."
         (%start-summarising)))))
 
 (defun %view ()
-  "Return the messages to send now, and an estimate of the request's tokens."
-  (let ((end (length %*messages*)) (room (%verbatim-room)))
-    (multiple-value-bind (start left) (%reach end %*cut* room)
-      (let* ((whole (%messages-between %*cut* end))
-             (messages (if (= start %*cut*) whole (%squeezed whole room)))
-             (question (%question-number)))
-        (when (and (>= question %*cut*) (> start %*cut*)
-                   (not (member (second (%step question)) messages :test #'equal)))
-          (%report-cut-question))
-        (values `(,(second %*system*) ,@(%digest) ,@messages) (- %*context* (max left 0)))))))
+  "Return the messages to send after the system message."
+  (let* ((whole (%messages-between %*cut* (length %*messages*)))
+         (messages (if (%all-verbatim) whole (%squeezed whole (%verbatim-room))))
+         (question (%question-number)))
+    (when (and (>= question %*cut*) (not (member (second (%step question)) messages :test #'equal)))
+      (%report-cut-question))
+    (append (%digest) messages)))
+
+(defun %view-text ()
+  "Return the JSON of all the messages to send now, with commas between them."
+  (%join (%json (second %*system*) nil)
+         (%after-commas (if (%all-verbatim) (%digest) (%view)))
+         (if (%all-verbatim) (%verbatim-text %*verbatim*) "")))
 
 (defun %report-cut-question ()
   (let ((question (%stored (%question-number))))

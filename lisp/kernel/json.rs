@@ -20,20 +20,38 @@ pub fn parse_json(text: &str) -> Fallible<JsonValue> {
     text.parse().or_else(|error| fail(Kind::Fatal, error))
 }
 
-/// Keys are sorted, with the messages last, so that each request begins with the same bytes as the
-/// one before, which a server can cache. Stored summaries hold checksums of the indented layout.
+/// Keys are sorted, so that the same value is always the same bytes, which a server can cache.
+/// Stored summaries hold checksums of the indented layout, so that must not change.
 pub fn json_text(value: &JsonValue, is_indented: bool) -> String {
     let mut out = vec![];
     write_json(value, is_indented.then_some(0), &mut out);
     String::from_utf8(out).unwrap_or_default()
 }
 
+pub fn indented_json(items: &[JsonValue]) -> String {
+    let mut out = vec![];
+    write_parts(b"[]", items.iter().map(|item| (None, item)), Some(0), &mut out);
+    String::from_utf8(out).unwrap_or_default() + "\n"
+}
+
 fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
-    let (brackets, mut parts): (_, Vec<_>) = match value {
-        JsonValue::Array(items) => (b"[]", items.iter().map(|item| (None, item)).collect()),
-        JsonValue::Object(all) => (b"{}", all.iter().map(|(key, it)| (Some(key), it)).collect()),
-        _ => return value.write_to(out).unwrap_or_else(|_infinite| out.extend(b"null")),
-    };
+    match value {
+        JsonValue::Array(all) => write_parts(b"[]", all.iter().map(|it| (None, it)), depth, out),
+        JsonValue::Object(fields) => {
+            let mut fields = Vec::from_iter(fields.iter().map(|(key, it)| (Some(key), it)));
+            fields.sort_unstable_by_key(|(key, _)| *key);
+            write_parts(b"{}", fields.into_iter(), depth, out)
+        }
+        _ => value.write_to(out).unwrap_or_else(|_infinite| out.extend(b"null")),
+    }
+}
+
+fn write_parts<'a>(
+    brackets: &[u8; 2],
+    parts: impl Iterator<Item = (Option<&'a String>, &'a JsonValue)>,
+    depth: Option<usize>,
+    out: &mut Vec<u8>,
+) {
     let new_line = |depth: Option<usize>, out: &mut Vec<u8>| {
         if let Some(depth) = depth {
             out.push(b'\n');
@@ -41,10 +59,9 @@ fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
         }
     };
     let inner = depth.map(|depth| depth + 1);
-    parts.sort_by_key(|(key, _)| (key.is_some_and(|key| key == "messages"), *key));
     out.push(brackets[0]);
     new_line(inner, out);
-    for (i, (key, part)) in parts.into_iter().enumerate() {
+    for (i, (key, part)) in parts.enumerate() {
         if i > 0 {
             out.push(b',');
             new_line(inner, out);

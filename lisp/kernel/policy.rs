@@ -91,17 +91,18 @@ pub fn take_step() -> Fallible<()> {
 }
 
 /// Returns the body to post in place of `request`. Lisp is given each message only once.
-pub fn fit_to_server(request: &JsonValue) -> Fallible<JsonValue> {
+pub fn fit_to_server(request: &JsonValue) -> Fallible<String> {
     let messages = at(request, &["messages"]).and_then(JsonValue::get::<Vec<_>>);
     let messages = messages.map_or(&[][..], Vec::as_slice);
     let given = GIVEN.replace(messages.len());
     HAS_ASKED.set(true);
-    policy("%AGENT-REQUEST", || {
+    let arguments = || {
         let [model, tools] = ["model", "tools"].map(|key| at(request, &[key]).map_or(Nil, to_lisp));
         let file = FILE.with_borrow(|file| file.as_ref().map_or(Nil, string));
         let new = list(&Vec::from_iter(messages[given..].iter().map(to_lisp)));
         vec![model, tools, new, truth(given == 0), file]
-    })
+    };
+    enter(Image::Agent, "%AGENT-REQUEST", arguments, |body| text(&body))
 }
 
 /// Returns the server's reply, mended, or `None` if there is to be another request.

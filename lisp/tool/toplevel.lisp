@@ -60,8 +60,8 @@ and :EVAL or :PROMPT if the user typed it."
 
 (defun %limit-message (limit milliseconds)
   (cond ((equal limit "time")
-         (format nil "Out of time: stopped after ~f seconds (AGENT_TIMEOUT)."
-                 (/ milliseconds 1000)))
+         (format nil "Out of time: stopped after ~f seconds (AGENT_TIMEOUT).~@[~%~a~]"
+                 (/ milliseconds 1000) (%last-words)))
         ((equal limit "stack") "Control stack exhausted (400 MiB): the recursion may be endless.")
         ((equal limit "heap") "Heap exhausted: Lisp data may take at most 1 GiB of memory.")
         (t "Attempt to return or go to a block or a tag that has been left.")))
