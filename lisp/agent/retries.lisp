@@ -46,7 +46,7 @@
         (%*wanted-summary* (%give-up-summaries (%trouble-words trouble)))
         ((%pause-for trouble))
         (t (%fail (if (member (%trouble-kind trouble) '(:passing :timeout)) :passing :fatal)
-                  "~a~@[ It asks for a wait of ~d seconds.~]~:[~; If the cause is in the ~
+                  "~a~@[ It asks for a wait of ~d seconds.~]~:[~;~%If the cause is in the ~
                    conversation, --undo takes back its last question, and --new starts afresh.~]"
                   (%trouble-words trouble) (%trouble-wait trouble)
                   (and (member (%trouble-status trouble) '(400 403 413 422 451))
@@ -107,8 +107,8 @@
                (or (%mentions-any-p body sent)
                    (%mentions-any-p body '("unknown" "unrecognized" "unsupported" "unexpected"
                                            "extra" "additional prop"))))
-      (setf %*strict* t)
-      (%forget-steps))))
+      (%forget-steps)
+      (setf %*strict* t))))
 
 (defun %optional-names ()
   "Return the names of the fields in the request that not every server knows."

@@ -216,9 +216,12 @@ fn a_proxy_is_used_except_for_loopback_and_the_hosts_that_are_exempt() {
     for name in ["HTTPS_PROXY", "https_proxy"] {
         let agent = Agent::new();
         let (address, asked) = proxy(&Server::script(&[]));
-        let agent = agent.with(name, &address).with("AGENT_ENDPOINT", "https://127.1:1/");
+        let agent = agent.with(name, &address).with("AGENT_ENDPOINT", "https://model.invalid/");
         let mut child = agent.start(&["Hi"]);
-        has(&asked.recv_timeout(std::time::Duration::from_secs(60)).unwrap(), "CONNECT 127.1:1 ");
+        has(
+            &asked.recv_timeout(std::time::Duration::from_secs(60)).unwrap(),
+            "CONNECT model.invalid:443 ",
+        );
         child.kill().and_then(|()| child.wait()).unwrap();
     }
 }
