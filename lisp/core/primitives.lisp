@@ -18,7 +18,8 @@
 (%defprimitive %clock ())                   ; microseconds since 1970
 (%defprimitive %case (text upper-p))
 (%defprimitive %letterp (character))
-(%defprimitive %digits (number &rest places)) ; a fixnum in decimal; a float as 1.5e3, or to PLACES
+(%defprimitive %digits (number))            ; a fixnum in decimal, or a float as 1.5e3
+(%defprimitive %whole-part (float) nil)     ; as a fixnum, or NIL if it is too large
 
 (%defprimitive car (list) (%type-error list 'list))
 (%defprimitive cdr (list) (%type-error list 'list))
@@ -105,7 +106,7 @@
              (%push (%ref source (+ start i)) object)))))
 
 ;;; Loops over simple strings. Those that take FROM and TO return an index between the two, or NIL,
-;;; and go backwards if TO is the lower. A SET is a string of characters.
+;;; and go backwards if TO is the lower. A SET is a string; %SCAN also takes one character.
 
 (%defprimitive %scan (set text from to) (%bad-span text from to))       ; for one in SET
 (%defprimitive %scan-past (set text from to) (%bad-span text from to))  ; for one that is not

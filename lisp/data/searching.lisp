@@ -31,22 +31,17 @@
   "Return the index of the first element of SEQUENCE that does not satisfy PREDICATE."
   (%by-negation 'position-if predicate sequence options))
 
-(defun %character-search-p (item sequence key test test-not)
-  "Is this a plain search for a character in a string, which the kernel can do?"
-  (and (characterp item) (not key) (not test-not) (stringp sequence)
-       (or (not test) (eq test #'char=) (eq test #'eql))))
+(defmacro %character-search-p ()
+  "Do ITEM, SEQUENCE and the keywords ask for a plain search in a string, which the kernel can do?"
+  `(and (characterp item) (eq (%kind sequence) t) (not key) (not test-not)
+        (or (not test) (eq test #'char=))))
 
 (defun position (item sequence &key key test test-not (start 0) end from-end)
   "Return the index of ITEM in SEQUENCE, or NIL."
-  (if (%character-search-p item sequence key test test-not)
-      (%search-text (%push item (%object t)) sequence start end from-end)
+  (if (%character-search-p)
+      (let ((end (%bounds sequence start end)))
+        (if from-end (%scan item sequence end start) (%scan item sequence start end)))
       (car (%locate (%matcher item test test-not) sequence key start end from-end))))
-
-(defun %search-text (part string start end from-end)
-  (let ((end (%bounds string start end)) (text (if (%header-p string) (%data string) string)))
-    (cond ((eq (%size part) 0) (if from-end end start))
-          (from-end (%search part text end start))
-          (t (%search part text start end)))))
 
 (defun find-if (predicate sequence &key key (start 0) end from-end)
   "Return the first element of SEQUENCE that satisfies PREDICATE."
@@ -58,8 +53,8 @@
 
 (defun find (item sequence &key key test test-not (start 0) end from-end)
   "Return the first element of SEQUENCE that matches ITEM."
-  (if (%character-search-p item sequence key test test-not)
-      (and (%search-text (%push item (%object t)) sequence start end nil) item)
+  (if (%character-search-p)
+      (and (%scan item sequence start (%bounds sequence start end)) item)
       (cdr (%locate (%matcher item test test-not) sequence key start end from-end))))
 
 (defun count-if (predicate sequence &key key (start 0) end from-end)
@@ -76,8 +71,8 @@
 
 (defun count (item sequence &key key test test-not (start 0) end from-end)
   "Return how many elements of SEQUENCE match ITEM."
-  (if (%character-search-p item sequence key test test-not)
-      (%count item (if (or end (not (eq start 0))) (subseq sequence start end) (%simple sequence)))
+  (if (%character-search-p)
+      (%count item (if (or end (not (eq start 0))) (subseq sequence start end) sequence))
       (count-if (%matcher item test test-not) sequence
                 :key key :start start :end end :from-end from-end)))
 
@@ -149,7 +144,10 @@
 (defun substitute (new old sequence &rest options)
   "Return SEQUENCE with NEW in place of the elements that match OLD."
   (if (and (characterp new) (characterp old) (stringp sequence) (not options))
-      (%replace-all (string old) (string new) (copy-seq sequence))
+      (let ((copy (copy-seq sequence)) (i -1))
+        (%while (setq i (%scan old copy (+ i 1) (%size copy)))
+          (%set copy i new))
+        copy)
       (%by-item (lambda (&rest arguments) (apply #'substitute-if new arguments))
                 old sequence options)))
 
@@ -207,8 +205,9 @@
   "Return the index in WHOLE where the elements of PART first occur in a row, or NIL."
   (when (or end1 (not (eq start1 0)) (not (eq (%kind part) t)))
     (setq part (%items (subseq part start1 end1))))
-  (if (and (eq (%kind part) t) (stringp whole) (not (or key test test-not)))
-      (%search-text part whole start2 end2 from-end)
+  (if (and (eq (%kind part) t) (stringp whole) (not key) (not test) (not test-not))
+      (let ((end (%bounds whole start2 end2)) (text (if (%header-p whole) (%data whole) whole)))
+        (if from-end (%search part text end start2) (%search part text start2 end)))
       (let ((last (- (%bounds whole start2 end2) (%size part)))
             (whole (if (listp whole) (%items whole) (%data whole)))
             (test (%test test test-not)))

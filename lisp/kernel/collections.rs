@@ -25,16 +25,18 @@ pub fn member(item: &Value, list: &Value) -> Option<Value> {
     walk(list, |_, element| element == *item).map(|(_, rest)| rest)
 }
 
-/// The order of two fixnums, or of two floats.
+/// The exact order of two fixnums or floats.
+#[inline]
 pub fn order(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
         (Int(a), Int(b)) => Some(a.cmp(b)),
-        (Float(_), Float(_)) => real(a)?.partial_cmp(&real(b)?),
-        _ => None,
+        (Int(n), _) if real(a) == real(b) => Some((*n as i128).cmp(&(real(b)? as i128))),
+        (_, Int(n)) if real(a) == real(b) => Some((real(a)? as i128).cmp(&(*n as i128))),
+        _ => real(a)?.partial_cmp(&real(b)?),
     }
 }
 
-/// Sorts `items` by their `keys`: all fixnums, all floats or all strings. This cannot be stopped,
+/// Sorts `items` by their `keys`: all numbers or all strings. This cannot be stopped,
 /// so it declines what would take long.
 pub fn sort(items: &Value, keys: &Value, descending: bool) -> Option<Value> {
     let order = |a: &Value, b: &Value| match (a, b) {
@@ -144,10 +146,10 @@ pub fn find_entry(key: &Value, table: &Value, test: usize) -> Outcome {
     Ok(Nil)
 }
 
-/// An `equal` table. One that needs no buckets and has no key twice is made here, in one piece.
+/// An `equal` table. A small one does without buckets, and is made here unless a key repeats.
 pub fn equal_table(entries: Vec<(Value, Value)>) -> Outcome {
-    let mut is_plain = entries.len() < 8;
-    for (i, (key, _)) in entries.iter().enumerate().take(8) {
+    let mut is_plain = entries.len() <= 32;
+    for (i, (key, _)) in entries.iter().enumerate().take(32) {
         is_plain &= !entries[..i].iter().any(|(other, _)| same(key, other, EQUAL).unwrap_or(true));
     }
     if !is_plain {

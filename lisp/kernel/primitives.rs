@@ -71,12 +71,13 @@ table! { rare, operate:
         let mut sum = sum.items.try_borrow_mut().ok()?;
         Int(add_row(sum.get_mut(*at as usize..)?, &row.items.try_borrow().ok()?, *factor, *radix))
     };
-    "/" [x @ Float(_), y] | [x, y @ Float(_)] => float(real(x)? / real(y)?)?;
+    "/" [x @ Float(_), y] | [x, y @ Float(_)] => float(real(x)? / real(y)?)?,
+        [Int(a), Int(b @ 1..)] if a % b == 0 => Int(a / b);
+    "%WHOLE-PART" [x] if real(x)?.abs() < 1e18 => Int(real(x)? as i64);
     "%POW" [x, y] => float(real(x)?.powf(real(y)?))?;
     "%ATAN" [y, x] => float(real(y)?.atan2(real(x)?))?;
     "%MATH" [Int(i @ 0..6), x] => float(MATH[*i as usize](real(x)?))?;
-    "%DIGITS" [Int(n)] => string(n.to_string()), [x] => string(format!("{:e}", real(x)?)),
-        [x, Int(places @ 0..20)] => string(format!("{:.*}", *places as usize, real(x)?));
+    "%DIGITS" [Int(n)] => octets(n.to_string().into()), [x] => string(format!("{:e}", real(x)?));
     "%PARSE-FLOAT" [digits] => float(text(digits).parse().ok()?)?;
     "%PARSE-FIXNUM" [digits] => text(digits).parse().map_or(Nil, Int);
 
@@ -150,7 +151,9 @@ table! { rare, operate:
         [Str(part), Str(whole), Int(from)] if *from as usize <= whole.borrow().size() => {
             search(part, whole, *from as usize..whole.borrow().size())?
         };
-    "%SCAN" [Str(set), Str(text), from, to] => scan(set, true, text, span(from, to)?)?;
+    "%SCAN" [Str(set), Str(text), from, to] => scan(set, true, text, span(from, to)?)?,
+        [Char(code), Str(text), from, to] => each_width!(text.borrow().codes(),
+            codes => find(codes, span(from, to)?, |_, it| wide(it) == *code as u32)?);
     "%SCAN-PAST" [Str(set), Str(text), from, to] => scan(set, false, text, span(from, to)?)?;
     "%SPLIT-AT" [Str(set), Str(text), start, end] => split(set, text, span(start, end)?)?;
     "%MISMATCH" [Str(a), Str(b)] => Int(mismatch(a, b) as i64);
@@ -205,6 +208,9 @@ fn operate_inline(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) ->
         [a] => run(&[&value(a, stack)?]),
         [a, b] if let (Some(a), Some(b)) = (lend(a, stack), lend(b, stack)) => run(&[a, b]),
         [a, b] => run(&[&value(a, stack)?, &value(b, stack)?]),
+        [a, b, c] if let [Some(a), Some(b), Some(c)] = [a, b, c].map(|it| lend(it, stack)) => {
+            run(&[a, b, c])
+        }
         _ => operate(head, parts, stack, row),
     }
 }

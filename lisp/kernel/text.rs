@@ -186,7 +186,7 @@ pub fn to_char(code: &impl CharCode) -> char {
 
 /// The first index in `span` that passes `test`, or if the span runs backwards, the last. A slow
 /// test gives up when the time does, and the result is then `None`.
-fn find<C>(codes: &[C], span: Range<usize>, test: impl Fn(usize, &C) -> bool) -> Option<Value> {
+pub fn find<C>(codes: &[C], span: Range<usize>, test: impl Fn(usize, &C) -> bool) -> Option<Value> {
     let (low, high) = (span.start.min(span.end), span.start.max(span.end));
     let mut places = (low..high).zip(codes.get(low..high)?);
     let test = |(index, code): &(usize, &C)| test(*index, code);
@@ -214,6 +214,9 @@ pub fn mismatch(a: &Text, b: &Text) -> usize {
 }
 
 pub fn compare(a: &Text, b: &Text) -> Ordering {
+    if let (Codes::Narrow(a), Codes::Narrow(b)) = (a.borrow().codes(), b.borrow().codes()) {
+        return a.cmp(b);
+    }
     let index = mismatch(a, b);
     a.borrow().get(index).cmp(&b.borrow().get(index))
 }

@@ -6,6 +6,7 @@
   %directive-parameters
   %directive-colon
   %directive-at
+  %directive-varies                     ; is a parameter V or #?
   %directive-clauses                    ; what a bracket such as ~[ encloses; for ~/, the function
   %directive-marks                      ; the directives that end its clauses, the last first
   %directive-handler)                   ; found on first use
@@ -21,7 +22,7 @@
                              (%format out control arguments)
                              out))
         (t (%writing (cond ((eq destination t) nil)
-                           ((stringp destination) (%string-filler destination))
+                           ((%header-p destination) (%string-filler destination))
                            (t destination))
              (%format out control arguments))
            nil)))
@@ -47,7 +48,9 @@
 ;;; Parsing
 
 (defun %parsed (control)
-  (let ((control (%simple (%check control stringp string))) (recent %*parsed*))
+  (unless (eq (%kind control) t)
+    (setq control (%simple (%check control stringp string))))
+  (let ((recent %*parsed*))
     (%while (and recent (not (equal (car (car recent)) control)))
       (setq recent (cdr recent)))
     (unless recent
@@ -67,12 +70,19 @@
         (if (> tilde (%stream-position in))
             (push (%take-until in tilde) items)
             (let* ((directive (%parse-directive in)) (char (%directive-character directive)))
-              (cond ((not (%memq char '(#\; #\] #\} #\) #\>))) (push directive items))
+              (cond ((not (%memq char '(#\; #\] #\} #\) #\>)))
+                     (push (%simplified directive) items))
                     ((and closer (%memq char (list closer #\;))) (setq mark directive))
                     (t (%format-error "~~~a is out of place in ~s" char text)))))))
     (when (and closer (not mark))
       (%format-error "a closing ~~~a is missing from ~s" closer text))
     (cons (%reverse-onto items nil) mark)))
+
+(defun %simplified (directive)
+  "Return a bare ~% as a string and a bare ~A as NIL, which %RUN-FORMAT does at once."
+  (if (or (%directive-parameters directive) (%directive-colon directive) (%directive-at directive))
+      directive
+      (case (%directive-character directive) (#\% %newline) (#\A nil) (t directive))))
 
 (defun %parse-parameter (in)
   (let* ((text (%stream-text in)) (start (%stream-position in))
@@ -96,7 +106,8 @@
                                                             (%stream-text in)))))
            (directive (%make '%directive char (and (or (car parameters) (cdr parameters))
                                                    (%reverse-onto parameters nil))
-                             colon at nil nil nil)))
+                             colon at (or (%memq '%next parameters) (%memq '%count parameters))
+                             nil nil nil)))
       (cond ((%memq char '(#\[ #\{ #\( #\<))
              (%parse-clauses in directive (second (%memq char '(#\[ #\] #\{ #\} #\( #\) #\< #\>)))))
             ((eq char #\/) (%parse-function-name in directive))
@@ -124,18 +135,23 @@
 ;;; Running
 
 (defun %argument ()
-  (if %*arguments* (pop %*arguments*) (%format-error "there are no more arguments")))
+  (let ((arguments %*arguments*))
+    (setq %*arguments* (cdr (or arguments (%format-error "there are no more arguments"))))
+    (car arguments)))
 
 (defun %run-format (items out)
   (dolist (item items)
-    (if (eq (%kind item) t)
-        (%add out item)
-        (let ((parameters (%directive-parameters item)))
-          (funcall (or (%directive-handler item) (%find-handler item))
-                   out item (%directive-colon item) (%directive-at item)
-                   (if (and parameters (or (%memq '%next parameters) (%memq '%count parameters)))
-                       (%map '%parameter-value parameters)
-                       parameters))))))
+    (cond ((eq (%kind item) t) (%add out item))
+          ((not item) (let ((object (%argument)))
+                        (cond ((eq (%kind object) t) (%add out object))
+                              ((%fixnump object) (%add out (%text-of object nil)))
+                              (t (%print-object object out nil)))))
+          (t (let ((parameters (%directive-parameters item)))
+               (funcall (or (%directive-handler item) (%find-handler item))
+                        out item (%directive-colon item) (%directive-at item)
+                        (if (and parameters (%directive-varies item))
+                            (%map '%parameter-value parameters)
+                            parameters)))))))
 
 (defun %find-handler (directive)
   (let* ((char (%directive-character directive)) (handler (%handler-for char)))
@@ -163,7 +179,9 @@
 
 (defmacro %directive (parameters &body body)
   "Run BODY with each (name default) in PARAMETERS bound to the next of the directive's."
-  `(let* ,(%map (lambda (spec) `(,(car spec) (or (pop parameters) ,(cadr spec)))) parameters)
+  `(let* ,(%map (lambda (spec)
+                  `(,(car spec) (if parameters (or (pop parameters) ,(cadr spec)) ,(cadr spec))))
+                parameters)
      ,@body))
 
 (defun %format-escape (out directive colon at parameters)
@@ -204,20 +222,29 @@
                                    (car (last clauses)))))))
                  out)))
 
+(defun %items-of (control)
+  "Return the parse of CONTROL, a string or a function, for a ~{ that encloses nothing."
+  (if (functionp control)
+      (list (%make '%directive #\? nil nil nil nil nil nil
+                   (lambda (out &rest others)
+                     (setq %*arguments* (%format out control %*arguments*)))))
+      (%parsed control)))
+
 (defun %format-each (out directive colon at parameters)
-  (let* ((items (or (car (%directive-clauses directive)) (%parsed (%argument))))
+  (let* ((items (or (car (%directive-clauses directive)) (%items-of (%argument))))
          (list (if at %*arguments* (%argument)))
          (limit (car parameters))
          (once (%directive-colon (car (%directive-marks directive)))))
     (let ((%*arguments* (%check list listp list)) (%*all-arguments* list))
-      (%while (and (or %*arguments* once) (not (eq limit 0)))
-        (setq once nil limit (and limit (- limit 1)))
-        (when (if colon
-                  (let* ((round (pop %*arguments*)) (%*later-rounds* %*arguments*)
-                         (%*arguments* round) (%*all-arguments* round))
-                    (eq (%catch '%escape (%run-format items out)) '%all))
-                  (%catch '%escape (%run-format items out)))
-          (setq limit 0)))
+      (%catch '%escape
+        (%while (and (or %*arguments* once) (not (eq limit 0)))
+          (setq once nil limit (and limit (- limit 1)))
+          (if colon
+              (let* ((round (pop %*arguments*)) (%*later-rounds* %*arguments*)
+                     (%*arguments* (%check round listp list)) (%*all-arguments* round))
+                (when (eq (%catch '%escape (%run-format items out)) '%all)
+                  (setq limit 0)))
+              (%run-format items out))))
       (setq list %*arguments*))
     (when at
       (setq %*arguments* list))))

@@ -54,14 +54,18 @@
          (progn ,@body)
          (%pad out (%text-of number nil) (or ,width 0) #\Space nil))))
 
-(defun %plain-fixed-text (number places)
-  "Return NUMBER to so many PLACES, if the kernel's rounding is sure to be SBCL's: it is a float
-that needs at most 15 digits, and is not near halfway."
-  (and (floatp number) (%fixnump places) (< 0 places 7) (< -1e9 number 1e9)
-       (let ((text (%digits number (+ places 1))))
-         (cond ((eq (%ref text (- (%size text) 1)) #\0) (%resize text (- (%size text) 1) nil))
-               ((eq (%ref text (- (%size text) 1)) #\5) nil)
-               (t (%digits number places))))))
+(defun %plain-fixed-text (float places)
+  "Return FLOAT to so many PLACES, if it is small and far enough from halfway for floats to tell."
+  (when (and (%fixnump places) (< 0 places 7) (< -1e7 float 1e7))
+    (let* ((negative (< (%id float) 0))
+           (unit (car (nthcdr places '(1 10 100 1000 10000 100000 1000000))))
+           (scaled (+ (* float (if negative (- 0 unit) unit)) 0.5))
+           (units (%whole-part scaled)))
+      (when (< 0.01 (- scaled units) 0.99)
+        (let ((fraction (%digits (+ unit (mod units unit))))
+              (whole (%digits (%floor units unit))))
+          (%set fraction 0 #\.)         ; in place of the 1 that kept its zeros
+          (%add (if negative (%join "-" whole) whole) fraction))))))
 
 (defun %format-fixed (out directive colon at parameters)
   (%directive ((width nil) (places nil) (scale 0) (overflow nil) (pad #\Space))
