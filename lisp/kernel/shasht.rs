@@ -63,6 +63,7 @@ impl<C: CharCode> Reader<'_, C> {
         self.text.get(self.at).map(to_char)
     }
 
+    /// Checks that `wanted` is next, and moves on by `skip` characters.
     fn expect(&mut self, wanted: char, skip: usize) -> Outcome<()> {
         if self.peek() != Some(wanted) {
             self.ask("%JSON-FAULT", &[Char(wanted as i64)])?;

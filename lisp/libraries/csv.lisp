@@ -19,7 +19,9 @@ the header has a space after each one, spaces there are dropped in every row."
       (%csv-rows text start separator padded -1))))
 
 (defun %csv-sample (text start separator)
-  (ignore-errors (%csv-rows text start separator nil 20)))
+  "Return the first rows. If a quote in them is never closed, the very first must do."
+  (or (ignore-errors (%csv-rows text start separator nil 20))
+      (ignore-errors (%csv-rows text start separator nil 1))))
 
 (defun %csv-table (rows)
   "Return ROWS without any titles. The header is the first row that is cut, as the next two are."
@@ -33,8 +35,11 @@ the header has a space after each one, spaces there are dropped in every row."
       (let* ((rows (%csv-sample text start separator))
              (table (%csv-table rows))
              (titles (- (length rows) (length table)))
-             (score (+ (* 100 (- 20 titles)) (count (length (first table)) table :key #'length))))
-        (when (and table (> score best-score))
+             (score (cond (table (+ (* 100 (- 20 titles))
+                                    (count (length (first table)) table :key #'length)))
+                          ((rest (first rows)) 1)
+                          (t 0))))
+        (when (> score best-score)
           (setq best separator best-score score))))))
 
 (defun %csv-rows (text start separator padded limit)

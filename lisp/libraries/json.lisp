@@ -139,14 +139,14 @@
     (%extend out text start (%size text))
     (%push #\" out)))
 
-(defun %json-group (brackets items out indent)
-  "Write ITEMS in BRACKETS. In braces, each is a key and its value."
+(defun %json-group (opener items out indent)
+  "Write ITEMS after OPENER, a bracket or a brace. In braces, each is a key and its value."
   (let ((inner (and indent (%join indent "  "))))
-    (%push (%ref brackets 0) out)
+    (%push opener out)
     (%while items                       ; a hot path
       (when inner
         (%add out inner))
-      (if (eq (%ref brackets 0) #\{)
+      (if (eq opener #\{)
           (let ((key (car (car items))))
             (%json-quote (cond ((eq (%kind key) t) key)
                                ((numberp key) (%text-of key nil))
@@ -156,17 +156,17 @@
           (%json-write (car items) out inner))
       (cond ((setq items (cdr items)) (%push #\, out))
             (indent (%add out indent))))
-    (%push (%ref brackets 1) out)))
+    (%push (if (eq opener #\{) #\} #\]) out)))
 
 (defun %json-write (value out indent)
   "Add VALUE to the string OUT."
   (cond ((eq (%kind value) t) (%json-quote value out))
         ((%fixnump value) (%add out (%digits value)))
-        ((hash-table-p value) (%json-group "{}" (%entries value) out indent))
+        ((hash-table-p value) (%json-group #\{ (%entries value) out indent))
         ((stringp value) (%json-quote (%simple value) out))
         ((integerp value) (%add out (%integer-text value 10)))
         ((realp value) (%add out (%float-text (float value))))
-        ((vectorp value) (%json-group "[]" (%listed value) out indent))
+        ((vectorp value) (%json-group #\[ (%listed value) out indent))
         ((consp value) (%json-write-list value out indent))
         ((%memq value '(t :true)) (%add out "true"))
         ((%memq value '(nil :false)) (%add out "false"))
@@ -176,8 +176,8 @@
         ((or (symbolp value) (characterp value)) (%json-quote (string value) out))
         ((pathnamep value) (%json-quote (namestring value) out))
         ((%instance-p value)
-         (%json-group "{}" (mapcar (lambda (name) (cons name (slot-value value name)))
-                                   (%slot-names value))
+         (%json-group #\{ (mapcar (lambda (name) (cons name (slot-value value name)))
+                                  (%slot-names value))
                       out indent))
         (t (error "~s cannot be written as JSON." value))))
 
@@ -186,16 +186,16 @@
 
 (defun %json-write-list (list out indent)
   (flet ((entry-p (entry) (and (consp entry) (typep (car entry) '(or string symbol)))))
-    (cond ((eq (car list) :object-alist) (%json-group "{}" (cdr list) out indent))
-          ((eq (car list) :object-plist) (%json-group "{}" (%pairs (cdr list)) out indent))
+    (cond ((eq (car list) :object-alist) (%json-group #\{ (cdr list) out indent))
+          ((eq (car list) :object-plist) (%json-group #\{ (%pairs (cdr list)) out indent))
           ((cdr (last list))
            (error "~s cannot be written as JSON. For an object, use (:object-alist ...)." list))
           ((and shasht:*write-alist-as-object* (every #'entry-p list))
-           (%json-group "{}" list out indent))
+           (%json-group #\{ list out indent))
           ((and shasht:*write-plist-as-object* (evenp (length list))
                 (every #'entry-p (%pairs list)))
-           (%json-group "{}" (%pairs list) out indent))
-          (t (%json-group "[]" (if (eq (car list) :array) (cdr list) list) out indent)))))
+           (%json-group #\{ (%pairs list) out indent))
+          (t (%json-group #\[ (if (eq (car list) :array) (cdr list) list) out indent)))))
 
 ;; In the image that Shasht's users know, *PRINT-PRETTY* is true until they bind it.
 (defvar %*pretty-chosen* nil "Is *PRINT-PRETTY* bound? %BIND-SPECIAL binds this along with it.")

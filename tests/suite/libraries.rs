@@ -144,6 +144,8 @@ fn csv() {
            (second (parse-csv (format nil "item;price, net~%a;1,5~%b;2~%"))) => ("a" "1,5")
            (parse-csv (format nil "a, b~%1, \"x,y\"~%2, z")) => (("a" "b") ("1" "x,y") ("2" "z"))
            (parse-csv (format nil "a,b~%1, x")) => (("a" "b") ("1" " x"))
+           (parse-csv (format nil "a;b~%1")) => (("a" "b") ("1"))
+           (parse-csv (format nil "a;b~%1;\"x")) => ERROR: line 2
            (parse-csv (format nil "sep=:~%a:b,c")) => (("a" "b,c"))
            (parse-csv "a;b,c" :separator ";") => (("a" "b,c"))
            (parse-csv "a,\"b") => ERROR: never closed"#,
