@@ -223,9 +223,14 @@
 (define-compiler-macro %set-aref (array i &rest more)
   (case (length more)
     (1 `(%let (%array %i %new) (,array ,i ,@more)
-          (if (%kind %array) (%store %array (%index-1 %array %i) %new) (%set %array %i %new))))
+          (if (%kind %array) (%set-aref-1 %array %i %new) (%set %array %i %new))))
     (2 `(%let (%array %i %j %new) (,array ,i ,@more) (%store %array (%index-2 %array %i %j) %new)))
     (t %form)))
+
+(defun %set-aref-1 (array i new)
+  (if (or (eq (%kind array) t) (and (eq (%kind array) 'bit) (or (eq new 0) (eq new 1))))
+      (%set array i new)
+      (%store array (%index-1 array i) new)))
 
 (defun %store (array index new)
   (let ((data (if (%header-p array) (%array-storage array) array)))
@@ -316,14 +321,16 @@
 
 (defun bit (array &rest subscripts)
   "Return the bit of ARRAY at SUBSCRIPTS."
-  (apply #'aref array subscripts))
+  (apply #'aref (if (eq (%array-kind array) 'bit) array (%type-error array '(array bit)))
+         subscripts))
 
 (defun sbit (array &rest subscripts)
   "Return the bit of a simple ARRAY at SUBSCRIPTS."
-  (apply #'aref array subscripts))
+  (apply #'bit array subscripts))
 
 (define-compiler-macro bit (array i)
-  `(%let (%array %i) (,array ,i) (if (eq (%kind %array) 'bit) (%ref %array %i) (aref %array %i))))
+  `(%let (%array %i) (,array ,i)
+     (if (eq (%kind %array) 'bit) (%ref %array %i) (funcall 'bit %array %i))))
 
 (define-compiler-macro sbit (array i) `(bit ,array ,i))
 (defsetf bit %set-aref)

@@ -3,15 +3,15 @@
 
 (defun %by-item (function item sequence options)
   "Call FUNCTION, which takes a predicate, with one that matches ITEM as OPTIONS say."
-  (let ((others nil) (rest options))
-    (%while rest
-      (unless (%memq (car rest) '(:test :test-not))
-        (setq others (if (cdr rest) `(,@others ,(car rest) ,(cadr rest)) `(,@others ,(car rest)))))
-      (setq rest (cddr rest)))
-    (%apply function
-            (cons (%matcher item (car (%find-key options :test))
-                            (car (%find-key options :test-not)))
-                  (cons sequence others)))))
+  (%check-keys options '(t))
+  (apply function
+         (%matcher item (car (%find-key options :test)) (car (%find-key options :test-not)))
+         sequence
+         (%collecting (%while options
+                        (unless (%memq (car options) '(:test :test-not))
+                          (%collect (first options))
+                          (%collect (second options)))
+                        (setq options (cddr options))))))
 
 (defun %by-negation (function predicate sequence options)
   (%apply function (cons (lambda (item) (not (funcall predicate item))) (cons sequence options))))

@@ -33,7 +33,7 @@
 
 (defun schar (string index)
   "Return character number INDEX of a simple STRING."
-  (char string index))
+  (char (%check string simple-string-p simple-string) index))
 
 (define-compiler-macro char (string index)
   `(%let (%string %i) (,string ,index)

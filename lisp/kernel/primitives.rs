@@ -264,7 +264,9 @@ fn span(from: &Value, to: &Value) -> Option<Range<usize>> {
 
 /// Is this a string, or a vector with no header?
 fn is_simple(row: &Value) -> bool {
-    matches!(row, Str(_)) || matches!(row, Object(object) if get(&object.kind) == Nil)
+    let Object(object) = row else { return matches!(row, Str(_)) };
+    let kind = get(&object.kind);
+    kind == Nil || matches!(kind, Name(name) if name.name == "BIT")
 }
 
 #[inline]

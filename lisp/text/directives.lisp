@@ -38,6 +38,8 @@
 
 (defun %format-repeat (out directive colon at parameters)
   (let ((count (or (car parameters) 1)) (char (%directive-character directive)))
+    (when (or colon at)
+      (%format-error "~~~a takes no modifier" char))
     (when (and (eq char #\&) (> count 0))
       (%fresh-line out)
       (setq count (- count 1)))

@@ -13,7 +13,7 @@
 
 (defvar %*arguments* nil "The arguments that FORMAT has yet to use.")
 (defvar %*all-arguments* nil "All the arguments at this level, which ~* moves among.")
-(defvar %*later-rounds* nil "The lists that ~:{ has yet to use.")
+(defvar %*later-rounds* t "The lists that ~:{ has yet to use, or T outside it.")
 (defvar %*parsed* nil "Recent control strings, each with its parse.")
 
 (defun format (destination control &rest arguments)
@@ -101,6 +101,8 @@
       (%take in)
       (push (%parse-parameter in) parameters))
     (%while (%memq (%peek in) '(#\: #\@))
+      (when (if (eq (%peek in) #\:) colon at)
+        (%format-error "a modifier is repeated in ~s" (%stream-text in)))
       (if (eq (%take in) #\:) (setq colon t) (setq at t)))
     (let* ((char (char-upcase (or (%take in) (%format-error "~s ends in the middle of a directive"
                                                             (%stream-text in)))))
@@ -185,6 +187,8 @@
      ,@body))
 
 (defun %format-escape (out directive colon at parameters)
+  (when (and colon (eq %*later-rounds* t))
+    (%format-error "~~:^ is outside a ~~:{"))
   (let ((given (and parameters (remove nil parameters))))
     (when (cond ((not given) (not (if colon %*later-rounds* %*arguments*)))
                 ((not (cdr given)) (eq (car given) 0))
@@ -271,7 +275,7 @@
                                (push text segments))))
           (setq segments (reverse segments))
           (let* ((overflow (and (%directive-colon first-mark) (pop segments)))
-                 (text (%justify (or segments '("")) colon at width increment least pad))
+                 (text (if segments (%justify segments colon at width increment least pad) ""))
                  (parameters (mapcar #'%parameter-value (%directive-parameters first-mark))))
             (%directive ((spare 0) (line 72))
               (when (and overflow (> (+ (%column out) (%size text) spare) line))

@@ -47,12 +47,12 @@
       (%add out (%repeat overflow width))
       (%pad out text (or width 0) pad t)))
 
-(defmacro %with-float (width &body body)
+(defmacro %with-float (width left-p &body body)
   "Run BODY with NUMBER bound to the next argument as a float, if it is a real number."
   `(let ((number (%argument)))
      (if (or (floatp number) (and (realp number) (setq number (float number))))
          (progn ,@body)
-         (%pad out (%text-of number nil) (or ,width 0) #\Space nil))))
+         (%pad out (%text-of number nil) (or ,width 0) #\Space ,left-p))))
 
 (defun %plain-fixed-text (float places)
   "Return FLOAT to so many PLACES, if it is small and far enough from halfway for floats to tell."
@@ -69,7 +69,7 @@
 
 (defun %format-fixed (out directive colon at parameters)
   (%directive ((width nil) (places nil) (scale 0) (overflow nil) (pad #\Space))
-    (%with-float width
+    (%with-float width nil
       (let ((text (and (eq scale 0) (not at) (%plain-fixed-text number places))))
         (unless (and text (or (not width) (<= (%size text) width)))
           (let* ((sign (%sign-text number at)) (room (and width (- width (%size sign)))))
@@ -78,7 +78,7 @@
 
 (defun %format-money (out directive colon at parameters)
   (%directive ((places 2) (least 1) (width 0) (pad #\Space))
-    (%with-float width
+    (%with-float width t
       (multiple-value-bind (whole fraction) (%decimal-parts number places 0)
         (let ((sign (%sign-text number at))
               (text (%join (%repeat #\0 (- least (%size whole))) whole "."
@@ -93,7 +93,7 @@
 (defun %format-exponential (out directive colon at parameters)
   (%directive ((width nil) (digits nil) (exponent-digits 1) (scale 1) (overflow nil) (pad #\Space)
                (marker #\e))
-    (%with-float width
+    (%with-float width nil
       (labels ((text (exponent)
                  (let* ((sign (%sign-text number at))
                         (power (format nil "~a~:[+~;-~]~v,'0d" marker (< exponent 0) exponent-digits
