@@ -89,8 +89,7 @@
         (t (%product a b))))
 
 (%defprimitive / (a b)
-  (cond ((and (%fixnump a) (%fixnump b) (> b 0) (eq (mod a b) 0)) (%floor a b))
-        ((and (numberp a) (numberp b) (= b 0))
+  (cond ((and (numberp a) (numberp b) (= b 0))
          (%arithmetic-error (if (and (= a 0) (or (floatp a) (floatp b)))
                                 'floating-point-invalid-operation
                                 'division-by-zero)
@@ -150,10 +149,7 @@
 
 (defun %compare (a b operator)
   "Return -1, 0 or 1 as A is below, equal to or above B. The comparison is exact."
-  (cond ((and (floatp a) (floatp b)) (cond ((< a b) -1) ((< b a) 1) (t 0)))
-        ((and (floatp a) (%exact-as-float-p b)) (%compare a (%float b) operator))
-        ((and (floatp b) (%exact-as-float-p a)) (%compare (%float a) b operator))
-        ((and (%fixnump a) (%fixnump b)) (cond ((< a b) -1) ((< b a) 1) (t 0)))
+  (cond ((and (%fixnump a) (%fixnump b)) (cond ((< a b) -1) ((< b a) 1) (t 0)))
         ((not (realp a)) (%type-error a 'real operator))
         ((not (realp b)) (%type-error b 'real operator))
         ((and (integerp a) (integerp b)) (%big-compare a b))
@@ -161,19 +157,10 @@
              (%compare (* (numerator a) (denominator b)) (* (numerator b) (denominator a))
                        operator)))))
 
-(defmacro %exact-as-float-p (number)
-  `(%let (%n) (,number) (and (%fixnump %n) (< -9007199254740992 %n) (< %n 9007199254740992))))
-
-(defmacro %below-p (x y otherwise)
-  "Is X below Y? Floats and small integers need no more than the kernel's comparison of floats."
-  `(if (and (or (floatp a) (%exact-as-float-p a)) (or (floatp b) (%exact-as-float-p b)))
-       (< (%float ,x) (%float ,y))
-       ,otherwise))
-
-(%defprimitive < (a b) (%below-p a b (< (%compare a b '<) 0)))
-(%defprimitive > (a b) (%below-p b a (> (%compare a b '>) 0)))
-(%defprimitive <= (a b) (not (%below-p b a (> (%compare a b '<=) 0))))
-(%defprimitive >= (a b) (not (%below-p a b (< (%compare a b '>=) 0))))
+(%defprimitive < (a b) (< (%compare a b '<) 0))
+(%defprimitive > (a b) (> (%compare a b '>) 0))
+(%defprimitive <= (a b) (<= (%compare a b '<=) 0))
+(%defprimitive >= (a b) (>= (%compare a b '>=) 0))
 
 (%defprimitive = (a b)
   (cond ((or (complexp a) (complexp b))

@@ -146,31 +146,34 @@
         (setq result next)))
     result))
 
-(defun %chunk-size (radix)
-  "Return how many digits in RADIX fit one of ours."
-  (let ((count 0) (room %base))
-    (%while (> (setq room (%floor room radix)) 0)
-      (setq count (+ count 1)))
-    count))
+(defun %chunk-base (radix)
+  "Return the greatest power of RADIX that fits one of our digits."
+  (let ((power radix))
+    (%while (<= power (%floor %base radix))
+      (setq power (* power radix)))
+    power))
 
 (defun %small-digits (number radix width)
-  (let ((digits (if (eq radix 10) (%digits number) (%object t))))
-    (unless (eq radix 10)
-      (%while (progn (%push (digit-char (mod number radix) radix) digits)
-                     (> (setq number (%floor number radix)) 0)))
-      (setq digits (nreverse digits)))
-    (%add (%resize (%object t) (max 0 (- width (%size digits))) #\0) digits)))
+  "Return the digits of a fixnum that is not negative, with leading zeros to fill WIDTH."
+  (cond ((and (<= width 1) (eq radix 10)) (%digits number))
+        ((and (<= width 1) (< number radix)) (%make t (digit-char number radix)))
+        (t (%add (%small-digits (%floor number radix) radix (- width 1))
+                 (%small-digits (mod number radix) radix 1)))))
+
+;; Adding the base to a chunk puts a 1 before its leading zeros, so that they are printed.
+(defun %bignum-text (digits radix)
+  (let* ((base (%chunk-base radix))
+         (chunks (%rebase digits %base base))
+         (i (- (%size chunks) 1))
+         (text (%small-digits (%ref chunks i) radix 1)))
+    (%while (>= (setq i (- i 1)) 0)
+      (%add text (%from (%small-digits (+ base (%ref chunks i)) radix 1) 1)))
+    text))
 
 (defun %integer-text (integer radix)
   (cond ((and (%fixnump integer) (eq radix 10)) (%digits integer))
         ((< integer 0) (%join "-" (%integer-text (- 0 integer) radix)))
-        (t (let* ((width (%chunk-size radix))
-                  (chunks (%rebase (%magnitude integer) %base (expt radix width)))
-                  (text (%object t))
-                  (i (%size chunks)))
-             (%while (>= (setq i (- i 1)) 0)
-               (%add text (%small-digits (%ref chunks i) radix (if (eq (%size text) 0) 0 width))))
-             text))))
+        (t (%bignum-text (%magnitude integer) radix))))
 
 (defun %digits-value (text start end radix)
   "Return the integer that the digits of TEXT from START to END stand for."

@@ -13,7 +13,7 @@
         ((floatp number) number)
         ((%fixnump number) (%float number))
         ((not (rationalp number)) (%type-error number 'real))
-        ((and (%exact-as-float-p (numerator number)) (%exact-as-float-p (denominator number)))
+        ((< (max (abs (numerator number)) (denominator number)) 9007199254740992) ; both are exact
          (/ (%float (numerator number)) (%float (denominator number))))
         ((< number 0) (- (float (- number))))
         (t (%nearest-float (numerator number) (denominator number)))))
@@ -45,17 +45,9 @@
             (- (max field 1) 1075)
             (if (< bits 0) -1 1))))
 
-(defun %nearest-integer (float)
-  "Round a FLOAT from 0 to 2^52. Adding 2^52 leaves just that integer in the float's low bits."
-  (- (%id (+ float 4503599627370496)) (%id 4503599627370496.0)))
-
 (defun %float-to-integer (float)
   "Round FLOAT towards zero."
-  (cond ((< float 0.0) (- 0 (%float-to-integer (* -1 float))))
-        ((< float 1e15) (let ((nearest (%nearest-integer float)))
-                          (if (< float (%float nearest)) (- nearest 1) nearest)))
-        (t (multiple-value-bind (significand exponent) (integer-decode-float float)
-             (ash significand exponent)))))
+  (or (%whole-part float) (rational float)))
 
 (defun decode-float (float)
   "Return the significand of FLOAT between a half and one, its exponent of two, and its sign."

@@ -4,7 +4,9 @@
 (defconstant most-negative-fixnum -4611686018427387904 "The least fixnum, as in SBCL.")
 
 (%defprimitive %floor (a b)
-  (cond ((and (%fixnump a) (%fixnump b) (< b 0) (%fixnump (- 0 a)) (%fixnump (- 0 b)))
+  (cond ((and (floatp a) (eq b 1)) (let ((whole (%float-to-integer a)))
+                                     (if (< a whole) (- whole 1) whole)))
+        ((and (%fixnump a) (%fixnump b) (< b 0) (%fixnump (- 0 a)) (%fixnump (- 0 b)))
          (%floor (- 0 a) (- 0 b)))
         ((and (integerp a) (integerp b) (not (eq b 0))) (car (%big-floor a b)))
         ((%check-division a b 'floor))
@@ -24,20 +26,21 @@
         ((not (realp b)) (%type-error b 'real operator))
         ((= b 0) (%arithmetic-error 'division-by-zero operator a b))))
 
-(defun %truncate (a b)
+(defun %truncate (a b &rest operator)
   (cond ((and (%fixnump a) (%fixnump b) (>= a 0) (> b 0)) (%floor a b))
-        ((%check-division a b 'truncate))
+        ((and (floatp a) (eq b 1)) (%float-to-integer a))
+        ((%check-division a b (if operator (car operator) 'truncate)))
         ((or (floatp a) (floatp b)) (%float-to-integer (/ a b)))
         ((eq (< a 0) (< b 0)) (%floor (abs a) (abs b)))
         (t (- 0 (%floor (abs a) (abs b))))))
 
 (defun %ceiling (a b)
-  (%check-division a b 'ceiling)
+  (unless (and (floatp a) (eq b 1))
+    (%check-division a b 'ceiling))
   (- 0 (%floor (* -1 a) b)))
 
 (defun %round (a b)
-  (%check-division a b 'round)
-  (let* ((quotient (%truncate a b))
+  (let* ((quotient (%truncate a b 'round))
          (excess (- (* 2 (abs (- a (* quotient b)))) (abs b))))
     (cond ((or (< excess 0) (and (= excess 0) (evenp quotient))) quotient)
           ((eq (< a 0) (< b 0)) (+ quotient 1))
@@ -45,10 +48,11 @@
 
 (defun floor (number &optional (divisor 1))
   "Divide, rounding down. Return the quotient and the remainder."
-  (if (and (eq (%kind number) '%bignum) (integerp divisor) (not (eq divisor 0)))
-      (let ((parts (%big-floor number divisor)))
-        (values (car parts) (cdr parts)))
-      (values (%floor number divisor) (mod number divisor))))
+  (cond ((eq divisor 1) (%with-remainder (%floor number 1) number 1))
+        ((and (eq (%kind number) '%bignum) (integerp divisor) (not (eq divisor 0)))
+         (let ((parts (%big-floor number divisor)))
+           (values (car parts) (cdr parts))))
+        (t (values (%floor number divisor) (mod number divisor)))))
 
 (defun %with-remainder (quotient number divisor)
   (values quotient (- number (* quotient divisor))))
@@ -140,7 +144,7 @@
   "Return the greatest integer whose square is at most INTEGER."
   (%check-natural integer)
   (let ((root (if (< integer 4503599627370496)
-                  (%nearest-integer (%math 0 integer))
+                  (%whole-part (%math 0 integer))
                   (let ((half (%floor (integer-length integer) 4)))
                     (ash (+ (isqrt (ash integer (* -2 half))) 1) half)))))
     (%while (> (* root root) integer)
