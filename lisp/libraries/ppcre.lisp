@@ -98,19 +98,28 @@
 
 (defun ppcre:split (regex string &key (start 0) end limit with-registers-p omit-unmatched-p sharedp)
   "Return the parts of STRING between matches. Without a LIMIT, empty ones at the end are dropped."
-  (let ((from start) (parts nil) (cuts (- (or limit 0) 1)))
-    (%do-matches (regex string start end 64)
-      (cond ((eq cuts 0) (return))
-            ((eq (%match-end %match) from))
-            (t (push (%slice %text from (%match-start %match)) parts)
-               (when with-registers-p
-                 (let ((groups (%group-texts %match %text)))
-                   (setq parts (revappend (if omit-unmatched-p (remove nil groups) groups) parts))))
-               (setq from (%match-end %match) cuts (- cuts 1)))))
-    (push (subseq string from end) parts)
+  (let ((parts (if (and (not limit) (eq (%kind regex) t) (eq (%size regex) 1)
+                        (%scan-past "^$.|?*+()[\\" regex 0 1)) ; one plain character, as is usual
+                   (%with-subject (string start end)
+                     (nreverse (%split-at regex %text %start %end)))
+                   (%parts-backwards regex string start end (- (or limit 0) 1)
+                                     with-registers-p omit-unmatched-p))))
     (when (eq (or limit 0) 0)
       (loop while (and parts (eq (length (first parts)) 0)) do (pop parts)))
     (nreverse parts)))
+
+(defun %parts-backwards (regex string start end cuts with-registers-p omit-unmatched-p)
+  (let ((from start) (parts nil))
+    (%do-matches (regex string start end 64)
+      (when (eq cuts 0)
+        (return))
+      (unless (eq (%match-end %match) from)
+        (push (%slice %text from (%match-start %match)) parts)
+        (when with-registers-p
+          (let ((groups (%group-texts %match %text)))
+            (setq parts (revappend (if omit-unmatched-p (remove nil groups) groups) parts))))
+        (setq from (%match-end %match) cuts (- cuts 1))))
+    (cons (subseq string from end) parts)))
 
 ;;; Replacing
 

@@ -32,6 +32,7 @@ fn scanners_and_subjects() {
            (list (ppcre:scan (ppcre:create-scanner "a" :case-insensitive-mode t) "Aa") (ppcre:scan "a" "Aa")) => (0 1)
            (loop for i below 6000 count (ppcre:scan (format nil "^~d$" i) "5999")) => 1
            (ppcre:split "," (make-array 5 :element-type 'character :initial-contents "a,b,c" :fill-pointer 3)) => ("a" "b")
+           (list (ppcre:split "," ",a,,b,," :start 1) (ppcre:split "." "a.b") (ppcre:split "|" "a|b")) => (("a" "" "b") NIL ("a" "|" "b"))
            (ppcre:scan "a" "abc" :start 4) => ERROR: bounding indices
            (ppcre:scan "a" nil) => ERROR: STRING
            (nth-value 1 (ppcre:scan "(a|bc)*" (make-string 500000 :initial-element #\a))) => 500000"#,
