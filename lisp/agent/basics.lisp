@@ -36,7 +36,9 @@
   (dolist (key keys (if (or (eq value :null) (eq value :false)) nil value))
     (setf value (if (integerp key)
                     (and (simple-vector-p value) (< key (length value)) (svref value key))
-                    (and (consp value) (cdr (assoc key value :test #'equal)))))))
+                    (and (consp value)
+                         (loop for entry in value
+                               when (equal (car entry) key) return (cdr entry)))))))
 
 (defun %text-field (value &rest keys)
   (let ((text (apply #'%field value keys)))
@@ -44,7 +46,7 @@
 
 (defun %without (object &rest keys)
   (and (consp object)
-       (remove-if (lambda (entry) (member (car entry) keys :test #'equal)) object)))
+       (loop for entry in object unless (%one-of-p (car entry) keys) collect entry)))
 
 (defun %with-field (object key value)
   (acons key value (%without object key)))
@@ -60,7 +62,7 @@
   (list (cons "role" role) (cons "content" content)))
 
 (defun %role-p (role message)
-  (equal (%field message "role") role))
+  (string-equal (%trim-blanks (%text-field message "role")) role))
 
 (defun %content-text (message)
   "Return the text of MESSAGE, whose content may be a string or an array of parts."

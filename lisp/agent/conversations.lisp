@@ -44,12 +44,12 @@
 
 (defun %print-message (message out)
   (let ((text (%trim-blanks (%content-text message))))
-    (cond ((%role-p "user" message)
-           (format out "~%~@[[~a]~%~]~{> ~a~%~}" (%field message "date") (%lines text)))
+    (cond ((%role-p "system" message))
           ((%role-p "tool" message) (format out "    => ~a~%" (%one-line text 90)))
           ((%role-p "assistant" message)
            (format out "~:[~a~%~;~*~]~{  ⤷ ~a~%~}" (equal text "") text
-                   (mapcar (lambda (call) (%one-line (%call-form call) 90)) (%calls message)))))))
+                   (mapcar (lambda (call) (%one-line (%call-form call) 90)) (%calls message))))
+          (t (format out "~%~@[[~a]~%~]~{> ~a~%~}" (%field message "date") (%lines text))))))
 
 ;;; For TRANSCRIPT and SEARCH-TRANSCRIPT
 
