@@ -127,10 +127,16 @@ impl Matcher {
                 }
                 (":ZERO", [Int(slot), ..]) => self.set(*slot, 0)?,
                 (":SAVE", [Int(slot), ..]) => self.set(*slot, at)?,
-                (":SEEK", [Int(slot), Int(back), ..]) => {
-                    let goal = (self.get(*slot)? as usize).checked_sub(*back as usize);
-                    at = goal.unwrap_or(at);
-                    goal.is_some()
+                (":AT", [Int(slot), ..]) => self.get(*slot)? as usize == at,
+                // Go to a saved position, or to each in a range before it.
+                (":SEEK", [Int(slot), Int(least), Int(most), ..]) => {
+                    let saved = self.get(*slot)? as usize;
+                    let earliest = saved.saturating_sub(*most as usize);
+                    at = saved.saturating_sub(*least as usize);
+                    if at > earliest {
+                        self.offer(address, at - 1, earliest);
+                    }
+                    saved >= *least as usize
                 }
                 (":CAPTURE", [Int(group), Int(start), ..]) => {
                     self.set(*group, self.get(*start)? as usize)? && self.set(group + 1, at)?

@@ -11,7 +11,7 @@
 ;;;;
 ;;;; or a test, which takes up no text:
 ;;;;
-;;;;   (:look tree distance)              TREE matches, from DISTANCE characters back
+;;;;   (:look tree), (:behind tree)       TREE matches from here, or up to here
 ;;;;   (:not tree)                        TREE does not match
 ;;;;   (:captured number)                 a group has captured something
 ;;;;   (:edge ranges sides)               see %REGEX-ANCHOR
@@ -76,7 +76,7 @@ has a bit for each answer that it accepts: 1 for neither, 2 before only, 4 after
     (ecase name
       ((#\A #\^) `(:edge ,ranges ,(+ 1 4)))
       ((#\z #\$) `(:edge ,ranges ,(+ 1 2)))
-      (#\Z `(:look (:sequence (:repeat (:set ((10 . 10))) 0 1 t) ,(%regex-anchor #\z)) 0))
+      (#\Z `(:look (:sequence (:repeat (:set ((10 . 10))) 0 1 t) ,(%regex-anchor #\z))))
       (#\b `(:edge ,(%named-ranges #\w) ,(+ 2 4)))
       (#\B `(:edge ,(%named-ranges #\w) ,(+ 1 8))))))
 
@@ -243,15 +243,10 @@ has a bit for each answer that it accepts: 1 for neither, 2 before only, 4 after
 
 (defun %regex-look (in)
   "Read a look-ahead or a look-behind, if one follows the (? that has been read."
-  (flet ((behind ()
-           (let* ((tree (%regex-body in)) (width (%regex-width tree #'min)))
-             (if (= width (%regex-width tree #'max))
-                 `(:look ,tree ,width)
-                 (%regex-fault in "A look-behind of variable length is not supported")))))
-    (cond ((%eat in "=") `(:look ,(%regex-body in) 0))
-          ((%eat in "!") `(:not ,(%regex-body in)))
-          ((%eat in "<=") (behind))
-          ((%eat in "<!") `(:not ,(behind))))))
+  (cond ((%eat in "=") `(:look ,(%regex-body in)))
+        ((%eat in "!") `(:not ,(%regex-body in)))
+        ((%eat in "<=") `(:behind ,(%regex-body in)))
+        ((%eat in "<!") `(:not (:behind ,(%regex-body in))))))
 
 (defun %regex-conditional (in)
   (let* ((number (%regex-number in 10 9))

@@ -59,3 +59,13 @@ fn a_malformed_program_is_an_error() {
                         (handler-case (ppcre:scan scanner "abcbcd") (error () (incf refused))))))"#;
     assert_eq!(Agent::new().calls(&[form]), ["T"]);
 }
+
+/// CL-PPCRE refuses these, but the first release did not.
+#[test]
+fn a_look_behind_may_vary_in_length() {
+    check(
+        &Agent::new(),
+        r#"(ppcre:all-matches-as-strings "(?<=id: *|#)\\d+" "id:  1, 2, #3, id:4") => ("1" "3" "4")
+           (ppcre:all-matches-as-strings "(?<!a|bc)x." "ax1 bcx2 cx3") => ("x3")"#,
+    );
+}
