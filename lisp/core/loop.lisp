@@ -26,7 +26,7 @@
 
 (defmacro loop (&rest clauses)
   "Repeat forms for ever, or iterate as the clauses (FOR, COLLECT, WHILE and so on) say."
-  (if (%namep (car clauses))
+  (if (and clauses (not (consp (car clauses))))
       (let ((%*clauses* clauses) (%*variables* nil) (%*bindings* nil) (%*parallel* nil)
             (%*first-steps* nil) (%*next-steps* nil) (%*body* nil) (%*accumulators* nil)
             (%*loop-result* nil) (%*loop-name* nil))

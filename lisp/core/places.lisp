@@ -105,14 +105,11 @@ values and those of the first are returned; without one, the last gets those of 
   (and places (%shift places %scope nil)))
 
 (defun %step-form (operator place delta scope)
-  "DELTA is computed before the place is read, since it may change it."
-  (when (cdr delta)
-    (%malformed `(,operator ,place ,@delta)))
-  (%modify place scope
-           (lambda (old)
-             (cond ((not (consp (car delta))) `(,operator ,old ,(if delta (car delta) 1)))
-                   ((eq operator '+) `(+ ,@delta ,old))
-                   (t `(%let (%by) ,delta (- ,old %by)))))))
+  (cond ((cdr delta) (%malformed `(,operator ,place ,@delta)))
+        ((not (consp (car delta)))
+         (%modify place scope (lambda (old) `(,operator ,old ,(if delta (car delta) 1)))))
+        ((eq operator '+) (%modify place scope (lambda (old) `(+ ,@delta ,old))))
+        (t (%modify-with operator place delta scope))))
 
 (defmacro incf (place &rest delta)
   "Add DELTA, or one, to PLACE."
@@ -162,7 +159,12 @@ values and those of the first are returned; without one, the last gets those of 
   (let* ((rest (member '&rest parameters))
          (names (mapcar #'%first-atom (remove '&optional (ldiff parameters rest)))))
     `(%define-macro ,name (%place ,@parameters) ,doc
-       (%modify %place %scope (lambda (%old) (list* ',function %old ,@names ,(cadr rest)))))))
+       (%modify-with ',function %place (list* ,@names ,(cadr rest)) %scope))))
+
+(defun %modify-with (function place arguments scope)
+  "ARGUMENTS are computed before the place is read, since they may change it."
+  (let ((temps (%map (lambda (argument) (%temp)) arguments)))
+    (%modify place scope (lambda (old) `(%let ,temps ,arguments (,function ,old ,@temps))))))
 
 (defmacro defsetf (name updater &rest more)
   "Make calls of NAME places: by naming an updater, or with (parameters) (new) body."
@@ -235,9 +237,9 @@ values and those of the first are returned; without one, the last gets those of 
             `(values ,@(mapcar #'fifth parts)))))
 
 (define-setf-expander apply (function &rest arguments)
-  (let ((new (%temp)))
-    (%call-expansion `(apply ,function ,@arguments) (list new)
-                     (lambda (temps)
-                       (if (member (cadr function) '(aref bit sbit))
-                           `(%apply #'%set-aref (append (list* ,@(cdr temps)) (list ,new)))
-                           `(apply #'(setf ,(cadr function)) ,new ,@(cdr temps)))))))
+  (let ((new (%temp)) (temps (mapcar (lambda (argument) (%temp)) arguments)))
+    (values temps arguments (list new)
+            (if (member (cadr function) '(aref bit sbit))
+                `(%apply #'%set-aref (append (list* ,@temps) (list ,new)))
+                `(apply #'(setf ,(cadr function)) ,new ,@temps))
+            `(apply ,function ,@temps))))

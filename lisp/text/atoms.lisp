@@ -25,6 +25,9 @@
                 (%make t character))))
 
 (defun %print-rational (number out)
+  (unless (and (integerp *print-base*) (<= 2 *print-base* 36))
+    (let ((base *print-base*) (*print-base* 10))
+      (%type-error base '(integer 2 36))))
   (let ((decimal-p (and (eq *print-base* 10) (integerp number))))
     (when (and *print-radix* (not decimal-p))
       (%add out (case *print-base*

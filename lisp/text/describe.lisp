@@ -37,23 +37,37 @@
                              (%library-definitions))))
     (and definition (fourth (%read (%from (%library) (third definition)))))))
 
+(defvar %*documentation* (make-hash-table :test 'eq) "What SETF has given functions and methods.")
+
 (defun documentation (object type)
-  "Return the docstring of OBJECT, a function or a name, as a FUNCTION, VARIABLE or TYPE."
-  (cond ((functionp object)
-         (let ((self (car (%parameters object))))
-           (if (%generic-p object)
-               (documentation (%function-name object) 'function)
-               (and (consp self) (third self)))))
-        ((packagep object) (%package-documentation object))
+  "Return the docstring of OBJECT, or if it is a name, of its FUNCTION, VARIABLE or TYPE."
+  (cond ((packagep object) (%package-documentation object))
         ((%class-p object) (documentation (class-name object) 'type))
+        ((typep object '(or function method))
+         (values (gethash object %*documentation* (%own-documentation object))))
+        ((and (eq type 'function) (fboundp object)) (documentation (%definition object) t))
         ((%note (%function-symbol object) type))
-        ((eq type 'function)
-         (and (fboundp object) (not (%generic-p (fboundp object)))
-              (documentation (fboundp object) t)))
         ((eq type 'type) (%note object 'structure))
         ((and (eq type 'variable) (%locked-p object)) (%variable-doc object))))
 
-(defsetf documentation (name type) (new) `(%set-note (%function-symbol ,name) ,type ,new))
+(defun %definition (name)
+  (let ((symbol (%function-symbol name)))
+    (or (%symbol-function symbol) (%symbol-expander symbol))))
+
+(defun %own-documentation (object)
+  (cond ((not (functionp object)) (%own-documentation (%method-function object)))
+        ((%generic-p object) (%note (%function-symbol (%function-name object)) 'function))
+        ((consp (car (%parameters object))) (third (car (%parameters object))))))
+
+(defsetf documentation %set-documentation)
+
+(defun %set-documentation (object type text)
+  (cond ((packagep object) (setf (%package-documentation object) text))
+        ((%class-p object) (%set-note (class-name object) 'type text))
+        ((typep object '(or function method)) (setf (gethash object %*documentation*) text))
+        ((and (eq type 'function) (fboundp object))
+         (%set-documentation (%definition object) t text))
+        (t (%set-note (%function-symbol object) type text))))
 
 (defun describe (object &optional stream)
   "Print what is known about OBJECT."

@@ -17,6 +17,7 @@
 (defvar *print-pprint-dispatch* nil "Has no effect.")
 (defvar %*depth* 0 "How deep the instance that PRINT-OBJECT is printing lies.")
 (defvar %*shared* nil "While labelling, a table of the objects met: T if once, or else a label.")
+(defvar %*searching* nil "Is this the first pass, which only fills that table?")
 
 (defun %print-object (object out escape)
   (let ((*print-escape* escape))
@@ -49,19 +50,16 @@
         out)))
 
 (defun %print (object out depth)
-  (cond ((and *print-level* (>= depth *print-level*) (%has-level-p object)) (%push #\# out))
-        ((and %*shared* (%print-label object out)))
-        ((not (or (consp object) (%nests-p object))) (%print-atom object out))
+  (cond ((and %*shared* (%print-label object out)))
+        ((not (or (consp object) (%nests-p object))) (unless %*searching* (%print-atom object out)))
         ((and (eq depth 300) (not %*shared*) (%circular-p object)) (%throw '%circular t))
-        ((consp object) (%print-list object out depth))
+        ((consp object) (if (%too-deep-p depth) (%push #\# out) (%print-list object out depth)))
         ((or (stringp object) (bit-vector-p object)) (%print-atom (%simple object) out))
         ((arrayp object) (%print-array object out depth))
         (t (%print-instance object out depth))))
 
-(defun %has-level-p (object)
-  (or (consp object)
-      (%structure-p object)
-      (and *print-array* (vectorp object) (not (stringp object)) (not (bit-vector-p object)))))
+(defun %too-deep-p (depth)
+  (and *print-level* (>= depth *print-level*)))
 
 (defun %print-list (list out depth)
   (let ((prefix (and (consp (cdr list)) (not (cdr (cdr list))) (%abbreviation (car list))))
@@ -77,7 +75,7 @@
               (setq milestone list))
             (when (setq list (cdr list))
               (%push #\Space out)
-              (cond ((or (not (consp list)) (and %*shared* (%labelled-p list)))
+              (cond ((or (not (consp list)) (and %*shared* (%shared-p list)))
                      (%print list (%add out ". ") (+ depth 1))
                      (setq list nil))
                     ((and (eq list milestone) (not *print-length*)) (%throw '%circular t)))))
@@ -95,7 +93,7 @@
   (let ((dimensions (if (vectorp array) (list (length array)) (array-dimensions array))))
     (labels ((row (dimensions index depth)
                (cond ((not dimensions) (%print (row-major-aref array index) out depth))
-                     ((and *print-level* (>= depth *print-level*)) (%push #\# out))
+                     ((%too-deep-p depth) (%push #\# out))
                      (t (%push #\( out)
                         (dotimes (i (car dimensions))
                           (when (> i 0)
@@ -106,6 +104,7 @@
                         (%push #\) out)))))
       (cond ((or (not *print-array*) (and *print-readably* (some #'plusp (member 0 dimensions))))
              (%print-by-type array out))
+            ((and (vectorp array) (%too-deep-p depth)) (%push #\# out))
             (t (%add out (if (vectorp array) "#" (%join "#" (%digits (array-rank array)) "A")))
                (row dimensions 0 depth))))))
 
@@ -133,27 +132,30 @@
                  (setq work (%append (%parts object) (list* '%leave object work))))))))))
 
 (defun %print-labelled (root out)
-  (let ((%*shared* (make-hash-table :test 'eq)) (work (list root)))
-    (%while work
-      (let ((object (pop work)))
-        (cond ((not (or (consp object) (arrayp object) (%instance-p object)
-                        (and (%namep object) (not (symbol-package object))))))
-              ((gethash object %*shared*) (setf (gethash object %*shared*) 0))
-              (t (setf (gethash object %*shared*) t)
-                 (setq work (%append (%parts object) work))))))
+  "Print twice, since only printing shows which parts PRINT-OBJECT and the limits let through."
+  (let ((%*shared* (make-hash-table :test 'eq)))
+    (let ((%*searching* t))
+      (%print root (%object t) %*depth*))
     (%print root out %*depth*)))
 
-(defun %labelled-p (object)
-  (integerp (gethash object %*shared*)))
+(defun %shared-p (object)
+  "In the first pass, has OBJECT been met before? In the second, does it need a label?"
+  (let ((mark (gethash object %*shared*)))
+    (cond ((not %*searching*) (integerp mark))
+          ((or (consp object) (arrayp object) (%instance-p object)
+               (and (%namep object) (not (symbol-package object))))
+           (setf (gethash object %*shared*) (if mark 0 t))
+           mark))))
 
 (defun %print-label (object out)
   "Print #n= before a shared OBJECT's first appearance. For a later one, print #n# and be true."
-  (when (%labelled-p object)
-    (let ((first-p (eq (gethash object %*shared*) 0)))
-      (when first-p
-        (setf (gethash object %*shared*) (incf (gethash '%count %*shared* 0))))
-      (%add out (%join "#" (%digits (gethash object %*shared*)) (if first-p "=" "#")))
-      (not first-p))))
+  (and (%shared-p object)
+       (or %*searching*
+           (let ((first-p (eq (gethash object %*shared*) 0)))
+             (when first-p
+               (setf (gethash object %*shared*) (incf (gethash '%count %*shared* 0))))
+             (%add out (%join "#" (%digits (gethash object %*shared*)) (if first-p "=" "#")))
+             (not first-p)))))
 
 ;;; What cannot be read back
 
@@ -188,7 +190,8 @@
       (%print-instance-plainly object out depth)))
 
 (defun %print-instance-plainly (object out depth)
-  (cond ((%structure-p object)
+  (cond ((and (%structure-p object) (%too-deep-p depth) (%slot-names object)) (%push #\# out))
+        ((%structure-p object)
          (%print-object (type-of object) (%add out "#S(") t)
          (loop for name in (%slot-names object)
                for count from 0

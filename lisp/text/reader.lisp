@@ -37,7 +37,7 @@
   "Read an object. RECURSIVE-P says that it is part of another, whose labels it shares."
   (let* ((in (%input stream))
          (object (if recursive-p (%read-next in nil) (let ((%*labels* nil)) (%read-next in nil)))))
-    (cond ((eq object %end-mark) (%at-end in eof-error-p eof-value))
+    (cond ((eq object %end-mark) (%at-end in (or eof-error-p recursive-p) eof-value))
           (*read-suppress* nil)
           (t (%object-only in object)))))
 
@@ -100,6 +100,7 @@
   (let ((tail (%read-items in #\))))
     (unless (and items tail (not (cdr tail)))
       (%reader-error in "a dot must come just before the last object of a list"))
+    (%refuse-splice in (car tail) "a dot")
     (unread-char #\) in)
     (car tail)))
 
@@ -124,9 +125,12 @@
 
 (defun %read-backquote (in char)
   (let* ((%*backquotes* (+ %*backquotes* 1)) (template (%read-object in)))
-    (when (and (consp template) (eq (car template) '%splice) (not *read-suppress*))
-      (%reader-error in ",@ cannot come just after a backquote"))
+    (%refuse-splice in template "a backquote")
     (list '%quasi template)))
+
+(defun %refuse-splice (in object place)
+  (when (and (consp object) (eq (car object) '%splice) (not *read-suppress*))
+    (%reader-error in ",@ cannot come just after ~a" place)))
 
 (defun %read-comma (in char)
   (let ((%*backquotes* (- %*backquotes* 1)))
