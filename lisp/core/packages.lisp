@@ -169,9 +169,7 @@
 ;; PARSE-CSV, *INPUT* and the like are at hand in every package. Each package has a symbol of its
 ;; own for them, so that one which defines the name anew disturbs no other.
 (defun %agent-symbol (name)
-  "Return the symbol called NAME that the library defines in COMMON-LISP-USER, or NIL."
-  (let ((symbol (%interned (%plain-key name))))
-    (and symbol (not (%standard-p name)) symbol)))
+  (and (%one-of-p name %agent-names) (%interned name)))
 
 (defun %lend (symbol borrower)
   "Give BORROWER the meanings of SYMBOL."
@@ -191,13 +189,13 @@
   (loop for presence being the hash-values of (%package-table package) collect presence))
 
 (defun %present-symbols (package)
-  (cond ((eq package %standard-package)
-         (dolist (name (%split %*standard-names* '(#\Space #\Newline) t))
-           (%presence name package)))
-        ((%package-prefix package)
-         (dolist (symbol (%all-symbols))
-           (when (equal (%key-prefix (%name symbol)) (%package-prefix package))
-             (find-symbol (symbol-name symbol) package)))))
+  (when (eq package %standard-package)
+    (dolist (name (%split %more-standard-names '(#\Space #\Newline) t))
+      (%presence name package)))
+  (when (%package-prefix package)
+    (dolist (symbol (%all-symbols))
+      (when (equal (%key-prefix (%name symbol)) (%package-prefix package))
+        (find-symbol (symbol-name symbol) package))))
   (mapcar (lambda (presence) (%presence-symbol presence)) (%presences package)))
 
 (defun %package-symbols (designator &rest statuses)

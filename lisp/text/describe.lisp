@@ -1,16 +1,5 @@
 ;;;; Looking around: what is defined, and what it is for.
 
-(defun %library-definitions ()
-  "Return (symbol definer start) for each of the library's public definitions."
-  (let ((text (%library)) (start 0) (opening (%join %newline "(def")))
-    (%collecting
-      (%while (setq start (%search opening text (+ start 1)))
-        (let* ((space (%search " " text start))
-               (end (min (%search " " text (+ space 1)) (%search %newline text space))))
-          (unless (eq (%ref text (+ space 1)) #\%)
-            (%collect (list (%intern (%case (%slice text (+ space 1) end) t))
-                            (%slice text (+ start 2) space) start))))))))
-
 (defun apropos-list (part &optional package)
   "Return the symbols whose names contain PART: those in PACKAGE, or else all that have a meaning."
   (sort (loop with wanted = (string-upcase part)
@@ -30,12 +19,11 @@
     (format t "~&~s~:[~; (bound)~]~:[~; (fbound)~]~%" symbol (boundp symbol) (fboundp symbol))))
 
 (defun %variable-doc (symbol)
-  (let ((definition (find-if (lambda (entry)
-                               (and (eq (first entry) symbol)
-                                    (member (second entry) '("defvar" "defconstant")
-                                            :test #'equal)))
-                             (%library-definitions))))
-    (and definition (fourth (%read (%from (%library) (third definition)))))))
+  "The library keeps no docstrings for its variables, so read the definition again."
+  (loop with text = (%library)
+        for opening in '("~%(defvar ~(~a~)" "~%(defconstant ~(~a~) " "~%(defconstant ~(~a~)~%")
+        for start = (%search (format nil opening (%name symbol)) text 0)
+        when start return (fourth (%read (%from text start)))))
 
 (defvar %*documentation* (make-hash-table :test 'eq) "What SETF has given functions and methods.")
 
@@ -45,17 +33,13 @@
         ((%class-p object) (documentation (class-name object) 'type))
         ((typep object '(or function method))
          (values (gethash object %*documentation* (%own-documentation object))))
-        ((and (eq type 'function) (fboundp object)) (documentation (%definition object) t))
+        ((and (eq type 'function) (fboundp object)) (documentation (fboundp object) t))
         ((%note (%function-symbol object) type))
         ((eq type 'type) (%note object 'structure))
         ((and (eq type 'variable) (%locked-p object)) (%variable-doc object))))
 
-(defun %definition (name)
-  (let ((symbol (%function-symbol name)))
-    (or (%symbol-function symbol) (%symbol-expander symbol))))
-
 (defun %own-documentation (object)
-  (cond ((not (functionp object)) (%own-documentation (%method-function object)))
+  (cond ((not (functionp object)) nil)
         ((%generic-p object) (%note (%function-symbol (%function-name object)) 'function))
         ((consp (car (%parameters object))) (third (car (%parameters object))))))
 
@@ -65,8 +49,7 @@
   (cond ((packagep object) (setf (%package-documentation object) text))
         ((%class-p object) (%set-note (class-name object) 'type text))
         ((typep object '(or function method)) (setf (gethash object %*documentation*) text))
-        ((and (eq type 'function) (fboundp object))
-         (%set-documentation (%definition object) t text))
+        ((and (eq type 'function) (fboundp object)) (%set-documentation (fboundp object) t text))
         (t (%set-note (%function-symbol object) type text))))
 
 (defun describe (object &optional stream)
