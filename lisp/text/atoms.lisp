@@ -39,11 +39,11 @@
 
 (defun %needs-bars-p (name)
   "Would the reader take NAME for something else?"
-  (let ((size (%size name)) (mode (%readtable-case (%printing-readtable))))
+  (let* ((size (%size name)) (readtable (%printing-readtable)) (mode (%readtable-case readtable)))
     (or (not (%scan-past "." name 0 size))
-        (%scan (%readtable-stops (%printing-readtable)) name 0 size)
+        (%scan (%readtable-stops readtable) name 0 size)
         (%scan ":#" name 0 size)
-        (%syntax (%ref name 0) (%printing-readtable))
+        (%syntax (%ref name 0) readtable)
         (not (or (eq mode :invert) (%same-items-p name (%in-case name mode))))
         (and (or (%scan "0123456789+-.^_" name 0 1) (> *print-base* 10))
              (%potential-number-p name (if (%search "." name 0) 10 (max *print-base* 10)))))))
@@ -63,15 +63,15 @@
 
 (defun %print-symbol (symbol out)
   (let ((name (symbol-name symbol)))
-    (when (and *print-escape* (or (keywordp symbol)
-                                  (not (%presence-of-p symbol (%accessible name *package*)))))
-      (%print-qualifier symbol name out))
+    (cond ((not *print-escape*))
+          ((keywordp symbol) (%push #\: out))
+          ((not (%presence-of-p symbol (%accessible name *package*)))
+           (%print-qualifier symbol name out)))
     (%print-name name out)))
 
 (defun %print-qualifier (symbol name out)
   (let ((home (symbol-package symbol)))
     (cond ((not home) (when *print-gensym* (%add out "#:")))
-          ((eq home %keyword-package) (%add out ":"))
           ;; One of the library's own variables, which reading its name would find.
           ((and (eq home *package*) (not (%accessible name home))))
           (t (%print-name (package-name home) out)

@@ -21,7 +21,7 @@
 (defun %variable-doc (symbol)
   "The library keeps no docstrings for its variables, so read the definition again."
   (loop with text = (%library)
-        for opening in '("~%(defvar ~(~a~)" "~%(defconstant ~(~a~) " "~%(defconstant ~(~a~)~%")
+        for opening in '("~%(defvar ~(~a~) " "~%(defconstant ~(~a~) " "~%(defconstant ~(~a~)~%")
         for start = (%search (format nil opening (%name symbol)) text 0)
         when start return (fourth (%read (%from text start)))))
 
@@ -36,7 +36,7 @@
         ((and (eq type 'function) (fboundp object)) (documentation (fboundp object) t))
         ((%note (%function-symbol object) type))
         ((eq type 'type) (%note object 'structure))
-        ((and (eq type 'variable) (%locked-p object)) (%variable-doc object))))
+        ((eq type 'variable) (%variable-doc object))))
 
 (defun %own-documentation (object)
   (cond ((not (functionp object)) nil)

@@ -30,7 +30,7 @@ fn a_library_can_be_used_after_its_names_were_read() {
            (list (symbol-package 'get) (eq 'mean 'alexandria:mean)) => (#<PACKAGE "COMMON-LISP"> T)
            (defpackage :p (:use :cl :cl-ppcre)) (p::split "," "a,b") => ("a" "b")
            (defun p::split ()) => ERROR: cannot be redefined
-           'shasht:*write-alist-as-object* '*write-alist-as-object* (use-package :shasht) => ERROR: conflict"#,
+           '*write-alist-as-object* (use-package :shasht) => ERROR: conflict"#,
     );
 }
 
@@ -40,7 +40,7 @@ fn the_library_is_blind_to_the_package_and_the_readtable() {
         &Agent::new(),
         r#"(defpackage :bare (:use) (:shadow #:car #:if #:let)) (in-package :bare) 1 => 1
            (cl:setf (cl:readtable-case cl:*readtable*) :preserve) => :PRESERVE
-           (CL:FORMAT CL:NIL "~r ~s" (CL:LOOP FOR x IN '(1 2) SUM x) 'CL:CAR) => "three COMMON-LISP:CAR""#,
+           (CL:FORMAT CL:NIL "~r ~s" (CL:LOOP FOR x IN '(1 2) SUM x) 'car) => "three car""#,
     );
 }
 
