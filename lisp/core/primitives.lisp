@@ -110,7 +110,7 @@
 
 (%defprimitive %scan (set text from to) (%bad-span text from to))       ; for one in SET
 (%defprimitive %scan-past (set text from to) (%bad-span text from to))  ; for one that is not
-(%defprimitive %split-at (set text start end) (%bad-span text start end))
+(%defprimitive %split-at (set text start end) (%too-large (%bounds text start end)))
 (%defprimitive %mismatch (a b))             ; how many characters they start with in common
 (%defprimitive %text-order (a b))           ; -1, 0 or 1
 (%defprimitive %parse-fixnum (text))        ; NIL unless it is all digits, after any sign

@@ -1,7 +1,88 @@
-//! The loops over lists and hash tables that the library would spend most of its time in.
+//! The work on vectors, lists and hash tables that the library would spend most of its time in.
 
 use crate::*;
 use std::cmp::Ordering;
+use std::ops::Range;
+
+// --- Rows: objects and strings alike ---
+
+/// Is this a string, or a vector with no header?
+pub fn is_simple(row: &Value) -> bool {
+    let Object(object) = row else { return matches!(row, Str(_)) };
+    let kind = get(&object.kind);
+    kind == Nil || matches!(kind, Name(name) if name.name == "BIT")
+}
+
+#[inline]
+pub fn size(row: &Value) -> Option<usize> {
+    match row {
+        Object(object) => Some(object.items.borrow().len()),
+        Str(string) => Some(string.borrow().size()),
+        _ => None,
+    }
+}
+
+#[inline]
+pub fn item(row: &Value, i: usize) -> Option<Value> {
+    match row {
+        Object(object) => object.items.borrow().get(i).cloned(),
+        Str(string) => Some(Char(string.borrow().get(i)?.into())),
+        _ => None,
+    }
+}
+
+pub fn store(row: &Value, i: usize, new: &Value) -> Option<Value> {
+    match (row, new) {
+        (Object(object), _) => *object.items.try_borrow_mut().ok()?.get_mut(i)? = new.clone(),
+        (Str(string), Char(code)) => string.edit(|codes| codes.set(i, *code as u32))??,
+        _ => return None,
+    }
+    Some(new.clone())
+}
+
+/// May `row` grow to `new_size`? Going a little over the limit is left for the next check to find.
+fn has_room(row: &Value, new_size: usize) -> Option<()> {
+    let (width, most) = if let Str(_) = row { (1, 8 * MOST_ITEMS) } else { (8, MOST_ITEMS) };
+    let more = new_size.saturating_sub(size(row)?);
+    (new_size < most && ((more * width) as isize <= HEAP_LEFT.get() || is_trusted())).then_some(())
+}
+
+pub fn resize(row: &Value, new_size: usize, fill: &Value) -> Option<Value> {
+    has_room(row, new_size)?;
+    match (row, fill) {
+        (Object(object), _) => object.edit(|items| items.resize(new_size, fill.clone())),
+        (Str(string), _) if matches!(fill, Char(_)) || new_size <= size(row)? => {
+            string.edit(|codes| codes.resize(new_size, id(fill) as u32))
+        }
+        _ => None,
+    }?;
+    Some(row.clone())
+}
+
+pub fn slice(row: &Value, span: Range<usize>) -> Option<Value> {
+    Some(match row {
+        Object(whole) => object(get(&whole.kind), whole.items.borrow().get(span)?.to_vec()),
+        Str(whole) => each_width!(whole.borrow().codes(), codes => from_codes(codes.get(span)?)),
+        _ => return None,
+    })
+}
+
+pub fn extend(row: &Value, source: &Value, span: Range<usize>) -> Option<Value> {
+    has_room(row, size(row)?.checked_add(span.len())?)?;
+    match (row, source) {
+        (Object(row), Object(source)) => {
+            let source = source.items.borrow();
+            source.get(span).and_then(|more| row.edit(|items| items.extend_from_slice(more)))
+        }
+        (Str(row), Str(source)) => each_width!(source.borrow().codes(), codes => {
+            codes.get(span).and_then(|more| row.edit(|storage| storage.append(more.iter().map(wide))))
+        }),
+        _ => None,
+    }?;
+    Some(row.clone())
+}
+
+// --- Lists ---
 
 /// Walks a proper list until `stop` is true of an index and its element, and returns that index and
 /// the rest of the list.
@@ -53,6 +134,8 @@ pub fn sort(items: &Value, keys: &Value, descending: bool) -> Option<Value> {
     });
     Some(rows.into_iter().rfold(Nil, |rest, (_, item)| Cons(pair(item, rest))))
 }
+
+// --- Sameness and hash tables ---
 
 /// The tests of sameness, from the strictest. `lisp/data/tables.lisp` numbers them alike.
 const TESTS: [&str; 4] = ["EQ", "EQL", "EQUAL", "EQUALP"];

@@ -9,21 +9,22 @@ pub enum Node {
     Constant(Value),
     /// A variable, this far below the top of the stack.
     Local(usize),
-    /// A special form or a primitive: the function that runs it, its name and its parts.
+    /// A special form or a primitive: what runs it (`perform`, or a primitive), its name and parts.
     Form(Runner, Rc<Symbol>, Box<[Node]>),
 }
 
 pub type Stack = Vec<Value>;
 pub type Runner = fn(&Symbol, &[Node], &mut Stack) -> Outcome;
 
-/// What all the closures of one `%lambda` share.
+/// What all the closures of one `%lambda` share. A closure is this, and the variables of outer
+/// functions that it uses, which it is said to capture.
 pub struct Code {
     /// The first names the function itself.
     pub parameters: Vec<Value>,
     pub required: usize,
     pub takes_rest: bool,
     pub body: Node,
-    /// The depth of each variable to capture.
+    /// How deep each variable to capture lies in the stack, at the moment a closure is made.
     pub captures: Vec<usize>,
     /// The name of each, for saving a closure as source.
     pub captured_names: Vec<Value>,
@@ -43,7 +44,8 @@ pub fn eval(form: &Value, author: Author) -> Outcome {
 }
 
 /// `scope` lists the variables in sight, for macros. `frame` names each slot that this function
-/// will have on the stack. Any form but the kernel's own goes to `%expand`, in `boot.lisp`.
+/// will have on the stack. `one_value` says that any further values would go unused. A form that
+/// is not known here, be it a macro or a call, is rewritten by `%expand` in `boot.lisp`.
 pub fn analyse(form: &Value, scope: &Value, frame: &mut Stack, one_value: bool) -> Outcome<Node> {
     check_limits()?;
     match form {
@@ -62,7 +64,7 @@ pub fn analyse(form: &Value, scope: &Value, frame: &mut Stack, one_value: bool) 
     analyse(&expansion, scope, frame, one_value)
 }
 
-/// Analyses a special form or a call of a primitive, and declines anything else.
+/// Analyses a special form (`perform` shows their shapes) or a primitive, and declines the rest.
 pub fn analyse_known(
     head: &Rc<Symbol>,
     args: &[Value],
@@ -90,9 +92,9 @@ pub fn analyse_known(
             parts
         }
         ("%LAMBDA", [names, Int(required), rest, body]) if let Some(names) = elements(names) => {
-            let mut inner = names.clone();
-            let body = analyse(body, &prepend(&names, scope.clone()), &mut inner, false)?;
-            let outer_names = &inner[..inner.len() - names.len()]; // added by `locate`
+            let mut own_frame = names.clone();
+            let body = analyse(body, &prepend(&names, scope.clone()), &mut own_frame, false)?;
+            let outer_names = &own_frame[..own_frame.len() - names.len()]; // added by `locate`
             let code = Code {
                 captures: outer_names.iter().map(|name| locate(name, frame)).collect(),
                 captured_names: outer_names.to_vec(),
@@ -120,16 +122,13 @@ pub fn analyse_pushed(forms: &[Value], scope: &Value, frame: &mut Stack) -> Outc
     Ok(nodes)
 }
 
-/// A name such as `+` is also a macro, which rewrites `(+ a b c)` into calls with two arguments.
-pub fn is_primitive_call(head: &Symbol, args: &[Value]) -> bool {
-    get(&head.slots[PRIMITIVE]) != Nil && (args.len() == 2 || get(&head.slots[MACRO]) == Nil)
-}
-
 pub fn is_local(name: &Value, scope: &Value) -> bool {
     matches!(member(name, scope), Some(Cons(_)))
 }
 
-/// Returns a variable's depth. One from an outer function is added at the bottom, to be captured.
+/// Returns a variable's depth. One that is in sight but not in this frame belongs to an outer
+/// function, and is added at the bottom: in `(lambda (x) (+ x n))` the frame is `[n, self, x]`.
+/// `%lambda` captures `n` when it makes the closure, and `build_frame` puts it there at each call.
 pub fn locate(name: &Value, frame: &mut Stack) -> usize {
     if !frame.contains(name) {
         frame.insert(0, name.clone());
@@ -163,6 +162,7 @@ pub fn value(node: &Node, stack: &mut Stack) -> Outcome {
     Ok(if let Boxed(values) = result { get(&values.car) } else { result })
 }
 
+/// Runs a special form. `%let` leaves its variables on the stack, for `finish` to clear away.
 #[inline(always)]
 pub fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
     let top = stack.len();
@@ -187,10 +187,10 @@ pub fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> 
             Ok(TailCall(top))
         }
         // (%lambda (self name...) required rest-p body)
-        ("%LAMBDA", [Node::Constant(Closure(bare))]) => {
-            let captures = bare.code.captures.iter();
+        ("%LAMBDA", [Node::Constant(Closure(template))]) => {
+            let captures = template.code.captures.iter();
             let captured = captures.map(|depth| share(&mut stack[top - 1 - depth])).collect();
-            Ok(closure(bare.code.clone(), captured))
+            Ok(closure(template.code.clone(), captured))
         }
         // (setq name value)
         ("SETQ", [Node::Local(depth), new]) => {
@@ -213,14 +213,14 @@ pub fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> 
         },
         // (%throw tag form)
         ("%THROW", [tag, form]) => throw(value(tag, stack)?, all_values(form, stack)?),
-        // (%block tag form)
+        // (%block tag form), which catches what is thrown to its tag
         ("%BLOCK", [tag, body]) => {
             let tag = value(tag, stack)?;
             let outcome = step(body, stack);
             let caught = outcome.is_err() && THROW.with_borrow(|(thrown, _)| *thrown == tag);
             if caught { Ok(take_thrown_value()) } else { outcome }
         }
-        // (%protect form cleanup)
+        // (%protect form cleanup), which cleans up even after a throw
         ("%PROTECT", [body, cleanup]) => {
             let outcome = all_values(body, stack);
             let interrupted = THROW.replace((Nil, Nil));
@@ -285,20 +285,15 @@ pub fn build_frame(function: &Function, base: usize, stack: &mut Stack) -> bool 
     if given <= *required || (given > parameters.len() && !takes_rest) {
         return false;
     }
-    if given < parameters.len() || *takes_rest || !function.captured.is_empty() {
+    if given < parameters.len() || *takes_rest {
         let end = base + parameters.len() - *takes_rest as usize;
         let rest = takes_rest.then(|| list(stack.get(end..).unwrap_or(&[])));
-        stack.resize_with(end, || Unbound);
+        stack.resize_with(end, || Unbound); // marks the optional arguments that are missing
         stack.extend(rest);
+    }
+    if !function.captured.is_empty() {
         stack.extend_from_slice(&function.captured);
         stack[base..].rotate_right(function.captured.len());
     }
     true
-}
-
-pub fn call(function: Value, args: &[Value]) -> Outcome {
-    let mut stack = Vec::with_capacity(32);
-    stack.push(function);
-    stack.extend_from_slice(args);
-    finish(TailCall(0), 0, &mut stack)
 }

@@ -116,7 +116,9 @@ table! { rare, operate:
     };
 
     // Objects and strings alike
-    "%LIST-TO-OBJECT" [kind, items] if *kind != True => object(kind.clone(), elements(items)?);
+    "%LIST-TO-OBJECT" [kind, items] if *kind != True => {
+        object(kind.clone(), elements(items)?.into_boxed_slice().into()) // with no spare room
+    };
     "%BOUNDS" [row, Int(start @ 0..), end @ (Nil | Int(_))] if is_simple(row) => {
         let size = size(row)? as i64;
         let end = if *end == Nil { size } else { id(end) };
@@ -167,6 +169,11 @@ table! { rare, operate:
     "%READ" [source] if size(source)? < 1 << 20 => read(&mut text(source).as_str())?; // it recurs
     "%LIBRARY" [] => string(LIBRARY);
     "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
+}
+
+/// A name such as `+` is also a macro, which rewrites `(+ a b c)` into calls with two arguments.
+pub fn is_primitive_call(head: &Symbol, args: &[Value]) -> bool {
+    get(&head.slots[PRIMITIVE]) != Nil && (args.len() == 2 || get(&head.slots[MACRO]) == Nil)
 }
 
 /// What runs the special form or primitive of this name. Each special form gets its own copy of
@@ -231,6 +238,14 @@ pub fn operate_elsewhere(head: &Symbol, parts: &[Node], stack: &mut Stack) -> Ou
     outcome.unwrap_or_else(|| call(lookup(head, PRIMITIVE)?, &args))
 }
 
+/// Calls a Lisp function from Rust, on a stack of its own.
+pub fn call(function: Value, args: &[Value]) -> Outcome {
+    let mut stack = Vec::with_capacity(32);
+    stack.push(function);
+    stack.extend_from_slice(args);
+    finish(TailCall(0), 0, &mut stack)
+}
+
 #[cold]
 fn decline(head: &Symbol, args: &[&Value]) -> Outcome {
     call(lookup(head, PRIMITIVE)?, &Vec::from_iter(args.iter().copied().cloned()))
@@ -260,82 +275,6 @@ pub fn real(number: &Value) -> Option<f64> {
 fn span(from: &Value, to: &Value) -> Option<Range<usize>> {
     let (Int(from), Int(to)) = (from, to) else { return None };
     Some(*from as usize..*to as usize)
-}
-
-/// Is this a string, or a vector with no header?
-fn is_simple(row: &Value) -> bool {
-    let Object(object) = row else { return matches!(row, Str(_)) };
-    let kind = get(&object.kind);
-    kind == Nil || matches!(kind, Name(name) if name.name == "BIT")
-}
-
-#[inline]
-pub fn size(row: &Value) -> Option<usize> {
-    match row {
-        Object(object) => Some(object.items.borrow().len()),
-        Str(string) => Some(string.borrow().size()),
-        _ => None,
-    }
-}
-
-#[inline]
-pub fn item(row: &Value, i: usize) -> Option<Value> {
-    match row {
-        Object(object) => object.items.borrow().get(i).cloned(),
-        Str(string) => Some(Char(string.borrow().get(i)?.into())),
-        _ => None,
-    }
-}
-
-fn store(row: &Value, i: usize, new: &Value) -> Option<Value> {
-    match (row, new) {
-        (Object(object), _) => *object.items.try_borrow_mut().ok()?.get_mut(i)? = new.clone(),
-        (Str(string), Char(code)) => string.edit(|codes| codes.set(i, *code as u32))??,
-        _ => return None,
-    }
-    Some(new.clone())
-}
-
-/// May `row` grow to `new_size`? Going a little over the limit is left for the next check to find.
-fn has_room(row: &Value, new_size: usize) -> Option<()> {
-    let (width, most) = if let Str(_) = row { (1, 8 * MOST_ITEMS) } else { (8, MOST_ITEMS) };
-    let more = new_size.saturating_sub(size(row)?);
-    (new_size < most && ((more * width) as isize <= HEAP_LEFT.get() || is_trusted())).then_some(())
-}
-
-fn resize(row: &Value, new_size: usize, fill: &Value) -> Option<Value> {
-    has_room(row, new_size)?;
-    match (row, fill) {
-        (Object(object), _) => object.edit(|items| items.resize(new_size, fill.clone())),
-        (Str(string), _) if matches!(fill, Char(_)) || new_size <= size(row)? => {
-            string.edit(|codes| codes.resize(new_size, id(fill) as u32))
-        }
-        _ => None,
-    }?;
-    Some(row.clone())
-}
-
-fn slice(row: &Value, span: Range<usize>) -> Option<Value> {
-    Some(match row {
-        Object(whole) => object(get(&whole.kind), whole.items.borrow().get(span)?.to_vec()),
-        Str(whole) => each_width!(whole.borrow().codes(), codes => from_codes(codes.get(span)?)),
-        _ => return None,
-    })
-}
-
-fn extend(row: &Value, source: &Value, span: Range<usize>) -> Option<Value> {
-    has_room(row, size(row)?.checked_add(span.len())?)?;
-    match (row, source) {
-        (Object(row), Object(source)) => {
-            let source = source.items.borrow();
-            source.get(span).and_then(|more| row.edit(|items| items.extend_from_slice(more)))
-        }
-        (Str(row), Str(source)) => each_width!(source.borrow().codes(), codes => {
-            codes.get(span).and_then(|more| row.edit(|storage| storage.append(more.iter().map(wide))))
-        }),
-        _ => None,
-    }?;
-    Some(row.clone())
 }
 
 /// Stored summaries hold these, so the formula must not change.

@@ -50,7 +50,7 @@ pub struct Function {
 // What each thing costs the allocator.
 const CONS_BYTES: usize = 64;
 const OBJECT_BYTES: usize = 96;
-pub const VALUE_BYTES: usize = size_of::<Value>();
+const VALUE_BYTES: usize = size_of::<Value>();
 
 pub fn charge(bytes: usize) {
     HEAP_LEFT.set(HEAP_LEFT.get() - bytes as isize);
@@ -155,7 +155,8 @@ pub fn object(kind: Value, items: Vec<Value>) -> Value {
 }
 
 pub fn closure(code: Rc<Code>, captured: Vec<Value>) -> Value {
-    Closure(Rc::new(Function { code, captured, _weight: weigh(CLOSURE_BYTES) }))
+    let weight = weigh(OBJECT_BYTES + VALUE_BYTES * captured.len());
+    Closure(Rc::new(Function { code, captured, _weight: weight }))
 }
 
 /// The elements of a list, unless it is dotted, or so long that it may be circular.

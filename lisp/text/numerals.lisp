@@ -25,12 +25,14 @@
         (t (%floor (+ (%digits-value digits 0 (+ kept 1) 10) 5) 10))))
 
 (defun %fixed-text (float room places scale least-places)
-  "Return FLOAT without a sign. With no PLACES, it gets as many as fit in ROOM characters."
+  "Return FLOAT without a sign. With no PLACES, it gets as many as fit in ROOM characters,
+or as in SBCL, all of them if there is room for none."
   (multiple-value-bind (whole fraction)
       (%decimal-parts float
                       (or places
-                          (and room (max least-places
-                                         (- room 1 (%size (%decimal-parts float nil scale))))))
+                          (and room (> room 1)
+                               (max least-places
+                                    (- room 1 (%size (%decimal-parts float nil scale))))))
                       scale)
     (let* ((text (%join whole "." fraction (%repeat #\0 (- (or places 0) (%size fraction))))))
       (when (and (not places) (eq (%size fraction) 0) (or (not room) (< (%size text) room)))

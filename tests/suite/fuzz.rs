@@ -1,19 +1,22 @@
 //! Seeded nonsense must give values or errors: never a panic, an abort or a hang.
-//! `FUZZ=250000 cargo test fuzz` gives each of the four targets that many inputs.
+//! `FUZZ=250000 cargo test fuzz` gives each target that many inputs.
 use crate::{harness::*, server::quote};
+
+const BATCH: usize = 2500;
 
 /// Applies the Lisp function `target` to each input, in batches.
 fn fuzz(seed: u64, target: &str, input: impl Fn(&mut Random) -> String) {
     let (random, agent) = (&mut Random(seed), Agent::new().with("AGENT_TIMEOUT", "120"));
-    for _ in 0..std::env::var("FUZZ").map_or(5000, |count| count.parse().unwrap()) / 2500 {
-        let inputs: Vec<String> = (0..2500).map(|_| input(random)).collect();
+    let count: usize = std::env::var("FUZZ").map_or(5000, |count| count.parse().unwrap());
+    for done in (0..count).step_by(BATCH) {
+        let inputs: Vec<String> = (done..count).take(BATCH).map(|_| input(random)).collect();
         let form = format!(
             "(count-if (lambda (input) (handler-case ({target} input) (serious-condition () nil)) t)
                        (read-from-string *input*))"
         );
         agent
             .pipe(&["--eval", &form], format!("({})", inputs.join("\n")).as_bytes())
-            .answers("2500");
+            .answers(&inputs.len().to_string());
     }
 }
 
@@ -36,18 +39,65 @@ fn the_primitives_and_the_special_forms() {
         "+ - * / < mod logand car cdr aref code-char if setq funcall %floor %pow %atan %math %id \
          %digits %case %letterp %name %slot %parameters %kind %size %ref %set %resize %extend \
          %search %hash %add-row %apply %eval %read %door %intern %symbol %values %set-cdr %let \
-         %lambda %all %in-scope %block %protect %parse-float",
+         %lambda %all %in-scope %block %protect %parse-float %parse-fixnum %whole-part length nthcdr \
+         eql equal %memq %find-key %check-keys %sort-by %key-hash %find-entry %list-to-object \
+         %bounds %push %add %slice %recase %count %utf-8-size %mismatch %text-order",
     );
     let heads: Vec<String> = heads.iter().map(|head| head.replace('%', "sys::%")).collect();
     let values = pieces(
         "0 1 -1 3 9223372036854775807 -9223372036854775808 0.0 -1e308 nil t v v x (x) () (v) 'x '(1) \
-         (vector) \"é\" #\\a #'car (gensym) (list)",
+         (vector) \"é\" #\\a #'car (gensym) (list) (make-hash-table) '(2.5) '(:a)",
     );
     fuzz(2, "eval", |random| {
         let head = &heads[random.below(heads.len() - 1)];
         format!(
             "(let ((v (vector 1 -5 9223372036854775807))) ({head} {}))",
             random.several(&values, 5, " ")
+        )
+    });
+}
+
+/// Each call has the right number of arguments, so that most reach the loops in the kernel.
+#[test]
+fn the_loops_over_strings_and_tables() {
+    let shapes = [
+        "%scan S S I I",
+        "%scan C S I I",
+        "%scan-past S S I I",
+        "%search S S I",
+        "%search S S I I",
+        "%split-at S S I I",
+        "%slice S I I",
+        "%extend S S I I",
+        "%resize S I C",
+        "%set S I C",
+        "%recase S t I I",
+        "%push C S",
+        "%add S S",
+        "%text-order S S",
+        "%set h I I",
+        "%set h I S",
+        "%resize h I I",
+        "%puthash I h S",
+        "%puthash S h I",
+        "%sort-by '(1 2 3) (list I I I) t",
+    ];
+    let strings = ["s", "s", "(string \"\")", "(copy-seq \"a’a\")", "(format nil \"~31a\" #\\é)"];
+    let numbers = pieces("0 0 1 2 3 6 30 31 -1 2.0 9223372036854775807 -9223372036854775808");
+    let numbers = &numbers[..numbers.len() - 1];
+    fuzz(5, "eval", |random| {
+        let words = random.pick(&shapes).split(' ').map(|word| match word.trim_end_matches(')') {
+            "S" => random.pick(&strings).into(),
+            "C" => random.pick(&["#\\a", "#\\é", "#\\’", "nil"]).into(),
+            "I" => word.replace('I', random.pick(numbers)),
+            _ => word.to_string(),
+        });
+        let call = Vec::from_iter(words).join(" ");
+        format!(
+            "(let ((s (copy-seq \"banana\")) (h (make-hash-table :test 'equal)))
+               (dotimes (i 9) (setf (gethash i h) i))
+               (sys::{call})
+               (list (gethash s h) (gethash 3 h) (string-upcase s)))"
         )
     });
 }
