@@ -53,6 +53,9 @@
   `(%in-scope ,(remove-if (lambda (entry) (and (%namep entry) (%memq entry names))) %scope) ,form))
 
 (defun %bind-special (name value form)
+  ;; WRITE-JSON indents unless it is told not to, so it must know this binding from the default.
+  (when (eq name '*print-pretty*)
+    (setq form (%bind-special '%*pretty-chosen* t form)))
   `(%let (%old) ((%symbol-value ',name))
      (%protect (progn (%symbol-value ',name ,value) ,form) (%symbol-value ',name %old))))
 

@@ -23,9 +23,9 @@
   (progn
     (%slot '&optional 7 '&) (%slot '&rest 7 '&) (%slot '&body 7 '&) (%slot '&key 7 '&)
     (%slot '&aux 7 '&) (%slot '&whole 7 '&) (%slot '&environment 7 '&)
-    (%let (names) ('(defun defmacro defvar defparameter defconstant defstruct defclass defgeneric
-                     defmethod define-condition deftype defsetf define-setf-expander
-                     define-modify-macro define-symbol-macro))
+    (%let (names) ('(defun defmacro defstruct defclass defgeneric defmethod define-condition deftype
+                     defsetf define-setf-expander define-modify-macro define-symbol-macro
+                     defpackage))
       (%while names
         (%slot (car names) 7 '%definer)
         (setq names (cdr names))))

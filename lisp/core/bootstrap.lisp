@@ -208,7 +208,7 @@
         ((and (eq (%symbol-mark name) '%global) (eq (%missing-p (%symbol-value name)) nil))
          `(%symbol-value ',name))
         (t `(%let (%value) ((%symbol-value ',name))
-              (if (%missing-p %value) (%unbound ',name) %value)))))
+              (if (%missing-p %value) (%late-value ',name) %value)))))
 
 (defun %symbol-macro (name scope)
   "If NAME is a symbol macro in SCOPE, return a list of its expansion."
@@ -227,11 +227,15 @@
   "Finish expanding one of the model's forms: note its definitions and its calls of the library."
   (cond ((or (eq (car form) 'funcall) (eq (%fits-p (cdr form) 0 t) nil)) (%malformed form))
         ((eq expansion form) (%model-call (car form) (cdr form)))
-        ((%definer-p (car form)) (%keeping form expansion scope))
+        ((eq (%symbol-mark (car form)) '%definer)
+         `(%keep ',form ',(cons %*evaluating* scope) (%lambda (%self) 0 nil ,expansion)))
         (t expansion)))
 
 (defun %model-call (name arguments)
   ;; A standard name that is missing may be meant as a macro: blame it, and not its arguments.
-  (if (if (%symbol-function name) nil (%locked-p name))
-      `(fdefinition ',name)
-      `(funcall ',name ,@arguments)))
+  (cond ((if (%symbol-function name) nil (%locked-p name)) `(fdefinition ',name))
+        ((%memq name '(make-package rename-package delete-package use-package unuse-package export
+                       unexport import shadowing-import shadow unintern))
+         `(%keep-call ',name ,@arguments))
+        ((eq name 'remove-method) `(%keep-method-removal ,@arguments))
+        (t `(funcall ',name ,@arguments))))

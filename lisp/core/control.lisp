@@ -217,7 +217,8 @@
          (progn (%while ,rest
                   (let ((,(car spec) (car ,rest))) ,@(%declarations body) ,@(%statements body))
                   (setq ,rest (cdr ,rest)))
-                ,@(when (cdr (cdr spec)) `((let (,(car spec)) ,@(cdr (cdr spec))))))))))
+                ,@(when (cdr (cdr spec))
+                    `((let (,(car spec)) ,@(%declarations body) ,@(cdr (cdr spec))))))))))
 
 (defmacro dotimes (spec &body body)
   "With SPEC as (variable count [result]), run BODY with the variable going up from zero."

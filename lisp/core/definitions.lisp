@@ -23,6 +23,8 @@
 (defun %install (name function macro)
   (let ((symbol (%function-symbol name)))
     (%check-definable (if (consp name) (car (cdr name)) name) nil)
+    (when (and (%note symbol '%own) (%symbol-function symbol))
+      (%note-replaced (%symbol-function symbol)))
     (%set-note symbol '%own t)
     (%symbol-function symbol function)
     (%symbol-expander symbol macro)
@@ -42,18 +44,23 @@
     (%check-definable name nil)
     (when (constantp name)
       (error "~s is a constant, and cannot be made a variable." name))
+    (%keep-special name (eq (%symbol-mark name) nil))
     (%symbol-mark name '%special)))
 
 (defmacro defvar (name &rest more)
   "Make NAME a special variable, and give it a value if it has none. A docstring may follow."
   (if (%library-p %scope)
       `(progn (%symbol-value ',name ,(car more)) (%symbol-mark ',name '%global))
-      (%variable-definition name more (and more `(unless (boundp ',name)
-                                                   (%symbol-value ',name ,(car more)))))))
+      (%variable-definition name more (and more `(if (%missing-p (%symbol-value ',name))
+                                                     ,(%initial-assignment name (car more))
+                                                     (%keep-old-value ',name))))))
 
 (defmacro defparameter (name value &rest doc)
   "Make NAME a special variable with the given VALUE."
-  (%variable-definition name (cons value doc) `(%symbol-value ',name ,value)))
+  (%variable-definition name (cons value doc) (%initial-assignment name value)))
+
+(defun %initial-assignment (name form)
+  `(progn (%symbol-value ',name ,form) (%keep-variable 'defparameter ',name ',form)))
 
 (defun %variable-definition (name more assignment)
   (when (or (cdr (cdr more)) (and (car (cdr more)) (not (stringp (car (cdr more))))))
@@ -69,15 +76,17 @@
   "Make NAME a constant with the given VALUE."
   (if (%library-p %scope)
       `(progn (%symbol-value ',name ,value) (%symbol-mark ',name '%constant))
-      `(%define-constant ',name ,value ,@doc)))
+      `(%define-constant ',name ',value ,value ,@doc)))
 
-(defun %define-constant (name value &optional doc)
+(defun %define-constant (name form value &optional doc)
   (%check-definable name nil)
   (%check-type doc '(or null string))
   (when (and (constantp name) (not (equalp value (%symbol-value name))))
     (error "The constant ~s is being redefined, from ~s to ~s." name (%symbol-value name) value))
+  (%keep-special name (not (constantp name)))
   (%symbol-value name value)
   (%symbol-mark name '%constant)
+  (%keep-variable 'defconstant name form)
   (%set-note name 'variable doc)
   name)
 
@@ -128,20 +137,24 @@
 (defun %set-function (name function)
   (%check function functionp function)
   (%define-function name function)
-  (%keep-function name function)
+  (%watch-place `(fdefinition ,name) `(fdefinition ',name) (lambda () (fdefinition name)))
   function)
 
 (defun fmakunbound (name)
   "Remove the function or macro called NAME, from the saved skills too."
-  (%install name nil nil)
-  (%set-note (%function-symbol name) '%generic nil)
-  (%drop-definition 'function name)
-  name)
+  (let ((known-p (or (fboundp name) (%note (%function-symbol name) '%left-out))))
+    (%install name nil nil)
+    (%set-note (%function-symbol name) '%generic nil)
+    (when known-p
+      (%keep-removal name))
+    name))
 
 (defun compile (name &optional (definition (fdefinition name)))
   "Turn DEFINITION into a function, and call it NAME unless that is NIL."
   (let ((function (if (functionp definition) definition (eval definition))))
-    (values (if name (%define-function name function) function) nil nil)))
+    (when name
+      (%set-function name function))
+    (values (or name function) nil nil)))
 
 ;;; Macros
 
@@ -157,15 +170,20 @@
   (let ((local (%local-operator name scope)))
     (cond (local (and (functionp local) local))
           ((and (%symbol-expander name) (not (%symbol-function name)))
-           (and (not (special-operator-p name)) (not (eq name 'declare)) (%symbol-expander name))))))
+           (unless (or (special-operator-p name) (eq name 'declare))
+             (%symbol-expander name))))))
 
 (defun macro-function (name &optional scope)
   "Return the function of a form and an environment that expands the macro NAME."
   (let ((expander (%expander name scope)))
     (and expander (lambda (form scope) (funcall expander form (or scope '(nil)) nil)))))
 
-(defsetf macro-function (name) (new)
-  `(progn (%install ,name nil (lambda (%form %scope %one) (funcall ,new %form %scope))) ,new))
+(defsetf macro-function %set-macro-function)
+
+(defun %set-macro-function (name function)
+  (%install name nil (lambda (form scope one) (funcall function form scope)))
+  (%remark-loss name "it was not made by DEFMACRO")
+  function)
 
 (defun compiler-macro-function (name &optional scope)
   "Return NIL: the model's compiler macros are not kept."
@@ -191,6 +209,8 @@
 
 ;;; Evaluation
 
+(defvar %*evaluating* nil "The form that EVAL is at. What is saved of a closure is found in it.")
+
 (defun eval (form)
   "Run FORM. The forms of a PROGN run one by one, so that each can use the macros before it."
   (cond ((not (and (consp form) (%namep (car form)))) (%eval form))
@@ -202,15 +222,19 @@
               (%symbol-expander (car form)))
          (eval (funcall (%symbol-expander (car form)) form '(nil) nil)))
         ((%memq (car form) '(locally macrolet symbol-macrolet)) (%eval-each form))
-        (t (%eval form))))
+        (t (%eval-whole form))))
+
+(defun %eval-whole (form)
+  (let ((%*evaluating* form))
+    (%eval form)))
 
 (defun %eval-each (form)
   "Run the body of a LOCALLY, MACROLET or SYMBOL-MACROLET one form at a time, each inside a copy."
   (let* ((body (%skip-declarations (if (eq (car form) 'locally) (cdr form) (cddr form))))
          (head (ldiff form body)))
     (%while (cdr body)
-      (%eval `(,@head ,(pop body))))
-    (%eval `(,@head ,@body))))
+      (%eval-whole `(,@head ,(pop body))))
+    (%eval-whole `(,@head ,@body))))
 
 (defmacro eval-when (situations &body body)
   "Run BODY if SITUATIONS has :EXECUTE."

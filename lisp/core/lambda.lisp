@@ -91,9 +91,12 @@
           (%set-cdr keys (%append (cdr keys) (list key)))
           (when (consp (car spec))
             (setq spec (cons (car (cdr (car spec))) (cdr spec))))
-          (setq bindings (%bind-optional spec found `(car ,found)
-                                         (cons `(,found (when ,rest (%find-key ,rest ',key)))
-                                               bindings)))))
+          (setq bindings
+                (if (cdr spec)
+                    (%bind-optional spec found `(car ,found)
+                                    (cons `(,found (when ,rest (%find-key ,rest ',key))) bindings))
+                    (%bind-pattern (car spec) `(when ,rest (car (%find-key ,rest ',key)))
+                                   bindings)))))
       (when (eq (car parameters) '&allow-other-keys)
         (%set-car keys t)
         (setq parameters (cdr parameters)))))
@@ -112,12 +115,12 @@
   (let ((rest arguments))
     (%while rest
       (unless (consp (cdr rest))
-        (%call-error "Odd number of &KEY arguments: ~s" arguments))
+        (%program-error "Odd number of &KEY arguments: ~s" arguments))
       (unless (or (%memq (car rest) (cdr keys))
                   (car keys)
                   (eq (car rest) :allow-other-keys)
                   (car (%find-key arguments :allow-other-keys)))
-        (%call-error "Unknown &KEY argument ~s; the known ones are ~:s" (car rest) (cdr keys)))
+        (%program-error "Unknown &KEY argument ~s; the known ones are ~:s" (car rest) (cdr keys)))
       (setq rest (cdr (cdr rest))))))
 
 (defun %bind-pattern (pattern value bindings)
@@ -169,13 +172,22 @@
                              nil)
          ,@(%function-body name body)))))
 
+(defun %self (name parameters body scope)
+  "Return what a function knows of itself. The model's own know enough to be saved as source."
+  (list name parameters (%docstring body)
+        (unless (%library-p scope) (list body (cons %*evaluating* scope)))))
+
+(defun %self-of (function)
+  "Return (name lambda-list docstring source) for FUNCTION, or the start of that."
+  (let ((self (car (%parameters function))))
+    (if (consp self) self (%note self '%self))))
+
 (defmacro lambda (parameters &body body)
   "Return a function that closes over the variables in sight."
-  (%lambda-form (list 'lambda parameters (%docstring body)) parameters (%function-body nil body)
-                %scope))
+  (%lambda-form (%self 'lambda parameters body %scope) parameters (%function-body nil body) %scope))
 
 (defmacro %named-lambda (self name parameters &body body)
-  (%lambda-form (or self (list name parameters (%docstring body))) parameters
+  (%lambda-form (or self (%self name parameters body %scope)) parameters
                 (%function-body (if (consp name) (car (cdr name)) name) body) %scope))
 
 (defmacro function (name)
@@ -191,25 +203,18 @@
   (cond ((%namep name) name)
         ((and (consp name) (eq (car name) 'setf) (%namep (car (cdr name))))
          (or (%note (car (cdr name)) '%setf)
-             (%set-note (car (cdr name)) '%setf (%setf-symbol name))))
+             (%set-note (car (cdr name)) '%setf (%symbol "#:SETF"))))
         (t (%program-error "~s is not a function's name." name))))
 
-(defun %setf-symbol (name)
-  (let ((symbol (%symbol "#:SETF")))
-    (%set-note symbol '%stands-for name)
-    symbol))
-
 (defun %function-name (function)
-  (let ((self (car (%parameters function))))
-    (cond ((%generic-p function) (%generic-name (%generic-p function)))
-          ((consp self) (car self))
-          (t (or (%note self '%stands-for) 'lambda)))))
+  (if (%generic-p function)
+      (%generic-name (%generic-p function))
+      (or (car (%self-of function)) 'lambda)))
 
 (defun %function-lambda-list (function)
-  (let ((self (car (%parameters function))))
-    (cond ((%generic-p function) (%note (%function-symbol (%function-name function)) '%lambda-list))
-          ((consp self) (car (cdr self)))
-          (t (%note self '%lambda-list)))))
+  (if (%generic-p function)
+      (%generic-parameters (%generic-p function))
+      (car (cdr (%self-of function)))))
 
 (defun %operator-entry (definition meaning)
   "Return a scope entry for a local DEFINITION. The note makes %EXPAND look for it."
@@ -231,8 +236,10 @@
   (let ((maker (%temp)) (index -1) (later nil) (cases nil) (form `(locally ,@body)))
     (dolist (definition (reverse definitions))
       (let ((self (%temp)))
-        (%set-note self '%stands-for (car definition))
-        (%set-note self '%lambda-list (car (cdr definition)))
+        (%set-note self '%self
+                   (%self (car definition) (car (cdr definition)) (cdr (cdr definition))
+                          (%append (%map (lambda (it) (%operator-entry it nil)) definitions)
+                                   %scope)))
         (push (list (%operator-entry definition self) self `(%named-lambda ,self ,@definition))
               cases)
         (when (%mentions-p later definition '%macro)

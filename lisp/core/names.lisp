@@ -55,9 +55,6 @@
 (defun %set-home (symbol package)
   (%set-note symbol '%home (list package)))
 
-(defun %home (symbol)
-  (symbol-package symbol))
-
 (defun %locked-p (symbol)
   "Does SYMBOL belong to the standard or to a library, so that the model may not redefine it?"
   (let ((home (symbol-package symbol)))

@@ -33,20 +33,27 @@
 
 (defun boundp (symbol)
   "Does SYMBOL have a value?"
-  (or (not (%missing-p (%symbol-value symbol))) (constantp symbol)))
+  (or (not (%missing-p (%symbol-value symbol))) (constantp symbol)
+      (and (%note symbol '%deferred) t)))
 
 (defun symbol-value (symbol)
   "Return the dynamic value of SYMBOL."
   (cond ((not (%missing-p (%symbol-value symbol))) (%symbol-value symbol))
         ((constantp symbol) symbol)
-        (t (%unbound symbol))))
+        (t (%late-value symbol))))
+
+(defun %late-value (symbol)
+  "Return the value of SYMBOL, which has none unless it is waiting to be read from the environment."
+  (if (%note symbol '%deferred) (%read-deferred symbol) (%unbound symbol)))
 
 (defun set (symbol value)
   "Give SYMBOL the dynamic VALUE."
-  (unless (%note symbol '%kept)
+  (unless (and (%note symbol '%kept) (not %*loading*))
     (when (constantp symbol)
       (error "~s is a constant, and cannot be assigned." symbol))
-    (%keep-variable symbol))
+    (when (and (symbol-package symbol) (not (%locked-p symbol))
+               (not (eq (%symbol-mark symbol) '%global)))
+      (%watch-variable symbol)))
   (%symbol-value symbol value))
 
 (defsetf symbol-value set)
@@ -55,20 +62,33 @@
   "Take away the value of SYMBOL, from the saved skills too."
   (%check-definable symbol nil)
   (%symbol-value symbol (%missing))
-  (%drop-definition 'variable symbol)
+  (%drop-variable symbol)
   symbol)
 
 (defun symbol-plist (symbol)
   "Return the property list of SYMBOL."
   (%note symbol '%plist))
 
-(defsetf symbol-plist (symbol) (new) `(%set-note ,symbol '%plist (%check-type ,new 'list)))
+(defsetf symbol-plist %set-plist)
+
+(defun %set-plist (symbol plist)
+  (%check plist listp list)
+  (when (and (or %*loading* (not (symbol-plist symbol))) (symbol-package symbol))
+    (%watch-place `(symbol-plist ,symbol) `(symbol-plist ',symbol)
+                  (lambda () (or (symbol-plist symbol) (%missing)))))
+  (%set-note symbol '%plist plist))
 
 (defun get (symbol key &optional default)
   "Return the property KEY of SYMBOL."
   (getf (symbol-plist symbol) key default))
 
-(defsetf get (symbol key &optional default) (new) `(setf (getf (%note ,symbol '%plist) ,key) ,new))
+(defsetf get (symbol key &optional default) (new) `(%put ,symbol ,key ,new))
+
+(defun %put (symbol key new)
+  (let ((plist (symbol-plist symbol)))
+    (setf (getf plist key) new)
+    (%set-plist symbol plist)
+    new))
 
 (defun remprop (symbol key)
   "Remove the property KEY of SYMBOL, and return true if it was there."

@@ -17,7 +17,7 @@ pub const LIBRARY: &str = lisp_files! {
         readtables sharpsign tokens
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
         scanners
-    "tool": toplevel keeping values saving calls environment hints running shim
+    "tool": toplevel running calls hints pieces keeping closures values watching environment saving
     "agent": input view summaries services fork think basics conversations documents editor mending
         prompt reply request retries situation stdin usage
 };

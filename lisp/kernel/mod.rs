@@ -14,6 +14,7 @@ mod network;
 mod policy;
 mod primitives;
 mod regex;
+mod saving;
 mod services;
 mod settings;
 mod shasht;
@@ -51,5 +52,10 @@ pub use value::*;
 
 /// Other files bring primitives of their own. Each is asked in turn, and declines with `None`.
 pub type Rows = fn(name: &str, args: &[Value]) -> Option<Outcome>;
-pub const MORE_PRIMITIVES: &[Rows] =
-    &[regex::regex_primitive, shasht::json_primitive, agent_primitive, door_primitive];
+pub const MORE_PRIMITIVES: &[Rows] = &[
+    regex::regex_primitive,
+    saving::saving_primitive,
+    shasht::json_primitive,
+    agent_primitive,
+    door_primitive,
+];

@@ -1,10 +1,58 @@
-;;;; Environment variables, which are never written into the skills.
+;;;; Environment variables, which are never written into the skills: the way to read one is.
+
+(defvar %*secrets* nil "What has been read from the environment, as (name . value).")
+(defvar %*secret-p* nil "Does the value at hand hold one of those?")
 
 (defun uiop:getenv (name)
   "Return the value of the environment variable NAME, or NIL. Needs --allow env."
-  (let ((value (%getenv (string name))))
-    (and (string/= name "OPENROUTER_API_KEY") value)))
+  (let ((secret (cons (copy-seq (string name)) (%getenv (string name)))))
+    (and (cdr secret)
+         (cdr (or (find secret %*secrets* :test #'equal) (car (push secret %*secrets*)))))))
 
 (defun sb-ext:posix-getenv (name)
   "Like UIOP:GETENV."
   (uiop:getenv name))
+
+(defun %secret-marker (string)
+  "If STRING is a value from the environment, or holds a long one, return how to make it again."
+  (loop for (name . value) in %*secrets*
+        for start = (and (>= (length value) 8) (search value string))
+        when (eq value string)
+          return (setq %*secret-p* `(agent:call uiop:getenv ,name))
+        when start
+          return `(agent:call concatenate string ,(subseq string 0 start) ,value
+                              ,(subseq string (+ start (length value))))))
+
+(defun %inert-p (form)
+  "Can FORM be run again, with no effect and no need for any definition?"
+  (if (consp form)
+      (or (%memq (car form) '(quote function))
+          (and (or (%memq (car form) '(uiop:getenv sb-ext:posix-getenv if or and when))
+                   (member (symbol-package (car form)) '("BASE64" "BABEL" "QURI" "PPCRE")
+                           :key #'find-package)
+                   (%memq (car form) '(format concatenate subseq reverse string-trim string-upcase
+                                       string-downcase parse-integer intern list + - * 1+ expt
+                                       make-array make-hash-table)))
+               (every #'%inert-p (cdr form))))
+      (constantp form)))
+
+(defun %environment-form-p (form)
+  "Does FORM, which is a definition's or from %VALUE-FORM, make its value from the environment?"
+  (if (eq (%first-atom form) 'agent:restore)
+      (eq (third form) :environment)
+      (and (%mentions-p '(uiop:getenv sb-ext:posix-getenv) (list form) nil) (%inert-p form))))
+
+(defmacro agent:when-needed (definition)
+  "Stand in the skills file for the DEFINITION of a variable, which is run when it is first read."
+  (let ((name (second definition)))
+    `(progn ,(if (eq (car definition) 'setq) `(%watch-variable ',name) `(defvar ,name))
+            (%set-note ',name 'variable ,(fourth definition))
+            (%set-note ',name '%deferred ',(third definition)))))
+
+(defun %read-deferred (name)
+  (let* ((form (%note name '%deferred))
+         (value (%symbol-value name (eval form)))
+         (watch (%watch-variable name)))
+    (setf (%watch-origin watch) (cons form value)
+          (%watch-fingerprint watch) (caar (%survey (list value) %value-limit)))
+    value))

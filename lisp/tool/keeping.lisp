@@ -1,182 +1,204 @@
-;;;; Keeping what the model defines, in the model's image. Each definition has a record, an object
-;;;; (key form source saved): the key is (kind name...), the source is a function that returns its
-;;;; text now, and SAVED is its text when the skills file last agreed with it.
+;;;; Keeping what the model defines and removes. Variables are in watching.lisp.
 
-(defvar %*kept* nil "The records, newest first.")
-(defvar %*dropped* nil "The keys of the definitions removed since the last save.")
-(defvar %*loading* nil "Is a definition from the skills file being run?")
+(defvar %*notes* nil "What the result of this call is to say, last first.")
+(defvar %*removals* nil "Under --eval, functions that record a removal if it has lasted.")
+
+(defun %keeping-p ()
+  (or %*loading* (not (eq %*keeping* :removals))))
+
+(defun %remark (control &rest arguments)
+  (unless %*loading*
+    (pushnew (format nil "~?" control arguments) %*notes* :test #'equal)))
+
+(defun %remark-loss (what reason)
+  (when (eq %*keeping* :all)
+    (%remark "~a will not be there in the next run, because ~a." what reason)))
+
+(defmacro %problem-with (&body body)
+  "Run BODY. Return NIL, or the words of its error."
+  `(let ((%*handlers* nil))
+     (%catch '%unhandled (progn ,@body nil))))
+
+(defun %after-call ()
+  "Return the notes for the result of a call, and whether the skills file needs writing."
+  (let ((write-p (eq %*keeping* :all)))
+    (when write-p
+      (%save-changed-values t)
+      (%follow-package))
+    (dolist (removal (shiftf %*removals* nil))
+      (let ((%*keeping* :all))
+        (setq write-p (or (funcall removal) write-p))))
+    (values (reverse (shiftf %*notes* nil)) (and write-p %*unsaved*))))
 
 (defun %definer-p (name)
   (and (%namep name) (eq (%symbol-mark name) '%definer)))
 
-(defun %definition-keys (form)
-  "Return the keys of what FORM, from the model or the skills file, defines."
-  (let ((name (and (consp form) (consp (cdr form)) (second form))))
-    (case (and name (car form))
-      ((defun defmacro defgeneric define-modify-macro) `((function ,name)))
-      ((defvar defparameter defconstant define-symbol-macro) `((variable ,name)))
-      ((defstruct defclass define-condition deftype) `((type ,(%first-atom name))))
-      ((defsetf define-setf-expander) `((setf ,name)))
-      (defmethod (let ((lambda-list (find-if #'listp (cddr form))))
-                   `((method ,name ,(ldiff (cddr form) (member lambda-list (cddr form)))
-                             ,(mapcar #'%specializer-form (%required-part lambda-list))))))
-      ((setq setf) (if (consp name) `((function ,(second (second name)))) `((variable ,name))))
-      (agent:left-out (if (consp name) (list name) `((variable ,name))))
-      ((let let* progn) (mapcan #'%definition-keys
-                                (remove-if-not (lambda (it) (and (consp it) (%definer-p (car it))))
-                                               (cdr form)))))))
+(defun %keep (form origin function)
+  "Run the definition FORM, of which FUNCTION is the expansion, and keep it."
+  (let* ((name (if (eq (car form) 'defstruct) (%first-atom (second form)) (second form)))
+         (kind (case (car form)
+                 ((defun defmacro defgeneric define-modify-macro) 'function)
+                 (define-symbol-macro 'variable)
+                 ((defsetf define-setf-expander) 'setf)
+                 ((defmethod defpackage) nil)
+                 (t 'type)))
+         (text (and (eq (car form) 'defpackage) (%text-as-typed form)))
+         (methods (%methods-of name))
+         (value (funcall function)))
+    (cond ((not (%keeping-p)))
+          (text (%add-statement form text))
+          (t (when (and methods (eq kind 'function) (not (eq (car form) 'defgeneric)))
+               (%drop-function name))
+             (%keep-definition (append (and kind `((,kind ,name)))
+                                       (mapcar #'%method-key
+                                               (set-difference (%methods-of name) methods)))
+                               form origin function)))
+    value))
 
-(defun %keeping (form expansion scope)
-  "Wrap the EXPANSION of a definition so that running it records it, with what it closes over."
-  (let ((used (%collecting
-                (dolist (entry scope)
-                  (let ((name (if (consp entry) (second entry) entry)))
-                    (when (and (%namep name)
-                               (not (%memq (car form) '(defvar defparameter defconstant)))
-                               (not (and (consp entry) (%memq (car entry) '(%exit %tag))))
-                               (%mentions-p (list name) (cddr form) nil))
-                      (%collect entry)))))))
-    `(%let (%defined) (,expansion)
-       (progn (%keep ',form ,(cond ((some #'consp used) t)
-                                   (used
-                                    `(lambda () (list ,@(%map (lambda (name) `(cons ',name ,name))
-                                                              used)))))
-                     ',scope)
-              %defined))))
+(defun %methods-of (name)
+  (let ((generic (and (or (%namep name) (eq (%first-atom name) 'setf))
+                      (%generic-p (fboundp name)))))
+    (and generic (%generic-methods generic))))
 
-(defun %record (key)
-  (dolist (record %*kept*)
-    (when (equal (%ref record 0) key)
-      (return record))))
+(defun %method-key (method)
+  (list 'method (%method-name method) (method-qualifiers method) (%method-specializers method)))
 
-(defun %add-record (key form source)
-  (let ((old (%record key)) (record (%make nil key form source nil nil)))
-    (setq %*kept* (cons record (if old (remove old %*kept*) %*kept*)))
-    (%set record 3 (if %*loading* t (and old (%ref old 3))))
-    record))
+(defun %keep-definition (keys form origin function)
+  (%retire keys)
+  (when (and (eq %*keeping* :all) (not %*loading*)
+             (some (lambda (need) (and (cdr need) (assoc 'variable (%piece-keys (car need)))))
+                   (%needs form)))
+    (%save-changed-values t))           ; a macro has read them as they are now
+  (dolist (key keys)
+    (setf (%claim-form (%claim-for key)) form))
+  (when (eq (car (car keys)) 'type)
+    (%keep-type (second (car keys))))
+  (%or-left-out keys
+    (let ((whole (%with-local-definitions form form origin))
+          (variables (%closed-over function)))
+      (if variables
+          (%keep-enclosed keys whole variables (%enclosing-forms form (car origin)))
+          (%place keys whole (%text-as-typed whole))))))
 
-(defun %keep (form closed-over scope)
-  (let* ((key (car (%definition-keys form))) (name (second key))
-         (text (and (eq form (car %*source*)) (cdr %*source*))))
-    (cond ((%memq (car form) '(defvar defparameter defconstant))
-           (unless (eq (%symbol-mark name) '%global)
-             (%set-note name '%kept t)
-             (%add-record key form (lambda () (%variable-source form)))))
-          ((eq closed-over t)
-           (%add-record key form
-                        (lambda () (%left-out-source key "it uses local functions or macros"))))
-          (closed-over (%set (%add-record key form (lambda () (%closure-source scope))) 4
-                             (cons scope closed-over)))
-          (t (%add-record key form (lambda () (or text (setq text (%form-source form key)))))))))
+(defun %keep-type (name)
+  (dolist (piece (and (%owner `(type ,name)) (not %*loading*) %*pieces*))
+    (when (search ":instance " (%piece-text piece)) ; these may have changed with their class
+      (dolist (key (%piece-keys piece))
+        (let ((watch (gethash (%claim-for key) %*watches*)))
+          (when watch
+            (setf (%watch-fingerprint watch) t))))))
+  (dolist (slot (and (find-class name nil) (%class-direct-slots (find-class name))))
+    (when (%slot-cell slot)
+      (%watch-shared-slots name (%slot-name slot)))))
 
-(defun %keep-variable (name)
-  "Record a variable that was assigned without being defined."
-  (unless (or (%locked-p name) (not (%home name)) (eq (%symbol-mark name) '%global))
-    (%set-note name '%kept t)
-    (%add-record `(variable ,name) `(setq ,name) (lambda () (%variable-source `(setq ,name))))))
+(defun %retire (keys)
+  "Stop watching what belonged to the old definitions of KEYS."
+  (dolist (key keys)
+    (setq %*enclosed* (remove-if (lambda (it) (member key (%enclosed-keys it) :test #'equal))
+                                 %*enclosed*))
+    (let ((assigned `(fdefinition ,(second key))))
+      (when (and (eq (car key) 'function) (remhash (%claim-for assigned) %*watches*))
+        (mapc #'%discard (%transfer (list assigned) nil))))))
 
-(defun %keep-function (name function)
-  "Record (setf (symbol-function name) ...). A wrapper around a DEFUN leaves that as the source."
-  (let ((key `(function ,name)) (form (car %*source*)))
-    (cond ((and (equal (%definition-keys form) (list key))
-                (%memq (%first-atom (third form)) '(lambda function)))
-           (%add-record key form (lambda () (%form-source form key))))
-          ((not (%record key))
-           (%add-record key form (lambda () (%left-out-source key "it was not made by DEFUN")))))))
+(defun %text-as-typed (form)
+  "Return the text of FORM: the model's own, if the standard syntax reads that as FORM."
+  (let ((package *package*))
+    (cond ((or %*loading* (not %*keeping*)) "")
+          ((and (eq form (car %*source*))
+                (with-standard-io-syntax
+                  (let ((*package* package) (*read-eval* nil))
+                    (or (search "=(" (cdr %*source*)) ; it may be circular
+                        (equal form (ignore-errors (read-from-string (cdr %*source*))))))))
+           (cdr %*source*))
+          (t (%source-text (%code-copy form))))))
 
-(defun %drop-definition (kind name)
-  (%set-note (%function-symbol name) '%kept nil)
-  (%set-note (%function-symbol name) '%left-out nil)
-  (push (list kind name) %*dropped*)
-  (setq %*kept* (remove-if (lambda (record) (%drops-p (list kind name) (%ref record 0))) %*kept*)))
+(defmacro %or-left-out (keys &body body)
+  `(let ((reason (%problem-with ,@body)))
+     (when reason
+       (%leave-out ,keys reason))))
 
-(defun %drops-p (dropped key)
-  (and (equal (second key) (second dropped))
-       (eq (car dropped) (if (eq (car key) 'method) 'function (car key)))))
-
-(defun %kept-forms ()
-  (%map (lambda (record) (%ref record 1)) %*kept*))
-
-(defun %kept-names ()
-  (remove-if-not #'symbolp (%map (lambda (record) (second (%ref record 0))) %*kept*)))
-
-(defun %forget-records (text)
-  (dolist (name (%kept-names))
-    (%set-note name '%kept nil))
-  (setq %*kept* nil %*dropped* nil %*loaded* nil)
-  "")
-
-(defun %skill-lines (text)
-  "Return a line for each definition: its name, a tab, its head and the start of its docstring."
-  (let ((*print-case* :downcase) (*print-length* 20) (*print-level* 4) (*print-base* 10))
-    (format nil "~{~a~%~}" (mapcar (lambda (record) (%skill-line (%ref record 0) (%ref record 1)))
-                                   (reverse %*kept*)))))
-
-(defun %skill-line (key form)
-  (let* ((variable-p (eq (car key) 'variable))
-         (doc (find-if #'stringp (if variable-p (cdddr form) (butlast (cddr form)))))
-         (head (cond (variable-p `(defvar ,(second key)))
-                     ((%definer-p (car form))
-                      (remove doc (ldiff form (cdr (member-if #'listp (cddr form))))))
-                     (t key))))
-    (substitute #\Space #\Newline
-                (format nil "~(~a~)~c~s~@[ ~a~]" (second key) (code-char 9)
-                        (if (eq (car form) 'defstruct) (remove doc form) head)
-                        (and doc (%clip doc 300))))))
-
-;;; Sources
-
-(defun %source-text (form)
-  "Print FORM so that it reads back, with labels only if it has any sharing that matters."
-  (with-standard-io-syntax
-    (let* ((*print-case* :downcase) (*print-right-margin* 100)
-           (labelled (write-to-string form :circle t)))
-      (if (or (%search "#1=" labelled 0) (> (%size labelled) 20000))
-          labelled
-          (write-to-string form :pretty t)))))
-
-(defmacro %or-left-out (key form)
-  `(handler-case ,form
-     (print-not-readable () (%left-out-source ,key "it cannot be printed"))
-     (storage-condition () (%left-out-source ,key "it is too large"))))
-
-(defun %form-source (form key)
-  (%or-left-out key (%source-text (copy-tree form))))
-
-(defun %left-out-source (key reason)
-  (%source-text `(agent:left-out ,(if (eq (car key) 'variable) (second key) key) ,reason)))
+(defun %leave-out (keys reason)
+  (dolist (key keys)
+    (let ((form `(agent:left-out ,(list (car key) (second key)) ,reason)))
+      (%remark-loss (second key) reason)
+      (%place (list key) form (%source-text form) nil))))
 
 (defmacro agent:left-out (name reason)
-  "Stand in the skills file for a variable or a function that could not be saved."
-  (let ((symbol (%function-symbol (if (consp name) (second name) name))))
-    `(progn (%set-note ',symbol '%left-out
-                       ,(format nil "It was left out of the saved skills, because ~a." reason))
-            ,(and (atom name) `(%proclaim-special ',name)))))
+  "Stand in the skills file for a variable, or the definition with a key, that could not be saved."
+  `(progn (%set-note ',(%function-symbol (if (consp name) (second name) name)) '%left-out
+                     ,(format nil "It was left out of the saved skills, because ~a." reason))
+          ,(if (consp name) `(%place '(,name) nil nil) `(%proclaim-special ',name))))
 
-(defun %variable-source (form)
-  "This runs after every call, so a value is printed again only if its fingerprint has changed."
-  (let* ((name (second form))
-         (print (list (car form) (%fingerprint (%symbol-value name)) (cdddr form)))
-         (last (%note name '%source)))
-    (if (and (equal print (car last))
-             (or (>= (second print) 0) (%starts-with-p "(agent:left-out" (cdr last))))
-        (cdr last)
-        (cdr (%set-note name '%source (cons print (%new-variable-source form name)))))))
+;;; Removing
 
-(defun %new-variable-source (form name)
-  (%or-left-out `(variable ,name)
-                (%source-text (if (boundp name)
-                                  `(,(if (eq (car form) 'defvar) 'defparameter (car form))
-                                    ,name ,(%value-form (symbol-value name)) ,@(cdddr form))
-                                  `(defvar ,name)))))
+(defun %keep-removal (name)
+  "NAME has lost its function. --eval keeps no new one, so there that counts only if it lasts."
+  (if (%keeping-p)
+      (%drop-function name)
+      (push (lambda () (unless (fboundp name) (%drop-function name) t)) %*removals*)))
 
-(defun %closure-source (scope)
-  "Return one LET for all the definitions made in SCOPE, so that they go on sharing its variables."
-  (let* ((records (reverse (remove scope %*kept* :key (lambda (it) (car (%ref it 4)))
-                                   :test-not #'eq)))
-         (variables (remove-duplicates (mapcan (lambda (it) (funcall (cdr (%ref it 4)))) records)
-                                       :key #'car :from-end t)))
-    (%or-left-out (%ref (car records) 0)
-                  (%source-text `(let ,(mapcar (lambda (it) (list (car it) (%value-form (cdr it))))
-                                               variables)
-                                   ,@(mapcar (lambda (it) (copy-tree (%ref it 1))) records))))))
+(defun %drop-function (name)
+  (let ((keys (loop for claim in (%note (car (last (%listify name))) '%claims)
+                    for key = (%claim-key claim)
+                    when (and (%memq (car key) '(function method)) (equal (second key) name))
+                      collect key)))
+    (%set-note (%function-symbol name) '%left-out nil)
+    (%drop (adjoin `(function ,name) keys :test #'equal) `(fmakunbound ',name))))
+
+(defun %drop (keys statement)
+  "Take the definitions of KEYS out of the file. If any must stay, add STATEMENT to undo it."
+  (%retire keys)
+  (let ((olds (%transfer keys nil)) (name (second (car keys))))
+    (unless %*loading*
+      (mapc #'%discard olds))
+    (when (or %*loading* (not olds) (intersection olds %*pieces*) (%may-define-p name nil))
+      (%add-statement statement (%source-text statement)))))
+
+(defun %may-define-p (name except)
+  "Might any piece, EXCEPT that one, give a meaning to NAME?"
+  (dolist (piece (remove except %*pieces*))
+    (let ((form (%piece-form piece)))
+      (when (case (%first-atom form)
+              ((defun defmacro defparameter setq) (equal (second form) name))
+              ((defvar defmethod) (and (cddr form) (eq (car form) 'defvar) (eq (second form) name)))
+              (t (%mentions-p (last (%listify name)) form nil (eq (%first-atom form) 'setf))))
+        (return t)))))
+
+(defun %keep-call (name &rest arguments)
+  "Call the function NAME, which changes a package, and keep the call."
+  (let* ((form (cons name (mapcar #'%value-form arguments))) (text (%source-text form)))
+    (prog1 (apply name arguments)
+      (when (%keeping-p)
+        (%add-statement form text)))))
+
+(defun %keep-method-removal (function method)
+  (when (and (%keeping-p) (%memq method (%generic-methods (%generic-of function))))
+    (destructuring-bind (name qualifiers specializers) (cdr (%method-key method))
+      (%drop (list (%method-key method))
+             `(ignore-errors             ; the method's own piece may go later
+               (remove-method #',name (find-method #',name ',qualifiers ',specializers))))))
+  (remove-method function method))
+
+;;; Telling the model
+
+(defun %kept-forms ()
+  (mapcar (lambda (piece) (%piece-form piece)) %*pieces*))
+
+(defun %skill-lines ()
+  "Return (name . line) for each definition: its head, and the start of its docstring."
+  (let ((*print-case* :downcase) (*print-length* 20) (*print-level* 4) (*print-base* 10))
+    (loop for piece in (reverse %*pieces*)
+          nconc (loop for key in (reverse (%piece-keys piece))
+                      for line = (%skill-line (second key) (car key) (%claim-form (%claim-for key)))
+                      when line
+                        collect (cons (princ-to-string (second key))
+                                      (substitute #\Space #\Newline line))))))
+
+(defun %skill-line (name kind form)
+  (let ((doc (if form (find-if #'stringp (butlast (cddr form))) (%note name kind))))
+    (flet ((line (head) (format nil "~s~@[ ~a~]" head (and doc (%clip doc 300)))))
+      (cond ((and (eq kind 'method) (eq (car form) 'defgeneric)) nil)
+            ((eq (car form) 'defstruct) (line (remove-if #'stringp form)))
+            (form (line (remove-if #'stringp (ldiff form (cdr (member-if #'listp (cddr form)))))))
+            ((eq kind 'fdefinition) (line (list kind name)))
+            ((and (eq kind 'variable) (boundp name)) (line `(defvar ,name)))))))

@@ -5,7 +5,11 @@
 (defun %run-source (source)
   "Run every form in SOURCE, and return the last value."
   (let ((%*source* nil))
-    (%each-form source 'eval)))
+    (%each-form source
+                (lambda (form)
+                  (prog1 (eval form)
+                    (when (and (%memq (%first-atom form) '(setq setf)) (%namep (cadr form)))
+                      (%keep-variable 'setq (second form) (third form))))))))
 
 (defun %each-form (source function)
   "Call FUNCTION on each form in SOURCE, and return the last value."

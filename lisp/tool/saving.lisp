@@ -1,136 +1,168 @@
-;;;; The text of the skills file, in the model's image. The agent hands the text over and takes it
-;;;; back; only definitions that have changed are rewritten, so a person's edits stay as they are.
+;;;; The text of the skills file: loading it, and merging changes into it. A person may edit it at
+;;;; any time, so it is compared with what it was, and pieces are recognised by their text.
 
-(defvar %*loaded* nil "The texts of the definitions that this image has loaded or saved.")
-(defvar %*waiting* nil "The definitions yet to be loaded, each as (text . last-try-p).")
+(defvar %*filed* (list "") "The file as last seen: its text, then (text . piece) for each form.")
+(defvar %*filed-before* nil "What that was before the latest attempt to save.")
 
 (defun %skip-comments (text i)
-  (setq i (%skip-blanks text i (%size text)))
-  (cond ((eq i (%size text)) i)
-        ((eq (%ref text i) #\;) (%skip-comments text (or (%search %newline text i) (%size text))))
-        ((and (eq (%ref text i) #\#) (< (+ i 1) (%size text)) (eq (%ref text (+ i 1)) #\|))
-         (let ((end (%search "|#" text i)))
-           (if end (%skip-comments text (+ end 2)) (%size text))))
-        (t i)))
+  (setq i (%skip-blanks text i (length text)))
+  (let ((end (cond ((eq i (length text)) nil)
+                   ((eq (char text i) #\;) (or (search %newline text :start2 i) (length text)))
+                   ((and (eq (char text i) #\#) (eq (%search "#|" text i) i))
+                    (%comment-end text i)))))
+    (if end (%skip-comments text end) i)))
+
+(defun %comment-end (text start)
+  (let ((close (%search "|#" text (+ start 2))) (open (%search "#|" text (+ start 2))))
+    (cond ((not (and close open (< open close))) (and close (+ close 2)))
+          ((setq open (%comment-end text open)) (%comment-end text (- open 2))))))
 
 (defun %form-end (text start)
-  "Return where the form at START ends, or NIL if it is broken."
-  (let ((in (%input-stream text start)) (*read-suppress* t))
-    (ignore-errors (read-preserving-whitespace in) (%stream-position in))))
+  "Return where the form at START ends. A broken one ends before the next line that starts with (."
+  (let ((in (%input-stream text start)))
+    (if (%problem-with (with-standard-io-syntax
+                       (let ((*read-suppress* t))
+                         (read-preserving-whitespace in))))
+        (or (%search (%join %newline "(") text start) (length text))
+        (%stream-position in))))
 
-(defun %pieces (text)
-  "Cut TEXT into comments and forms by turns. A broken form ends before the next line with a (."
-  (let ((i 0) (size (%size text)))
-    (%collecting
-      (%while (let ((start (%skip-comments text i)))
-                (%collect (%slice text i start))
-                (when (< start size)
-                  (%collect (%slice text start (setq i (or (%form-end text start)
-                                                           (%search (%join %newline "(") text start)
-                                                           size))))))))))
+(defun %adopt-text (text)
+  "Make the pieces those of TEXT, but for the changes that this process has yet to save."
+  (unless (equal text (car %*filed*))
+    (let ((ours (butlast %*pieces*)) (known (cdr %*filed*)) (start (%skip-comments text 0)))
+      (setq %*filed* (list text) %*pieces* (last %*pieces*))
+      (setf (%piece-gap (car %*pieces*)) (if (equal text "") %heading (subseq text 0 start)))
+      (loop while (< start (length text))
+            do (let* ((end (%form-end text start))
+                      (source (subseq text start end))
+                      (old (assoc source known :test #'equal))
+                      (piece (if old (cdr old) (%make 'piece source nil nil nil nil nil nil))))
+                 (setq start (%skip-comments text end) known (remove old known))
+                 (setf (%piece-gap piece) (subseq text end start))
+                 (push (cons source piece) (cdr %*filed*))
+                 (if (or (not old) (%memq piece ours))
+                     (push piece %*pieces*)
+                     (%add-comments (%piece-gap piece) (car %*pieces*)))))
+      (setf (cdr %*filed*) (nreverse (cdr %*filed*)))
+      (dolist (piece (reverse ours))
+        (cond ((%memq piece %*pieces*))
+              ((equal (car (rassoc piece known)) (or (%piece-text piece) t))
+               (%transfer (%piece-keys piece) nil))
+              (t (%append-piece piece)))))))
 
-(defun %piece-keys (text)
-  "Return the keys of the definition in TEXT."
-  (let ((*read-eval* nil) (*read-base* 10))
-    (ignore-errors (%definition-keys (read-from-string text)))))
+(defun %merged-skills (text)
+  "Return the skills file TEXT with this process's changes made."
+  (%adopt-text text)
+  (let ((out (%object t)) (filed nil))
+    (dolist (piece (reverse %*pieces*))
+      (%add (%add out (or (%piece-text piece) "")) (%piece-gap piece))
+      (push (cons (%piece-text piece) piece) filed))
+    (setq %*filed-before* %*filed* %*filed* (cons out (cdr (nreverse filed))) %*unsaved* nil)
+    out))
 
-(defun %load-order (text)
-  (cond ((some (lambda (start) (%starts-with-p start text))
-               '("(defpara" "(defvar" "(setq" "(let")) 2)
-        ((some (lambda (start) (%starts-with-p start text)) '("(defun" "(defmethod")) 1)
-        (t 0)))
+(defun %skills-not-saved ()
+  (setq %*filed* %*filed-before* %*unsaved* t))
 
-(defun %open-skills (text)
-  "Queue the definitions in TEXT that are new to this image: macros and types, functions, values."
-  (let ((new (loop for (nil form) on (%pieces text) by #'cddr
-                   when (and form (not (member form %*loaded* :test #'equal))) collect form)))
-    (dolist (form new)
-      (push form %*loaded*)
-      (when (or (%starts-with-p "(defparameter" form) (%starts-with-p "(defvar" form))
-        (ignore-errors (%proclaim-special (read-from-string form t nil
-                                                            :start (position #\Space form))))))
-    (setq %*waiting* (mapcar #'list (stable-sort new #'< :key #'%load-order)))
-    ""))
+(defun %forget-skills ()
+  (dolist (piece %*pieces*)
+    (dolist (key (%piece-keys piece))
+      (%set-note (%function-symbol (second key)) '%kept nil))
+    (%transfer (%piece-keys piece) nil))
+  (clrhash %*watches*)
+  (setf %*pieces* (last %*pieces*) (%piece-gap (car %*pieces*)) %heading
+        %*filed* (list "") %*enclosed* nil %*unsaved* nil))
 
-(defun %next-skill (text)
-  "Return the start of the definition that %LOAD-SKILL will take, or nothing if there is none."
-  (if %*waiting* (%clip (car (%split (caar %*waiting*) '(#\Newline))) 60) ""))
+;;; Loading
 
-(defun %quietly (function)
-  (let ((*standard-output* (make-broadcast-stream)) (%*source* nil))
-    (funcall function)))
+(defun %load-skills (text)
+  "Run the forms in TEXT that are new to this process. Return a line about each that failed."
+  (%adopt-text text)
+  (let ((package %user-package) (failures nil) (%*labelled* (make-hash-table)))
+    (dolist (piece (reverse %*pieces*))
+      (unless (%piece-package piece)
+        (setf (%piece-package piece) package)
+        (multiple-value-bind (problem limit-p) (%load-piece piece)
+          (when problem
+            (push (cons piece (and limit-p problem)) failures))))
+      (setq package (%piece-package piece)))
+    (setq *package* package)
+    (%order-released-file)
+    ;; A value may hold something that is defined further on, so what failed is tried again.
+    (prog1 (loop for (piece . limit) in (reverse failures)
+                 for problem = (or limit (%load-piece piece))
+                 when problem
+                   collect (format nil "~a (~a)"
+                                   (%clip (car (%split (%piece-text piece) '(#\Newline))) 60)
+                                   (substitute #\Space #\Newline (%clip problem 200))))
+      (%save-changed-values nil))))
 
-(defun %load-skill (text)
-  "Run the next definition. One that fails may need a later one, so it gets a second try."
-  (destructuring-bind (source &optional last-try-p) (pop %*waiting*)
-    (let ((problem (%catch '%unhandled (let ((%*loading* t))
-                                         (%quietly (lambda () (%each-form source 'eval)))))))
-      (cond ((not problem) "")
-            (last-try-p problem)
-            (t (setq %*waiting* (append %*waiting* (list (list source t))))
-               "")))))
+(defun %load-piece (piece)
+  "Run PIECE. Return NIL, or its problem and whether that is a limit."
+  (let ((%*loading* piece) (%*code* nil))
+    (multiple-value-prog1
+        (%run-quietly (%piece-text piece) (%piece-package piece)
+                      (lambda (form)
+                        (setf (%piece-form piece) form)
+                        (%run-stored form)
+                        (setf (%piece-package piece) *package*)))
+      (setf (%piece-needs piece)
+            (append (%needs (%piece-form piece)) (and %*code* (%needs %*code*)))
+            (%piece-form piece) (%without-data (%piece-form piece))))))
 
-(defun %settle-skills (text)
-  "Note the sources of what was just loaded, which the file need not be told of."
-  (dolist (record %*kept* "")
-    (when (eq (%ref record 3) t)
-      (%set record 3 (funcall (%ref record 2))))))
+(defun %run-quietly (source package function)
+  (let* ((problem nil)
+         (limit (%within (+ 2000 (floor (length source) 10))
+                         (lambda ()
+                           (with-standard-io-syntax
+                             (let* ((*standard-output* (make-broadcast-stream))
+                                    (*error-output* *standard-output*) (*print-readably* nil)
+                                    (*package* package) (%*source* nil))
+                               (setq problem (%problem-with (%each-form source function)))))))))
+    (values (or limit problem) limit)))
 
-(defun %replay (source)
-  "Run only the definitions among the forms of an old tool call."
-  (labels ((definition-p (form)
-             (and (consp form)
-                  (or (%definer-p (car form))
-                      (%memq (car form) '(fmakunbound makunbound))
-                      (and (%memq (car form) '(setq setf)) (symbolp (second form))
-                           (not (cdddr form))
-                           (constantp (third form)))
-                      (and (%memq (car form) '(let let*)) (cddr form)
-                           (every #'definition-p (cddr form))))))
-           (run (form)
-             (cond ((and (consp form) (eq (car form) 'progn)) (mapc #'run (cdr form)))
-                   ((definition-p form) (ignore-errors (eval form))))))
-    (ignore-errors (%quietly (lambda () (%each-form source #'run))))
-    ""))
+(defun %run-stored (form)
+  "Run FORM, but leave *INPUT* and the standard variables as they are."
+  (case (%first-atom form)
+    (progn (mapc #'%run-stored (cdr form)))
+    ((defvar defparameter setq setf)
+     (unless (and (symbolp (second form))
+                  (or (%locked-p (second form)) (string= (second form) '*input*)))
+       (eval form)))
+    (t (eval form))))
 
-;;; Saving
+(defun %order-released-file ()
+  "The first release loaded macros and variables first. Move any function that counts on that."
+  (let* ((head (car (last %*pieces*))) (gap (%piece-gap head)))
+    (when (and (%starts-with-p %released-heading gap) (not (%starts-with-p %heading gap)))
+      (setf (%piece-gap head) (%join %heading (subseq gap (length %released-heading))))
+      (dolist (piece (reverse %*pieces*))
+        (when (and (%memq (%first-atom (%piece-form piece)) '(defun defmethod let))
+                   (intersection (mapcar #'car (%needs (cons nil (list (%piece-form piece)))))
+                                 (ldiff %*pieces* (%memq piece %*pieces*))))
+          (%add-comments (%piece-gap piece) (second (%memq piece %*pieces*)))
+          (setq %*pieces* (remove piece %*pieces*))
+          (%load-piece (%append-piece piece)))))))
 
-(defvar %*changes* nil "The records that differ from the file, each as (record source).")
+(defun %replay-skills (sources)
+  "Recover the definitions from SOURCES, the forms of old tool calls. What fails is passed over."
+  (let ((%*keeping* :all) (package *package*))
+    (labels ((replay (form)
+               (cond ((eq (%first-atom form) 'progn) (mapc #'replay (cdr form)))
+                     ((%replayable-p form) (%problem-with (%run-stored form))
+                                           (setq package *package*)))))
+      (dolist (source sources)
+        (when (some (lambda (word) (search word source :test #'char-equal))
+                    '("(def" "makunbound" "(set" "package" "(import" "(export"))
+          (%run-quietly source package #'replay))))
+    (setq *package* package)
+    (%save-changed-values t)
+    (dolist (entry (%entries %*watches*))
+      (setf (%watch-loaded-p (cdr entry)) t))
+    (setq %*notes* nil)))
 
-(defun %find-changes (removals-only)
-  (setq %*changes* nil)
-  (when (eq (%size removals-only) 0)
-    (dolist (record %*kept*)
-      (let ((source (funcall (%ref record 2))))
-        (unless (equal source (%ref record 3))
-          (push (list record source) %*changes*)))))
-  (if (or %*changes* %*dropped*) "changed" ""))
-
-(defun %merge-changes (text)
-  "Return the skills file TEXT with the changes made."
-  (let* ((pieces (%pieces (if (eq (%size text) 0) %skills-heading text)))
-         (places (loop for rest on (cdr pieces) by #'cddr
-                       collect (cons rest (%piece-keys (car rest))))))
-    (dolist (place places)
-      (when (some (lambda (key) (some (lambda (it) (%drops-p it key)) %*dropped*)) (cdr place))
-        (%set-car (car place) "")))
-    (loop for (record source) in %*changes*
-          for homes = (remove-if-not (lambda (place)
-                                       (member (%ref record 0) (cdr place) :test #'equal))
-                                     places)
-          do (dolist (home homes)
-               (%set-car (car home) ""))
-             (cond ((member source pieces :test #'equal))
-                   (homes (%set-car (car (car (last homes))) source))
-                   (t (nconc pieces (list %newline source %newline))))
-             (push source %*loaded*))
-    (%apply '%join pieces)))
-
-(defun %changes-saved (text)
-  (loop for (record source) in %*changes* do (%set record 3 source))
-  (setq %*dropped* nil)
-  "")
-
-(defconstant %skills-heading
-    (%join ";;;; The agent's skills. Edit them freely: only a definition that changes is rewritten."
-           %newline))
+(defun %replayable-p (form)
+  (case (%first-atom form)
+    ((fmakunbound makunbound in-package use-package import export) t)
+    ((setq setf) (and (%definitions-p form) (symbolp (second form)) (constantp (third form))))
+    ((defvar defparameter) (not (%mentions-p '(*input*) form nil)))
+    (t (%definitions-p form))))

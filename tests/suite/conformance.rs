@@ -2,7 +2,7 @@
 use crate::{harness::*, server::*};
 
 /// The same text, except that floats may differ in the ninth digit and an error's words are free.
-fn same(expected: &str, got: &str) -> bool {
+pub fn same(expected: &str, got: &str) -> bool {
     let words = |text: &str| -> Vec<String> {
         let text = text.find("ERROR:").map_or(text, |at| &text[..at + 6]);
         let numeric = |c: &char| c.is_ascii_digit() || ".e-".contains(*c);
@@ -53,4 +53,9 @@ fn everyday() {
 #[test]
 fn corners() {
     run(include_str!("../cases/corners.jsonl"));
+}
+
+#[test]
+fn forms() {
+    run(include_str!("../cases/forms.jsonl"));
 }

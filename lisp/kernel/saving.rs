@@ -1,0 +1,84 @@
+//! What saving the skills asks of the kernel: to see that a value has changed, and into a closure.
+
+use crate::*;
+use std::collections::HashMap;
+use std::mem::discriminant;
+use std::rc::Rc;
+
+/// A variable that a closure has captured is shown to Lisp as the cons whose car holds it.
+pub fn saving_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
+    match (name, args) {
+        ("%SURVEY", [values, Int(room)]) => Some(Ok(survey(&elements(values)?, *room))),
+        ("%CAPTURED", [Closure(function)]) => {
+            let variables = function.code.captured_names.iter().zip(&function.captured);
+            let variables = variables.map(|(name, cell)| Cons(pair(name.clone(), unbox(cell))));
+            Some(Ok(list(&variables.collect::<Vec<_>>())))
+        }
+        ("%APPLY-TO-CELLS", [function, cells]) => {
+            let share = |cell| if let Cons(cell) = cell { Boxed(cell) } else { cell };
+            Some(call(function.clone(), &Vec::from_iter(elements(cells)?.into_iter().map(share))))
+        }
+        _ => None,
+    }
+}
+
+fn unbox(cell: &Value) -> Value {
+    if let Boxed(cell) = cell { Cons(cell.clone()) } else { cell.clone() }
+}
+
+/// Returns a fingerprint for each of `values`, consed onto the parts that several of them hold.
+/// A fingerprint changes too when one of those parts comes to be shared, or ceases to be.
+fn survey(values: &[Value], room: i64) -> Value {
+    let walks: Vec<_> = values.iter().map(|value| walk(value, room)).collect();
+    let mut holders = HashMap::new();
+    for address in walks.iter().flatten().flat_map(|(_, parts)| parts.keys()) {
+        *holders.entry(*address).or_insert(0) += 1;
+    }
+    let (mut fingerprints, mut shared) = (vec![], vec![]);
+    for walk in &walks {
+        fingerprints.push(walk.as_ref().map_or(Nil, |(hash, parts)| {
+            let start = shared.len();
+            shared.extend(parts.values().filter(|part| holders[&id(part)] > 1).cloned());
+            Int(shared[start..].iter().map(id).fold(*hash, i64::wrapping_add))
+        }));
+    }
+    prepend(&[list(&fingerprints)], list(&shared))
+}
+
+/// Hashes all that `value` holds, and finds the parts that something else may hold as well.
+/// Gives up after `room` parts and characters.
+fn walk(value: &Value, mut room: i64) -> Option<(i64, HashMap<i64, Value>)> {
+    let mix =
+        |hash: i64, more: i64| (hash ^ more).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29);
+    let (mut hash, mut parts, mut work) = (0, HashMap::new(), vec![value.clone()]);
+    while let Some(part) = work.pop() {
+        // These have the same `id`, or may have.
+        let kinds = [Nil, True, Unbound, Int(0), Float(0), Char(0)];
+        let kind = kinds.iter().take_while(|it| discriminant(*it) != discriminant(&part)).count();
+        hash = mix(mix(hash, kind as i64 + 1), id(&part));
+        let references = match &part {
+            Cons(it) => Rc::strong_count(it),
+            Str(it) => Rc::strong_count(it),
+            Object(it) => Rc::strong_count(it),
+            Closure(it) => Rc::strong_count(it),
+            _ => continue,
+        };
+        // One reference is its holder's, and one is `part`.
+        if references > 2 && parts.insert(id(&part), part.clone()).is_some() {
+            continue;
+        }
+        room -= size(&part).unwrap_or(2) as i64;
+        match &part {
+            _ if room < 0 => return None,
+            Cons(cons) => work.extend([get(&cons.cdr), get(&cons.car)]),
+            Str(string) => hash = string.borrow().iter().map(i64::from).fold(hash, mix),
+            Object(object) => {
+                hash = mix(hash, id(&get(&object.kind)));
+                work.extend_from_slice(&object.items.borrow());
+            }
+            Closure(function) => work.extend(function.captured.iter().map(unbox)),
+            _ => {}
+        }
+    }
+    Some((hash, parts))
+}
