@@ -3,6 +3,7 @@
 use std::process::{Command, Stdio};
 use std::{env, fs, path::Path, time::Instant};
 
+const BINARY: &str = env!("CARGO_BIN_EXE_lisp-agent");
 const PROGRAMS: [&str; 9] =
     ["bigfib", "fact", "fib", "hash", "pow", "sieve", "sort", "sum", "words"];
 /// The slowest ordinary work that is known. It is not part of the mean.
@@ -23,7 +24,7 @@ fn time(words: &[&str]) -> Option<(f64, String)> {
 }
 
 fn ours(forms: &str) -> [&str; 3] {
-    [env!("CARGO_BIN_EXE_lisp-agent"), "--eval", forms]
+    [BINARY, "--eval", forms]
 }
 
 /// Prints a row, and returns our time as a multiple of Python's.
@@ -72,7 +73,10 @@ fn main() {
     println!("geometric mean{mean:30.2}\n");
     println!("the worst{:35.2}\n", HARDEST.map(program).into_iter().fold(0.0, f64::max));
 
-    println!("{:14}{:>12}{:>13}{:>8}", "growth", "30,000, ms", "300,000, ms", "ratio");
+    let jobs = Command::new(&python).arg(folder.with_file_name("measure.py")).arg(BINARY).status();
+    assert!(jobs.is_ok_and(|status| status.success()), "the jobs on piped data failed");
+
+    println!("\n{:14}{:>12}{:>13}{:>8}", "growth", "30,000, ms", "300,000, ms", "ratio");
     for (name, form) in
         include_str!("growth.lisp").lines().skip(1).filter_map(|line| line.split_once(' '))
     {
