@@ -24,9 +24,6 @@
 (defun %program-error (control &rest arguments)
   (error '%simple-program-error :format-control control :format-arguments arguments))
 
-(defun %call-error (control &rest arguments)
-  (error '%argument-error :format-control control :format-arguments arguments))
-
 (defun %unsupported (what)
   (error "~a is not supported by this Lisp." what))
 

@@ -28,7 +28,6 @@
 (define-condition simple-warning (simple-condition warning) ())
 (define-condition simple-type-error (simple-condition type-error) ())
 (define-condition %simple-program-error (simple-condition program-error) ())
-(define-condition %argument-error (%simple-program-error) ())
 (define-condition %simple-control-error (simple-condition control-error) ())
 (define-condition %simple-parse-error (simple-condition parse-error) ())
 (define-condition %simple-reader-error (simple-condition reader-error) ())

@@ -56,7 +56,6 @@
           (%generic-order generic) (%map (lambda (it) (position it required)) order)
           (%generic-combination generic) (unless (eq (car combination) 'standard) combination)
           (%generic-cache generic) nil)
-    (%set-note (%function-symbol name) '%lambda-list parameters)
     generic))
 
 (defun ensure-generic-function (name &key (lambda-list :unknown) argument-precedence-order

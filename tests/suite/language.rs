@@ -16,7 +16,7 @@ fn errors_say_what_to_change() {
            (split-string "a") => ERROR: Did you mean UIOP:SPLIT-STRING?
            (cons 1) => ERROR: CONS was called with 1 argument
            (defun f (a &optional b) a) (f) => ERROR: (A &OPTIONAL B)
-           (count 1 '(1) :tset #'=) => ERROR: :TSET
+           (count 1 '(1) :tset #'=) => ERROR: :TSET to COUNT
            (format nil "~q" 1) => ERROR: ~Q
            (loop for x inn '(1)) => ERROR: INN
            (defun length (x) x) => ERROR: LENGTH belongs to the package COMMON-LISP
