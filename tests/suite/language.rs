@@ -1,4 +1,4 @@
-//! What the stored cases do not show: messages, hygiene, depth and size.
+//! The language as a whole: messages, hygiene, depth, size, and what other people's code needs.
 use crate::harness::*;
 
 #[test]
@@ -68,4 +68,10 @@ fn depth_and_size() {
          (defun early (n) (when (= n 0) (return-from early 0)) (early (1- n))) (early 1000000) => 0
          (let ((l (make-list 1000000 :initial-element 1))) (list (apply #'+ (mapcar #'abs l)) (equal l (copy-tree l)) (length (remove 2 (append l l))) (remove-duplicates l))) => (1000000 T 2000000 (1))",
     );
+}
+
+/// One small case of each kind of fault that other people's programs and test suites showed.
+#[test]
+fn what_other_peoples_lisp_needs() {
+    crate::conformance::run(include_str!("../cases/misses.jsonl"));
 }
