@@ -48,7 +48,8 @@ those of SHARED-INITIALIZE and of CALLS, each a generic function's name and its 
       (dolist (call (cons (list 'shared-initialize instance t) calls))
         (dolist (method (compute-applicable-methods (fdefinition (car call)) (cdr call)))
           (setq keys (%reverse-onto (%keywords (%method-parameters method)) keys))))
-      (%check-keys initargs (cons (%memq '&allow-other-keys keys) (reverse keys))))))
+      (unless (%memq '&allow-other-keys keys)
+        (%check-keys initargs (cons nil (reverse keys)))))))
 
 (defgeneric make-instance (class &rest initargs &key &allow-other-keys)
   (:documentation "Return a new instance of CLASS.")
