@@ -311,6 +311,6 @@ fn main() {
         "--help" => show(HELP.trim_end()),
         "--version" => show(concat!("lisp-agent ", env!("CARGO_PKG_VERSION"))),
         // Extra: the prompt, --think, --undo and --history are Lisp, which calls `run` as needed.
-        _ => policy("%AGENT-COMMAND", Vec::new).map(drop),
+        _ => policy("AGENT-COMMAND", Vec::new).map(drop),
     })
 }

@@ -1,49 +1,49 @@
 ;;;; Markdown skills: instructions that the user keeps in skills/, beside the memory. The model is
 ;;;; shown a description of each, and asks for the rest when it needs it.
 
-(defun %documents ()
+(defun documents ()
   "Return (name . path) for each skills/NAME.md and skills/NAME/SKILL.md."
-  (when (%setting "documents")
-    (let ((folder (%join (%setting "documents") "/")))
+  (when (setting "documents")
+    (let ((folder (%join (setting "documents") "/")))
       (loop for entry in (%folder-names folder)
             for plain-p = (%ends-with-p ".md" entry)
             for path = (%join folder entry (if plain-p "" "/SKILL.md"))
             when (uiop:file-exists-p path)
               collect (cons (if plain-p (subseq entry 0 (- (length entry) 3)) entry) path)))))
 
-(defun %document-text (path)
+(defun document-text (path)
   "A file that cannot be read must not stop every question, so that is only said."
-  (handler-case (%plain-lines (uiop:read-file-string path))
-    (error (problem) (%warn-once "~a" problem) "")))
+  (handler-case (plain-lines (uiop:read-file-string path))
+    (error (problem) (warn-once "~a" problem) "")))
 
-(defun %document-lines ()
-  (loop for (name . path) in (%documents)
+(defun document-lines ()
+  (loop for (name . path) in (documents)
         collect (format nil "(skill ~s) returns instructions: ~a" name
-                        (%one-line (%description (%lines (%document-text path))) 1024))))
+                        (one-line (description (%lines (document-text path))) 1024))))
 
-(defun %serve-document (name)
-  (let ((path (cdr (or (assoc name (%documents) :test #'string-equal)
+(defun serve-document (name)
+  (let ((path (cdr (or (assoc name (documents) :test #'string-equal)
                        (error "There is no skill called ~s. There are: ~:a." name
-                              (mapcar #'car (%documents)))))))
+                              (mapcar #'car (documents)))))))
     (format nil "~a~&[Paths in this skill are relative to ~a]"
-            (%document-text path) (directory-namestring (truename path)))))
+            (document-text path) (directory-namestring (truename path)))))
 
-(defun %description (lines)
+(defun description (lines)
   "Return the description in the front matter of LINES, or else their first heading and line."
   (flet ((rule-p (line) (equal (string-right-trim " " line) "---")))
     (let* ((end (and lines (rule-p (first lines)) (position-if #'rule-p lines :start 1)))
            (given (member "description:" (subseq lines 0 (or end 0)) :test #'%starts-with-p))
-           (body (remove-if #'%blank-text-p (nthcdr (if end (1+ end) 0) lines))))
-      (cond (given (%yaml-scalar
+           (body (remove-if #'blank-text-p (nthcdr (if end (1+ end) 0) lines))))
+      (cond (given (yaml-scalar
                     (cons (subseq (first given) (length "description:"))
                           (loop for line in (rest given)
-                                while (or (%blank-text-p line) (%blank-p (char line 0)))
+                                while (or (blank-text-p line) (%blank-p (char line 0)))
                                 collect line))))
             ((not body) "")
             (t (format nil "~a~@[ ~a~]" (string-left-trim "# " (first body))
                        (and (%starts-with-p "#" (first body)) (second body))))))))
 
-(defun %yaml-scalar (lines)
+(defun yaml-scalar (lines)
   "Return the text of a plain, quoted or block scalar, on one line."
   (let ((text (%trim-blanks (%joined lines " "))))
     (case (and (plusp (length text)) (char text 0))

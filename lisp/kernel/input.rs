@@ -33,5 +33,5 @@ pub fn gather_question() -> Fallible<Option<String>> {
     if words.is_some() && piped.is_empty() && !is_set("--file") && !is_set("--new") {
         return Ok(words.map(String::from));
     }
-    Ok(policy("%AGENT-QUESTION", || vec![octets(piped)])?.try_into().ok())
+    Ok(policy("AGENT-QUESTION", || vec![octets(piped)])?.try_into().ok())
 }

@@ -18,6 +18,14 @@ pub const LIBRARY: &str = lisp_files! {
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
         scanners
     "tool": toplevel running calls hints pieces keeping closures values watching environment saving
-    "agent": input view summaries services fork think basics conversations documents editor mending
-        prompt reply request retries situation stdin usage
+    "agent": basics request view mending summaries situation documents reply retries usage input
+        conversations fork services stdin think prompt editor
 };
+
+/// Is this place in `LIBRARY` part of `lisp/agent/`, which comes last?
+pub fn is_agents(start: u32) -> bool {
+    const FIRST_FILE: &str = include_str!("../agent/basics.lisp");
+    static BEGINNING: std::sync::LazyLock<Option<usize>> =
+        std::sync::LazyLock::new(|| LIBRARY.rfind(FIRST_FILE));
+    Some(start as usize) >= *BEGINNING
+}

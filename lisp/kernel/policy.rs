@@ -29,7 +29,7 @@ pub fn enter<T>(
 ) -> Fallible<T> {
     let caller = RUNNING.replace(image);
     HEAP_LEFT.set(HEAP_LEFT.get().max(4 << 20)); // room to tidy up a full heap
-    if let (Image::Agent, Name(name)) = (image, intern("%*SETTINGS*"))
+    if let (Image::Agent, Name(name)) = (image, intern("*SETTINGS*"))
         && let Unread(_) = get(&name.slots[VARIABLE])
     {
         name.slots[VARIABLE].set(to_alist(SETTINGS.get().into_iter().flatten()));
@@ -102,17 +102,15 @@ pub fn fit_to_server(request: &JsonValue) -> Fallible<String> {
         let new = list(&Vec::from_iter(messages[given..].iter().map(to_lisp)));
         vec![model, tools, new, truth(given == 0), file]
     };
-    enter(Image::Agent, "%AGENT-REQUEST", arguments, |body| text(&body))
+    enter(Image::Agent, "AGENT-REQUEST", arguments, |body| text(&body))
 }
 
 /// Returns the server's reply, mended, or `None` if there is to be another request.
 pub fn accept_or_retry(response: Fallible<Response>) -> Fallible<Option<JsonValue>> {
     check_interrupt()?;
     let reply = match response {
-        Err(failure) => {
-            policy("%AGENT-UNREACHABLE", || vec![failure.to_lisp(), string(endpoint())])
-        }
-        Ok(Response { status, headers, body }) => policy("%AGENT-REPLY", || {
+        Err(failure) => policy("AGENT-UNREACHABLE", || vec![failure.to_lisp(), string(endpoint())]),
+        Ok(Response { status, headers, body }) => policy("AGENT-REPLY", || {
             let header = |(name, value): &(_, _)| Cons(pair(string(name), string(value)));
             let body = String::from_utf8_lossy(&hide_keys(body)).into_owned();
             vec![
@@ -128,12 +126,12 @@ pub fn accept_or_retry(response: Fallible<Response>) -> Fallible<Option<JsonValu
 /// Returns `result`, with a note if the same call keeps failing in the same way.
 pub fn note_repeats(call: &JsonValue, result: String) -> Fallible<String> {
     let arguments = || vec![to_lisp(call), string(result)];
-    enter(Image::Agent, "%AGENT-FAILURE", arguments, |result| text(&result))
+    enter(Image::Agent, "AGENT-FAILURE", arguments, |result| text(&result))
 }
 
 pub fn report_cost() -> Fallible<()> {
     if HAS_ASKED.take() {
-        trace(&enter(Image::Agent, "%AGENT-COST", Vec::new, |line| text(&line))?);
+        trace(&enter(Image::Agent, "AGENT-COST", Vec::new, |line| text(&line))?);
     }
     Ok(())
 }

@@ -23,7 +23,7 @@ pub fn agent_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%SERVE", words) => {
             let copies = Vec::from_iter(words.iter().map(|word| string(text(word))));
             let arguments = || vec![list(&copies), truth(is_sealed)];
-            let reply = enter(Image::Agent, "%AGENT-SERVE", arguments, |reply| reply);
+            let reply = enter(Image::Agent, "AGENT-SERVE", arguments, |reply| reply);
             return Some(Ok(reply.unwrap_or_else(|failure| failure.to_lisp())));
         }
         _ if is_sealed => return None,

@@ -77,9 +77,14 @@ pub fn is_trusted() -> bool {
     RUNNING.get() == Image::Agent
 }
 
+/// Where `name` is defined. For the model's image, `lisp/agent/` does not exist.
+fn definitions(name: &str) -> Option<&'static [u32; 7]> {
+    INDEX.get(name).filter(|starts| is_trusted() || !starts.iter().any(|it| is_agents(*it)))
+}
+
 pub fn symbol(name: &str) -> Value {
     let slots = [Unbound, Nil, Nil, Nil, Nil, Nil, Nil, Nil, Nil].map(Cell::new);
-    for (slot, &start) in slots.iter().zip(INDEX.get(name).into_iter().flatten()) {
+    for (slot, &start) in slots.iter().zip(definitions(name).into_iter().flatten()) {
         if start > 0 {
             slot.set(Unread(start as usize));
         }
@@ -99,7 +104,7 @@ pub fn intern(name: impl Into<String>) -> Value {
 /// The library's local variables are interned too, but no package should see them.
 pub fn interned(name: &str) -> Option<Value> {
     let is_read = SYMBOLS.with_borrow(|images| images[RUNNING.get() as usize].contains_key(name));
-    (INDEX.contains_key(name) || (is_read && name.starts_with(':'))).then(|| intern(name))
+    (definitions(name).is_some() || (is_read && name.starts_with(':'))).then(|| intern(name))
 }
 
 /// Every symbol that `interned` finds, in order of name.

@@ -86,4 +86,4 @@
                            (%class-slots (find-class symbol))))))
 
 (defun lisp-implementation-type () "Return the name of this Lisp." "lisp-agent")
-(defun lisp-implementation-version () "Return the version of this Lisp." %version)
+(defun lisp-implementation-version () "Return the version of this Lisp." "0.1.0")

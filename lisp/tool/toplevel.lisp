@@ -31,8 +31,11 @@ and :EVAL or :PROMPT if the user typed it."
   (let* ((agent:*model* (%model)) (value (%run-source source)))
     (%pass-on-model)
     (when (eq place :prompt)
-      (shiftf (%symbol-value '***) (%symbol-value '**) (%symbol-value '*) value))
+      (%note-value value))
     (if (and place %*emitted*) "" (%text-of value t))))
+
+(defun %note-value (value)
+  (shiftf (%symbol-value '***) (%symbol-value '**) (%symbol-value '*) value))
 
 (defun %stopped (limit milliseconds keeping place)
   "Return what %TOPLEVEL would have, when LIMIT has stopped even that."

@@ -14,8 +14,12 @@ fn library() -> Vec<(String, String)> {
         .collect()
 }
 
+fn is_for_the_model((path, _text): &(String, String)) -> bool {
+    !path.contains("/lisp/agent/")
+}
+
 #[test]
-fn it_keeps_its_shape() {
+fn no_line_is_too_long() {
     for (path, text) in library().iter().chain([&("main.rs".into(), KERNEL.into())]) {
         assert_eq!(text.lines().find(|line| line.chars().count() > 100), None, "in {path}");
     }
@@ -23,12 +27,19 @@ fn it_keeps_its_shape() {
 
 #[test]
 fn each_public_definition_has_a_docstring() {
-    let form = r#"(loop with text = (sys::%library)
-          for (name definer start) in (sys::%library-definitions)
-          for end = (search (format nil "~%(") text :start2 (1+ start))
-          when (member definer '("defun" "defmacro" "defvar" "defconstant") :test #'equal)
-            unless (some #'stringp (cdddr (sys::%read (subseq text start end)))) collect name)"#;
-    assert_eq!(Agent::new().eval(form), "NIL");
+    let is_public = |form: &&str| {
+        let mut words = form.split([' ', '\n']);
+        ["defun", "defmacro", "defvar", "defconstant"].contains(&words.next().unwrap())
+            && !words.next().unwrap().starts_with('%')
+    };
+    let all = String::from_iter(library().into_iter().filter(is_for_the_model).map(|it| it.1));
+    let forms = all.split("\n(").filter(is_public).map(|form| format!("({form}\n"));
+    let forms = Vec::from_iter(forms);
+    let check = r#"(loop for text in (uiop:split-string *input* :separator '(#\Page))
+                         for form = (sys::%read text)
+                         unless (some #'stringp (cdddr form)) collect (second form))"#;
+    assert!(forms.len() > 800);
+    Agent::new().pipe(&["--eval", check], forms.join("\u{c}").as_bytes()).answers("NIL");
 }
 
 /// Calls of a primitive's name never reach a function of that name, unless through `funcall`.
@@ -53,7 +64,7 @@ fn each_definition_loads_first() {
     ];
     let agent = Agent::new().with("AGENT_ALLOW", "all").with("AGENT_MEMORY", "/dev/null");
     let mut loads = vec![];
-    for (path, text) in library() {
+    for (path, text) in library().into_iter().filter(is_for_the_model) {
         for line in text.lines().filter(|line| {
             line.starts_with('(') && !line.starts_with("(%slot") && !line.starts_with("(%defrecord")
         }) {
@@ -82,4 +93,21 @@ fn the_readme_shows_the_real_loop() {
         include_str!("../../README.md"),
         &format!("```rust\n{}```", &KERNEL[start..start + length]),
     );
+}
+
+/// A name has one place in the index, so a clash would take a definition away from the model.
+#[test]
+fn the_agents_names_are_its_own_and_hidden() {
+    let names = |for_model: bool| {
+        let files = library().into_iter().filter(|file| is_for_the_model(file) == for_model);
+        let all = String::from_iter(files.map(|(_, text)| text));
+        let name = |form: &str| form.split([' ', '\n']).nth(1).map(String::from);
+        Vec::from_iter(all.split("\n(def").skip(1).filter_map(name))
+    };
+    let mut taken = names(true);
+    for name in names(false) {
+        assert!(!taken.contains(&name), "{name} is defined twice");
+        taken.push(name);
+    }
+    assert_eq!(Agent::new().eval("(list (fboundp 'undo) (boundp '*messages*))"), "(NIL NIL)");
 }
