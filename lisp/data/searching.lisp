@@ -215,3 +215,16 @@
           (let ((i (if from-end (- last n) (+ start2 n))))
             (when (eq (%matching-run part 0 whole i (%size part) 1 key test) (%size part))
               (return i)))))))
+
+;; A program may make these calls for each line of its input, and keywords take time even if unused.
+(define-compiler-macro search (part whole)
+  `(%let (%part %whole) (,part ,whole)
+     (if (and (eq (%kind %part) t) (eq (%kind %whole) t))
+         (%search %part %whole 0)
+         (funcall 'search %part %whole))))
+
+(define-compiler-macro position (item sequence)
+  `(%let (%item %sequence) (,item ,sequence)
+     (if (and (characterp %item) (eq (%kind %sequence) t))
+         (%scan %item %sequence 0 (%size %sequence))
+         (funcall 'position %item %sequence))))

@@ -119,12 +119,14 @@
 
 ;;; Trimming
 
-(defun %trim-string (bag string left-p right-p)
-  (let* ((text (%text string)) (size (%size text))
-         (bag (if (eq (%kind bag) t) bag (%character-set bag)))
-         (start (if left-p (or (%scan-past bag text 0 size) size) 0))
-         (last (if right-p (%scan-past bag text size start) (- size 1))))
-    (%slice text start (if last (+ last 1) start))))
+(defmacro %trim-string (bag string left-p right-p)
+  "BAG and STRING are variables. Being a macro saves a call for each word of a text."
+  `(let ((text (%text ,string)) (set (if (eq (%kind ,bag) t) ,bag (%character-set ,bag))))
+     (let ((last ,(if right-p '(%scan-past set text (%size text) 0) '(- (%size text) 1))))
+       (if last
+           (%slice text ,(if left-p '(or (%scan-past set text 0 (%size text)) (%size text)) 0)
+                   (+ last 1))
+           (%object t)))))
 
 (defun string-trim (bag string)
   "Return STRING without the characters in BAG at either end."

@@ -75,7 +75,8 @@ pub fn extend(row: &Value, source: &Value, span: Range<usize>) -> Option<Value> 
             source.get(span).and_then(|more| row.edit(|items| items.extend_from_slice(more)))
         }
         (Str(row), Str(source)) => each_width!(source.borrow().codes(), codes => {
-            codes.get(span).and_then(|more| row.edit(|storage| storage.append(more.iter().map(wide))))
+            let more = codes.get(span)?.iter().map(wide);
+            row.edit(|storage| storage.append(more))
         }),
         _ => None,
     }?;

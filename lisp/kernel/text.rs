@@ -157,8 +157,11 @@ pub fn from_codes(codes: &[impl CharCode]) -> Value {
 
 /// Bytes, as a string whose codes are below 256.
 pub fn octets(mut bytes: Vec<u8>) -> Value {
+    if bytes.len() <= SHORT {
+        return from_codes(&bytes);
+    }
     bytes.shrink_to_fit();
-    if bytes.len() <= SHORT { from_codes(&bytes) } else { stored(Storage::Narrow(bytes)) }
+    stored(Storage::Narrow(bytes))
 }
 
 pub fn bytes(string: &Value) -> Option<Vec<u8>> {

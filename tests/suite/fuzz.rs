@@ -27,7 +27,8 @@ fn pieces(text: &str) -> Vec<&str> {
 #[test]
 fn the_readers() {
     let syntax = pieces(
-        "( ( ) ) ' ` , ,@ . \" \\ | ; # #\\ #( #' #| |# #x #2A #1= #1# #+ #: #* #C : a 1 -1 / e é 1e999",
+        "( ( ) ) ' ` , ,@ . \" \\ | ; # #\\ #( #' #| |# #x #2A #1= #1# #+ #: \
+         #* #C : a 1 -1 / e é 1e999",
     );
     let both = "(lambda (s) (sys::%read s) (prin1-to-string (read-from-string s)))";
     fuzz(1, both, |random| quote(&random.several(&syntax, 9, "")));
@@ -39,14 +40,15 @@ fn the_primitives_and_the_special_forms() {
         "+ - * / < mod logand car cdr aref code-char if setq funcall %floor %pow %atan %math %id \
          %digits %case %letterp %name %slot %parameters %kind %size %ref %set %resize %extend \
          %search %hash %add-row %apply %eval %read %door %intern %symbol %values %set-cdr %let \
-         %lambda %all %in-scope %block %protect %parse-float %parse-fixnum %whole-part length nthcdr \
-         eql equal %memq %find-key %check-keys %sort-by %key-hash %find-entry %list-to-object \
-         %bounds %push %add %slice %recase %count %utf-8-size %mismatch %text-order",
+         %lambda %all %in-scope %block %protect %parse-float %parse-fixnum %whole-part \
+         length nthcdr eql equal %memq %find-key %check-keys %sort-by %key-hash %find-entry \
+         %list-to-object %bounds %push %add %slice %recase %count %utf-8-size %mismatch \
+         %text-order",
     );
     let heads: Vec<String> = heads.iter().map(|head| head.replace('%', "sys::%")).collect();
     let values = pieces(
-        "0 1 -1 3 9223372036854775807 -9223372036854775808 0.0 -1e308 nil t v v x (x) () (v) 'x '(1) \
-         (vector) \"é\" #\\a #'car (gensym) (list) (make-hash-table) '(2.5) '(:a)",
+        "0 1 -1 3 9223372036854775807 -9223372036854775808 0.0 -1e308 nil t v v x (x) () (v) \
+         'x '(1) (vector) \"é\" #\\a #'car (gensym) (list) (make-hash-table) '(2.5) '(:a)",
     );
     fuzz(2, "eval", |random| {
         let head = &heads[random.below(heads.len() - 1)];
@@ -60,28 +62,13 @@ fn the_primitives_and_the_special_forms() {
 /// Each call has the right number of arguments, so that most reach the loops in the kernel.
 #[test]
 fn the_loops_over_strings_and_tables() {
-    let shapes = [
-        "%scan S S I I",
-        "%scan C S I I",
-        "%scan-past S S I I",
-        "%search S S I",
-        "%search S S I I",
-        "%split-at S S I I",
-        "%slice S I I",
-        "%extend S S I I",
-        "%resize S I C",
-        "%set S I C",
-        "%recase S t I I",
-        "%push C S",
-        "%add S S",
-        "%text-order S S",
-        "%set h I I",
-        "%set h I S",
-        "%resize h I I",
-        "%puthash I h S",
-        "%puthash S h I",
-        "%sort-by '(1 2 3) (list I I I) t",
-    ];
+    let shapes = Vec::from_iter(
+        "%scan S S I I,%scan C S I I,%scan-past S S I I,%search S S I,%search S S I I,%push C S,\
+         %split-at S S I I,%slice S I I,%extend S S I I,%resize S I C,%set S I C,%recase S t I I,\
+         %add S S,%text-order S S,%set h I I,%set h I S,%resize h I I,%puthash I h S,\
+         %puthash S h I,%sort-by '(1 2 3) (list I I I) t"
+            .split(','),
+    );
     let strings = ["s", "s", "(string \"\")", "(copy-seq \"a’a\")", "(format nil \"~31a\" #\\é)"];
     let numbers = pieces("0 0 1 2 3 6 30 31 -1 2.0 9223372036854775807 -9223372036854775808");
     let numbers = &numbers[..numbers.len() - 1];

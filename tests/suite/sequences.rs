@@ -14,8 +14,9 @@ fn strings_behave_alike_however_they_are_stored() {
     let form = r#"
         (loop for size in '(0 1 29 30 31 70) always
           (loop for odd across "bé’😀" always
-            (let* ((items (coerce (loop for i below size collect (if (= (mod i 7) 3) odd #\a)) 'vector))
-                   (text (coerce items 'string))
+            (let* ((text (coerce (loop for i below size collect (if (= (mod i 7) 3) odd #\a))
+                                 'string))
+                   (items (map 'vector #'identity text))
                    (part (format nil "a~a" odd)))
               (flet ((results (it)
                        (list (position odd it) (position odd it :from-end t) (count odd it)
@@ -54,7 +55,8 @@ fn the_time_limit_stops_the_kernels_loops() {
         "(length (ring))",
         "(nthcdr (expt 10 18) (ring))",
         "(equal (ring) (ring))",
-        "(let ((s (make-string 3000000 :initial-element #\\’))) (string-trim (format nil \"~999999@a\" #\\’) s))",
+        "(let ((s (make-string 3000000 :initial-element #\\’)))
+           (string-trim (format nil \"~999999@a\" #\\’) s))",
         "(sort (make-list 1000000 :initial-element (make-string 1000000)) #'string<)",
     ];
     for form in forms {
