@@ -84,7 +84,9 @@
   (if (cdr forms)
       (if (%truth-form-p (car forms))
           `(if ,(car forms) t (or ,@(cdr forms)))
-          `(%let (%or) (,(car forms)) (if %or %or (or ,@(cdr forms)))))
+          (if (if (%namep (car forms)) (%memq (car forms) %scope) nil)
+              `(if ,(car forms) ,(car forms) (or ,@(cdr forms)))
+              `(%let (%or) (,(car forms)) (if %or %or (or ,@(cdr forms))))))
       (car forms)))
 
 (defun %truth-form-p (form)

@@ -225,6 +225,8 @@
         (t (%eval-whole form))))
 
 (defun %eval-whole (form)
+  (when (eq %*keeping* :all)
+    (%save-for-macros form))
   (let ((%*evaluating* form))
     (%eval form)))
 

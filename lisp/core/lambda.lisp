@@ -63,7 +63,7 @@
       (when rest-p
         (setq names (cons (%temp) names)))
       (when parameters
-        (setq bindings (%bind-rest parameters (car names) bindings)))
+        (setq bindings (%bind-rest (%first-atom self) parameters (car names) bindings)))
       `(%lambda ,(%reverse-onto names nil) ,required ,rest-p
          ,(if (or bindings (%declaration-p (car body)))
               `(let* ,(%reverse-onto bindings nil) ,@body)
@@ -76,13 +76,13 @@
       (cons `(,(car (cdr (cdr spec))) (if ,test t nil)) bindings)
       bindings))
 
-(defun %bind-rest (parameters rest bindings)
-  "Push the bindings for the &rest, &key and &aux PARAMETERS, given the list in REST."
+(defun %bind-rest (owner parameters rest bindings)
+  "Push the bindings for the &rest, &key and &aux PARAMETERS of OWNER, given the list in REST."
   (when (%memq (car parameters) '(&rest &body))
     (setq bindings (%bind-pattern (car (cdr parameters)) rest bindings))
     (setq parameters (cdr (cdr parameters))))
   (when (eq (car parameters) '&key)
-    (let ((keys (list nil)) (found (%temp)))
+    (let ((keys (list owner)) (found (%temp)))
       (setq bindings (cons `(,found (when ,rest (%check-keys ,rest ',keys))) bindings))
       (%while (and (setq parameters (cdr parameters))
                    (eq (%lambda-keyword-p (car parameters)) nil))
@@ -111,16 +111,17 @@
   (cdr arguments))
 
 (defun %check-keys (arguments keys)
-  "Check keyword ARGUMENTS against KEYS, which is (others-allowed-p key...)."
+  "Check keyword ARGUMENTS against KEYS, which is (owner key...). An owner of T allows all."
   (let ((rest arguments))
     (%while rest
       (unless (consp (cdr rest))
         (%program-error "Odd number of &KEY arguments: ~s" arguments))
       (unless (or (%memq (car rest) (cdr keys))
-                  (car keys)
+                  (eq (car keys) t)
                   (eq (car rest) :allow-other-keys)
                   (car (%find-key arguments :allow-other-keys)))
-        (%program-error "Unknown &KEY argument ~s; the known ones are ~:s" (car rest) (cdr keys)))
+        (%program-error "Unknown &KEY argument ~s~@[ to ~s~]; the known ones are ~:s"
+                        (car rest) (%known-operator (car keys)) (cdr keys)))
       (setq rest (cdr (cdr rest))))))
 
 (defun %bind-pattern (pattern value bindings)
@@ -148,9 +149,10 @@
       (setq pattern (cdr pattern)))
     (if (%namep pattern)
         (cons (list pattern rest) bindings)
-        (%bind-rest pattern rest (if (%memq (car pattern) '(&rest &body &key))
-                                     bindings
-                                     (cons `(,rest (when ,rest ,mismatch)) bindings))))))
+        (%bind-rest nil pattern rest
+                    (if (%memq (car pattern) '(&rest &body &key))
+                        bindings
+                        (cons `(,rest (when ,rest ,mismatch)) bindings))))))
 
 (defmacro destructuring-bind (pattern form &body body)
   "Bind the variables in PATTERN to the matching parts of the value of FORM, and run BODY."

@@ -17,7 +17,8 @@ pub const LIBRARY: &str = lisp_files! {
         readtables sharpsign tokens
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
         scanners
-    "tool": toplevel running calls hints pieces keeping closures values watching environment saving
+    "tool": toplevel running calls hints pieces keeping removing closures values watching
+        environment saving listing
     "agent": basics request view mending summaries situation documents reply retries usage input
         conversations fork services stdin think prompt editor
 };

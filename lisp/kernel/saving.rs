@@ -2,7 +2,6 @@
 
 use crate::*;
 use std::collections::HashMap;
-use std::mem::discriminant;
 use std::rc::Rc;
 
 /// A variable that a closure has captured is shown to Lisp as the cons whose car holds it.
@@ -52,22 +51,24 @@ fn walk(value: &Value, mut room: i64) -> Option<(i64, HashMap<i64, Value>)> {
         |hash: i64, more: i64| (hash ^ more).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29);
     let (mut hash, mut parts, mut work) = (0, HashMap::new(), vec![value.clone()]);
     while let Some(part) = work.pop() {
-        // These have the same `id`, or may have.
-        let kinds = [Nil, True, Unbound, Int(0), Float(0), Char(0)];
-        let kind = kinds.iter().take_while(|it| discriminant(*it) != discriminant(&part)).count();
-        hash = mix(mix(hash, kind as i64 + 1), id(&part));
-        let references = match &part {
-            Cons(it) => Rc::strong_count(it),
-            Str(it) => Rc::strong_count(it),
-            Object(it) => Rc::strong_count(it),
-            Closure(it) => Rc::strong_count(it),
-            _ => continue,
+        let (kind, references) = match &part {
+            Nil => (1, 0),
+            True => (2, 0),
+            Int(_) => (3, 0),
+            Float(_) => (4, 0),
+            Char(_) => (5, 0),
+            Cons(it) => (0, Rc::strong_count(it)),
+            Str(it) => (0, Rc::strong_count(it)),
+            Object(it) => (0, Rc::strong_count(it)),
+            Closure(it) => (0, Rc::strong_count(it)),
+            _ => (6, 0),
         };
+        hash = mix(mix(hash, kind), id(&part));
         // One reference is its holder's, and one is `part`.
         if references > 2 && parts.insert(id(&part), part.clone()).is_some() {
             continue;
         }
-        room -= size(&part).unwrap_or(2) as i64;
+        room -= size(&part).unwrap_or(1) as i64;
         match &part {
             _ if room < 0 => return None,
             Cons(cons) => work.extend([get(&cons.cdr), get(&cons.car)]),

@@ -45,7 +45,7 @@
 (defmacro agent:when-needed (definition)
   "Stand in the skills file for the DEFINITION of a variable, which is run when it is first read."
   (let ((name (second definition)))
-    `(progn ,(if (eq (car definition) 'setq) `(%watch-variable ',name) `(defvar ,name))
+    `(progn ,(if (%memq (car definition) '(setq setf)) `(%watch-variable ',name) `(defvar ,name))
             (%set-note ',name 'variable ,(fourth definition))
             (%set-note ',name '%deferred ',(third definition)))))
 

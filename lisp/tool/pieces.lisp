@@ -4,7 +4,7 @@
 
 (%defrecord piece
   %piece-text                           ; NIL until it is known
-  %piece-gap
+  %piece-gap                            ; the blanks and comments after it
   %piece-form
   %piece-keys                           ; what it is the latest definition of, each (kind name...)
   %piece-needs                          ; see %NEEDS
@@ -72,6 +72,7 @@ loading FORM expands or runs it, so that a newer version would not do."
       (walk form t nil))
     needs))
 
+(defconstant %assigners '(defvar defparameter defconstant setq setf))
 (defconstant %expanders
     '(defmacro define-modify-macro defsetf define-setf-expander define-symbol-macro defconstant))
 
@@ -103,6 +104,7 @@ loading FORM expands or runs it, so that a newer version would not do."
         (return t)))))
 
 (defun %replaceable-p (old form needs)
+  "Would FORM, with its NEEDS, mean in the place of OLD what it means at the end of the file?"
   (and (%spent-p old) (eq (%piece-package old) *package*) (not (%needed-p old t))
        (or (not (%memq (car form) %expanders)) (eq (car form) (car (%piece-form old))))
        (dolist (later %*pieces*)
@@ -125,8 +127,8 @@ loading FORM expands or runs it, so that a newer version would not do."
         (mapc #'%discard freed)))))
 
 (defun %without-data (form)
-  (if (and (%memq (%first-atom form) '(defvar defparameter defconstant setq setf)) (cddr form)
-           (%definitions-p form))
+  "Loaded data becomes the live value, which may be large or circular, so pieces do not hold it."
+  (if (and (%memq (%first-atom form) %assigners) (cddr form) (%definitions-p form))
       (list (first form) (second form) nil)
       form))
 
@@ -148,14 +150,14 @@ loading FORM expands or runs it, so that a newer version would not do."
 (defun %follow-package ()
   "See to it that the file ends in the current package."
   (let ((last (car %*pieces*)) (form `(in-package ,(package-name *package*))))
-    (unless (or (eq (%piece-package last) *package*) (not (second form)))
+    (unless (or (%memq (%piece-package last) (list *package* nil)) (not (second form)))
       (unless (eq (%first-atom (%piece-form last)) 'in-package)
         (setq last (%append-piece (%make 'piece nil nil form nil nil nil nil))))
       (setf (%piece-package last) *package*)
       (%set-text last (format nil "(cl:in-package ~s)" (second form))))))
 
 (defun %add-statement (form text)
-  "Add a FORM that changes the meaning of what follows it, unless it was the last one to do so."
+  "Add a FORM that changes the meaning of what follows it. A DEFPACKAGE is not repeated."
   (let ((last (find-if (lambda (piece) (%piece-barrier-p piece)) %*pieces*)))
     (cond (%*loading* (setf (%piece-barrier-p %*loading*) t))
           ((and last (equal (%piece-text last) text) (eq (%piece-package last) *package*)
@@ -165,7 +167,7 @@ loading FORM expands or runs it, so that a newer version would not do."
                (%set-text piece text))))))
 
 (defun %discard (piece)
-  "Take PIECE out if nothing needs it. Its comments stay."
+  "Take PIECE out if nothing needs it, or its value if only its declaration is needed."
   (let ((before (second (%memq piece %*pieces*))) (form (%piece-form piece)))
     (cond ((not (and before (%spent-p piece))))
           ((not (%needed-p piece (eq (car form) 'setq)))

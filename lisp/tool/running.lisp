@@ -1,6 +1,7 @@
-;;;; Running the forms of a call, one at a time.
+;;;; Running the forms of a call, one at a time, and seeing afterwards what they have changed.
 
 (defvar %*source* nil "The top-level form being run, and its text if that is known: (form . text).")
+(defvar %*notes* nil "What the result of this call is to say, last first.")
 
 (defun %run-source (source)
   "Run every form in SOURCE, and return the last value."
@@ -8,7 +9,8 @@
     (%each-form source
                 (lambda (form)
                   (prog1 (eval form)
-                    (when (and (%memq (%first-atom form) '(setq setf)) (%namep (cadr form)))
+                    (when (and (%memq (%first-atom form) '(setq setf)) (%namep (cadr form))
+                               (%note (cadr form) '%kept))
                       (%keep-variable 'setq (second form) (third form))))))))
 
 (defun %each-form (source function)
@@ -20,3 +22,26 @@
       (setq start (%stream-position in))
       (setq value (funcall function form)))
     value))
+
+(defun %remark (control &rest arguments)
+  (unless %*loading*
+    (pushnew (format nil "~?" control arguments) %*notes* :test #'equal)))
+
+(defun %remark-loss (what reason)
+  (when (eq %*keeping* :all)
+    (%remark "~a will not be there in the next run, because ~a." what reason)))
+
+(defmacro %problem-with (&body body)
+  "Run BODY. Return NIL, or the words of its error."
+  `(let ((%*handlers* nil))
+     (%catch '%unhandled (progn ,@body nil))))
+
+(defun %after-call ()
+  "Return the notes for the result of a call, and whether the skills file needs writing."
+  (let ((write-p (eq %*keeping* :all)))
+    (when write-p
+      (%save-changed-values t)
+      (%follow-package))
+    (when (and %*removals* (%confirm-removals))
+      (setq write-p t))
+    (values (prog1 (%reverse-onto %*notes* nil) (setq %*notes* nil)) (and write-p %*unsaved*))))

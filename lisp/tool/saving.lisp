@@ -66,7 +66,8 @@
 (defun %forget-skills ()
   (dolist (piece %*pieces*)
     (dolist (key (%piece-keys piece))
-      (%set-note (%function-symbol (second key)) '%kept nil))
+      (when (eq (car key) 'variable)
+        (%set-note (second key) '%kept nil)))
     (%transfer (%piece-keys piece) nil))
   (clrhash %*watches*)
   (setf %*pieces* (last %*pieces*) (%piece-gap (car %*pieces*)) %heading
@@ -121,13 +122,13 @@
     (values (or limit problem) limit)))
 
 (defun %run-stored (form)
-  "Run FORM, but leave *INPUT* and the standard variables as they are."
+  "Run FORM, but leave *INPUT* and the standard variables alone, and the environment for later."
   (case (%first-atom form)
     (progn (mapc #'%run-stored (cdr form)))
     ((defvar defparameter setq setf)
      (unless (and (symbolp (second form))
                   (or (%locked-p (second form)) (string= (second form) '*input*)))
-       (eval form)))
+       (eval (if (%environment-form-p (third form)) `(agent:when-needed ,form) form))))
     (t (eval form))))
 
 (defun %order-released-file ()

@@ -82,8 +82,10 @@
   (let* ((old (%owner key))
          (*package* (or (and old (find (%piece-package old) %*packages*)) *package*))
          (text (%source-text (list* (car form) (%code-copy (second form)) (cddr form)))))
-    (unless (and old (equal text (%piece-text old)))
-      (%place (list key) form text %*code*))))
+    (cond ((and old (equal text (%piece-text old))))
+          ((and old (eq (car form) 'defconstant) (not (cdr (%piece-keys old))))
+           (%set-text old text))        ; a constant cannot be defined twice
+          (t (%place (list key) form text %*code*)))))
 
 ;;; Variables
 
@@ -99,7 +101,7 @@
 
 (defun %keep-special (name new-p)
   "NAME is proclaimed special. If that is NEW-P, it matters only to the code after this point."
-  (when (and (%keeping-p) (not %*loading*) (or new-p (not (%note name '%kept))))
+  (when (and (eq %*keeping* :all) (not %*loading*) (or new-p (not (%note name '%kept))))
     (mapc #'%discard (%transfer `((variable ,name)) nil))
     (%give-alias name)
     (%place-value `(variable ,name) `(defvar ,name))

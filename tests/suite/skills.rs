@@ -277,6 +277,21 @@ fn changing_one_definition_in_a_persons_form_touches_no_other() {
 }
 
 #[test]
+fn an_edit_that_is_made_during_a_question_is_merged() {
+    let agent = Agent::new().with("AGENT_ALLOW", "files");
+    agent.write("memory.skills.lisp", "(defun a () 1)\n(defun b () 2)\n(defun gone ())\n");
+    agent.calls(&[
+        r#"(with-open-file (out "memory.skills.lisp" :direction :output :if-exists :supersede)
+             (format out "(defun a () 1) ; mine~%(defun b () 20)~%(defun c () 30)"))"#,
+        "(defun a () 10) (defun d () 40)",
+    ]);
+    assert_eq!(
+        agent.read("memory.skills.lisp"),
+        "(defun a () 10) ; mine\n(defun b () 20)\n(defun c () 30)\n\n(defun d () 40)\n"
+    );
+}
+
+#[test]
 fn eval_never_leaves_less_than_it_found() {
     let agent = Agent::new();
     agent.calls(&["(defun f () 1) (defvar *x* 1) (defvar *y* 1)"]);
