@@ -18,6 +18,10 @@ pub enum Kind {
     Closed,
     /// There is no such file or program.
     Missing,
+    /// It is over `SIZE_LIMIT`.
+    Oversized,
+    /// The door is shut.
+    Refused,
 }
 
 pub struct Failure {

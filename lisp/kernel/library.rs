@@ -16,7 +16,7 @@ pub const LIBRARY: &str = lisp_files! {
     "text": streams unicode reader printer pretty format directives numerals describe atoms
         readtables sharpsign tokens
     "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
-        scanners
+        scanners contents encodings html
     "tool": toplevel running calls hints pieces keeping removing closures values watching
         environment saving listing
     "agent": basics request view mending summaries situation documents reply retries usage input

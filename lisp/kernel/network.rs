@@ -1,10 +1,10 @@
-//! What every request has in common, the model's and a form's: keys, proxies and the response.
+//! HTTP: what the model's requests and a form's have in common, and last a form's own.
 
 use crate::*;
 use std::io::Read;
 use std::net::IpAddr;
 use std::sync::LazyLock;
-use std::{env, ffi::OsString};
+use std::{env, ffi::OsString, time::Duration};
 
 pub const USER_AGENT: &str = concat!("lisp-agent/", env!("CARGO_PKG_VERSION"));
 /// The first that is set is sent to the endpoint. Neither may reach anything else.
@@ -43,8 +43,9 @@ pub fn authorization() -> Fallible<Option<(&'static str, String)>> {
     match variable(name).unwrap_or_default().trim() {
         "" if variable("AGENT_ENDPOINT").is_some() => Ok(None),
         "" => {
-            let advice = "Get a key at https://openrouter.ai/keys, or set AGENT_ENDPOINT";
-            fail(Kind::Fatal, format!("{name} is not set. {advice} to use another server."))
+            let problem = format!("{name} is not set, and {} needs a key.", endpoint());
+            let advice = "Get one at https://openrouter.ai/keys, or set AGENT_ENDPOINT";
+            fail(Kind::Fatal, format!("{problem} {advice} to use another server."))
         }
         key if key.contains(|sign: char| sign.is_whitespace() || sign.is_control()) => {
             fail(Kind::Fatal, format!("{name} has a space or a line break in it."))
@@ -99,7 +100,7 @@ pub fn through_proxy(request: minreq::Request, url: &str) -> Fallible<minreq::Re
 pub fn read_capped(source: impl Read) -> Fallible<Vec<u8>> {
     let mut bytes = vec![];
     source.take(SIZE_LIMIT as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > SIZE_LIMIT { fail(Kind::Fatal, "it is over 24 MiB") } else { Ok(bytes) }
+    if bytes.len() > SIZE_LIMIT { fail(Kind::Oversized, "it is over 24 MiB") } else { Ok(bytes) }
 }
 
 pub struct Response {
@@ -112,9 +113,38 @@ pub fn receive(response: minreq::ResponseLazy) -> Fallible<Response> {
     let status = response.status_code;
     let headers = response.headers.clone();
     let mut body = vec![];
-    if !matches!(status, 204 | 304) {
+    if !matches!(status, ..200 | 204 | 304) {
         let mut source = response.take(SIZE_LIMIT as u64 + 1);
         source.read_to_end(&mut body).map_err(minreq::Error::IoError)?;
     }
     Ok(Response { status, headers, body: read_capped(&body[..])? })
+}
+
+/// Makes a form's request, and returns (status body name value...). Lisp follows the redirects,
+/// so each of them passes the door.
+pub fn exchange(
+    method: &str,
+    url: &str,
+    headers: &[String],
+    body: Vec<u8>,
+    seconds: u64,
+) -> Fallible<Value> {
+    permit("net", &[host_of(url)?], &format!("send {method} {url}"))?;
+    let request = minreq::Request::new(minreq::Method::Custom(method.into()), url)
+        .with_headers(headers.iter().filter_map(|header| header.split_once(": ")))
+        .with_follow_redirects(false)
+        .with_max_headers_size(1 << 20)
+        .with_timeout(seconds)
+        .with_body(body);
+    let request = through_proxy(request, url)?;
+    let is_head = method == "HEAD";
+    let response = wait_for(Duration::from_secs(seconds), move || match request.send_lazy()? {
+        head if is_head => {
+            Ok(Response { status: head.status_code, headers: head.headers, body: vec![] })
+        }
+        whole => receive(whole),
+    })?;
+    let mut reply = vec![Int(response.status.into()), masked(response.body)];
+    reply.extend(response.headers.into_iter().flat_map(<[_; 2]>::from).map(masked));
+    Ok(list(&reply))
 }

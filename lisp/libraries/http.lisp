@@ -1,24 +1,6 @@
 ;;;; HTTP, with Dexador's everyday interface. It needs --allow net.
 
-(defun %checked-url (designator)
-  "Return the URL as a string that is safe to send."
-  (let ((uri (quri:uri designator)))
-    (unless (and (%ref uri 0) (or (equal (%ref uri 0) "http") (equal (%ref uri 0) "https"))
-                 (> (%size (%ref uri 1)) 0) (not (%search "@" (%ref uri 1) 0)))
-      (error "~s is not an http:// or https:// URL." designator))
-    (%percent-encode (quri:render-uri uri) (lambda (char) (< 32 (%id char) 127)))))
-
-(defun %parse-response (reply)
-  "Return the status, the headers as (name . value) and the body, which may be marked as raw."
-  (let* ((start (if (%raw-p reply) 1 0))
-         (end (%search (%join %newline %newline) reply 0))
-         (lines (%split (%slice reply start end) '(#\Newline))))
-    (values (%digits-value (car lines) 0 (%size (car lines)) 10)
-            (%map (lambda (line)
-                    (multiple-value-bind (name value) (%cut-at ": " line)
-                      (cons (%case name nil) value)))
-                  (cdr lines))
-            (%extend (%slice reply 0 start) reply (+ end 2) (%size reply)))))
+;;; The request. A body is bytes, and headers are a list of (name . value).
 
 (defun %header (name headers)
   (cdr (assoc name headers :test #'string-equal)))
@@ -31,39 +13,118 @@
       (error "The header ~s holds a line break or another control character." (car header)))
     line))
 
-(defun %exchange (method url headers body seconds)
-  (let ((reply (%request (ceiling (* 1000 seconds))
-                         (list* "net" method (%checked-url url) body
-                                (mapcar #'%header-line headers)))))
-    (when (consp reply)
-      (error "The HTTP request to ~s failed: ~a." (quri:render-uri url)
-             (if (%timed-out-p reply) "it timed out" (car reply))))
-    (multiple-value-bind (status headers body) (%parse-response reply)
-      (let ((promised (parse-integer (or (%header "content-length" headers) "0") :junk-allowed t)))
-        (when (and promised (string/= method "HEAD") (not (%memq status '(204 304)))
-                   (< (if (%raw-p body) (1- (%size body)) (%utf-8-size body)) promised))
-          (error "The response from ~s was cut short." (quri:render-uri url))))
-      (values status headers body))))
+(defun %header-lines (headers type)
+  "Of two HEADERS with one name the first counts, and it is left out if its value is NIL."
+  (loop for header in (remove-duplicates
+                       `(("Content-Length") ,@headers ("User-Agent" . "lisp-agent")
+                         ("Accept" . "*/*") ("Content-Type" . ,type))
+                       :key #'car :test #'string-equal :from-end t)
+        when (cdr header) collect (%header-line header)))
 
-(defun %request-headers (headers content basic-auth bearer-auth)
-  (let ((defaults `(("User-Agent" "lisp-agent") ("Accept" "*/*")
-                    ("Content-Type" ,(cond ((consp content) "application/x-www-form-urlencoded")
-                                           (content "text/plain")))
-                    ("Authorization" ,(cond (bearer-auth (%join "Bearer " bearer-auth))
-                                            (basic-auth (%basic-credentials basic-auth)))))))
-    (append (remove-if (lambda (header) (string-equal (car header) "Content-Length")) headers)
-            (loop for (name value) in defaults
-                  when (and value (not (%header name headers))) collect (cons name value)))))
+(defun %credentials (basic bearer)
+  (cond (bearer `(("Authorization" . ,(%join "Bearer " bearer))))
+        (basic (let ((pair (%encode (%join (car basic) ":" (cdr basic)))))
+                 `(("Authorization" . ,(%join "Basic " (base64:string-to-base64-string pair))))))))
 
-(defun %basic-credentials (pair)
-  (%join "Basic " (base64:usb8-array-to-base64-string (%utf-8 (%join (car pair) ":" (cdr pair))))))
+(defun %media-type (pathname)
+  (or (%header (string (or (pathname-type pathname) ""))
+               '(("txt" . "text/plain") ("md" . "text/markdown") ("csv" . "text/csv")
+                 ("html" . "text/html") ("json" . "application/json") ("xml" . "application/xml")
+                 ("pdf" . "application/pdf") ("zip" . "application/zip") ("png" . "image/png")
+                 ("jpg" . "image/jpeg") ("jpeg" . "image/jpeg") ("gif" . "image/gif")))
+      "application/octet-stream"))
+
+(defun %content-bytes (content &optional multipart-p)
+  "Return the bytes of CONTENT, and their media type."
+  (cond ((not content) "")
+        ((stringp content) (values (%encode (%simple content)) "text/plain"))
+        ((pathnamep content) (values (%file "read" (%path content)) (%media-type content)))
+        ((vectorp content) (values (%bytes content) "application/octet-stream"))
+        ((hash-table-p content) (%content-bytes (alexandria:hash-table-alist content) multipart-p))
+        ((atom content) (%unsupported (format nil "Sending ~s as :CONTENT" content)))
+        ((or multipart-p (some #'%upload-p (mapcar #'cdr content))) (%multipart-body content))
+        (t (values (quri:url-encode-params content) "application/x-www-form-urlencoded"))))
+
+(defun %upload-p (value)
+  (typep value '(or pathname (and vector (not string)))))
+
+(defun %multipart-body (fields)
+  (let ((boundary (format nil "----~36r" (random (expt 36 12) (make-random-state t))))
+        (crlf (%make t #\Return #\Newline)))
+    (flet ((part (name value)
+             (multiple-value-bind (bytes type)
+                 (%content-bytes (if (%upload-p value) value (princ-to-string value)))
+               (%join "--" boundary crlf
+                      "Content-Disposition: form-data; "
+                      (%encode (format nil "name=~s~@[; filename=~s~]" (princ-to-string name)
+                                       (and (pathnamep value) (file-namestring value))))
+                      (if (%upload-p value) (%join crlf "Content-Type: " type) "")
+                      crlf crlf bytes crlf))))
+      (values (format nil "~{~a~}--~a--~a"
+                      (loop for (name . value) in fields collect (part name value)) boundary crlf)
+              (%join "multipart/form-data; boundary=" boundary)))))
+
+;;; The response
+
+(defun %exchange (method uri lines body seconds)
+  "Return the status, the body and a table of the headers."
+  (let* ((url (%percent-encode (quri:render-uri (quri:make-uri :defaults uri :fragment nil))
+                               (lambda (char) (< 32 (%id char) 127))))
+         (reply (%door "net" method url lines body (max 1 (min (ceiling seconds) 86400)))))
+    (flet ((fail (reason) (error "The HTTP request to ~s failed: ~a." url reason)))
+      (when (%failure-p reply)
+        (fail (string-right-trim "." (second reply))))
+      (destructuring-bind (status body &rest fields) reply
+        (let* ((headers (%header-table fields))
+               (promised (parse-integer (gethash "content-length" headers "0") :junk-allowed t)))
+          (cond ((< status 200) (fail (format nil "an interim ~d is not supported" status)))
+                ;; This is what the HTTP library makes of silence.
+                ((and (eq status 503) (not fields)) (fail "it was closed with no response"))
+                ((or (equal method "HEAD") (%memq status '(204 304))))
+                ((< (%size body) (or promised 0)) (fail "the response was cut short")))
+          (values status body headers))))))
+
+(defun %header-table (fields)
+  (loop with table = (make-hash-table :test 'equal)
+        for (name bytes) on fields by #'cddr
+        for value = (string-trim " " (%decoded bytes :default))
+        for old = (gethash name table)
+        do (setf (gethash name table)
+                 (cond ((equal name "set-cookie") (append old (list value)))
+                       (old (%join old ", " value))
+                       (t value)))
+        finally (return table)))
+
+(defun %declared-charset (type bytes)
+  "Return the charset that the media TYPE names, or else the start of a page does."
+  (flet ((found (pattern text) (ppcre:register-groups-bind (name) (pattern text) name)))
+    (or (found "(?i)charset *= *[\"']?([\\w:.-]+)" type)
+        (and (ppcre:scan "(?i)html|xml" type)
+             (found "(?i)<(?:meta[^>]*charset|\\?xml[^>]*encoding) *= *[\"']?([\\w:.-]+)"
+                    (subseq bytes 0 (min 2048 (%size bytes))))))))
+
+(defun %response-text (bytes headers form)
+  "Return the text of BYTES, or NIL if they are binary. FORM may insist on :TEXT or on :OCTETS."
+  (let* ((type (gethash "content-type" headers ""))
+         (packing (or (gethash "content-encoding" headers) "identity"))
+         (charset (or (%declared-charset type bytes) "utf-8")))
+    (cond ((and (string-not-equal packing "identity") (plusp (%size bytes)))
+           (error "The response is compressed with ~a, which is not supported. Leave out the ~
+                   header Accept-Encoding, or set it to identity." packing))
+          ((not (if form (eq form :text) (%textual-p type bytes))) nil)
+          ((%memq (%known-encoding charset) '(:latin-1 :cp1252)) (%decoded bytes charset))
+          ((or (%known-encoding charset) (equal bytes "")) (%decode-lossily bytes))
+          (t (error "The response is in the charset ~a, which is not supported. ~
+                     :FORCE-BINARY T gives its octets." charset)))))
+
+(defun %textual-p (type bytes)
+  (or (ppcre:scan "(?i)^text/|[/+-](json|ndjson|xml|javascript|yaml|urlencoded)\\b" type)
+      (and (or (equal type "") (search "charset" type :test #'char-equal))
+           (not (nth-value 1 (%decode bytes)))
+           (not (find (code-char 0) bytes)))))
 
 (defun %origin (uri)
   (list (quri:uri-scheme uri) (string-downcase (quri:uri-host uri)) (quri:uri-port uri)))
-
-(defun %textual-p (headers)
-  (let ((type (string-downcase (or (%header "content-type" headers) "text/"))))
-    (some (lambda (word) (search word type)) '("text/" "json" "xml" "javascript" "charset"))))
 
 (defun dex:request (url &key (method :get) headers content basic-auth bearer-auth force-string
                           force-binary want-stream (read-timeout 10) (connect-timeout 10)
@@ -71,29 +132,44 @@
   "Make an HTTP request. Return the body, the status, a table of the headers and the final URI."
   (let ((uri (quri:uri url))
         (method (string-upcase method))
-        (sent (%request-headers headers content basic-auth bearer-auth))
-        (payload (cond ((not content) "")
-                       ((consp content) (quri:url-encode-params content))
-                       ((stringp content) (string content))
-                       ((vectorp content) (%from-utf-8 content))
-                       (t (%unsupported (format nil "Sending ~s as :CONTENT" content))))))
-    (loop
-      (multiple-value-bind (status received body)
-          (%exchange method uri sent payload (+ (or read-timeout 1000) (or connect-timeout 1000)))
-        (if (and (%memq status '(301 302 303 307 308)) (%header "location" received)
-                 (or (eq status 303) (member method '("GET" "HEAD") :test #'equal))
-                 (>= (decf max-redirects) 0))
-            (let ((next (quri:merge-uris (%header "location" received) uri)))
-              (unless (equal (%origin next) (%origin uri))
-                (setq sent (%request-headers nil nil nil nil)))
-              (setq uri next payload "" method (if (equal method "HEAD") method "GET")))
-            (let ((table (%fill-table (make-hash-table :test 'equal) received))
-                  (body (if (or force-binary (not (or force-string (%textual-p received))))
-                            (%reply-octets body)
-                            (%reply-text body))))
-              (when (>= status 400)
-                (error (%failure-type status) :status status :body body :headers table :uri uri))
-              (return (values (if want-stream (%input-stream body 0) body) status table uri))))))))
+        (multipart-p (equalp (%header "content-type" headers) "multipart/form-data"))
+        (headers (append headers (%credentials basic-auth bearer-auth)))
+        (seconds (+ (or read-timeout 1000) (or connect-timeout 1000))))
+    (multiple-value-bind (payload type) (%content-bytes content multipart-p)
+      (when multipart-p
+        (push (cons "Content-Type" type) headers))
+      (loop
+        (multiple-value-bind (status bytes received)
+            (%exchange method uri (%header-lines headers type) payload seconds)
+          (unless (and (%memq status '(301 302 303 307 308)) (gethash "location" received)
+                       (>= (decf max-redirects) 0))
+            (return (%response status bytes received uri
+                               (cond (force-binary :octets) (force-string :text)) want-stream)))
+          (let ((next (quri:merge-uris (gethash "location" received) uri)))
+            (unless (equal (%origin next) (%origin uri)) ; the headers may hold secrets
+              (setq type (or (%header "content-type" headers) type) headers nil))
+            (unless (or (%memq status '(307 308)) (equal method "HEAD"))
+              (setq method "GET" payload "" headers (acons "Content-Type" nil headers)))
+            (setq uri next)))))))
+
+(defun %response (status bytes headers uri form stream-p)
+  (when (>= status 400)
+    (error (%failure-type status)
+           :status status :headers headers :uri uri
+           :body (or (ignore-errors (%response-text bytes headers form)) (%octets bytes))))
+  (let ((text (%response-text bytes headers form)))
+    (values (cond ((not stream-p) (or text (%octets bytes)))
+                  (text (%input-stream text 0))
+                  (t (%with-encoding (%input-stream bytes 0) :octets)))
+            status headers uri)))
+
+(defun dex:fetch (url destination &rest options &key (if-exists :error) &allow-other-keys)
+  "Save what is at URL in the file DESTINATION."
+  (with-open-stream (out (%open-for-bytes destination :if-exists if-exists
+                                                      :if-does-not-exist :create))
+    (and out (alexandria:copy-stream (apply #'dex:get url :want-stream t :force-binary t
+                                            (alexandria:remove-from-plist options :if-exists))
+                                     out))))
 
 (defun dex:get (url &rest options) "Make a GET request." (apply #'dex:request url options))
 

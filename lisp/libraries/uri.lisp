@@ -1,35 +1,37 @@
-;;;; QURI's everyday part, and base 64. A URI is an object (scheme host port path query fragment).
+;;;; QURI's everyday part, and base 64.
+
+(%defrecord quri:uri
+  %uri-scheme
+  %uri-host
+  %uri-port
+  %uri-path
+  %uri-query
+  %uri-fragment)
 
 (defun %percent-encode (text keep-p)
-  (let ((out (%object t)) (octets (%utf-8 (string text))))
-    (dotimes (i (%size octets) out)
-      (let ((octet (%ref octets i)))
-        (if (and (< octet 128) (funcall keep-p (code-char octet)))
-            (%push (code-char octet) out)
-            (%add out (%join "%" (%small-digits octet 16 2))))))))
+  (with-output-to-string (out)
+    (loop for byte across (%encode (%simple text))
+          do (if (and (< (%id byte) 128) (funcall keep-p byte))
+                 (write-char byte out)
+                 (format out "%~2,'0x" (%id byte))))))
 
 (defun quri:url-encode (text &key space-to-plus (encoding :utf-8))
   "Return TEXT with each character that is special in a URL written as %XX."
-  (when (%latin-1-p encoding)
-    (%unsupported "URL encoding in Latin-1"))
+  (unless (eq (%encoding encoding) :utf-8)
+    (%unsupported "URL encoding in anything but UTF-8"))
   (let ((encoded (%percent-encode (%check text stringp string)
                                   (lambda (char) (or (alphanumericp char) (find char "-._~"))))))
     (if space-to-plus (%replace-all "%20" "+" encoded) encoded)))
 
 (defun quri:url-decode (text &key lenient)
   "Return TEXT with each %XX decoded, and a space for each plus."
-  (let ((octets (%listed (%utf-8 (substitute #\Space #\+ text)))))
-    (%from-utf-8
-     (loop while octets
-           for octet = (pop octets)
-           for digits = (and (eq octet 37) (cdr octets)
-                             (map 'string #'code-char (subseq octets 0 2)))
-           collect (cond ((not (eq octet 37)) octet)
-                         ((and digits (eq (%skip-digits digits 0 16) 2))
-                          (setq octets (cddr octets))
-                          (parse-integer digits :radix 16))
-                         (lenient octet)
-                         (t (error "A % in ~s is not followed by two hex digits." text)))))))
+  (flet ((byte-for (escape digits)
+           (cond (digits (string (code-char (parse-integer digits :radix 16))))
+                 (lenient escape)
+                 (t (error "A % in ~s is not followed by two hex digits." text)))))
+    (%decoded (ppcre:regex-replace-all "%([0-9a-fA-F]{2})?" (%encode (substitute #\Space #\+ text))
+                                       #'byte-for :simple-calls t)
+              :utf-8)))
 
 (defun quri:url-encode-params (alist &key space-to-plus)
   "Return the query string for an association list."
@@ -47,36 +49,31 @@
                     (and value (quri:url-decode value :lenient lenient)))))
           (%split (string query) '(#\&) t)))
 
+(defconstant %uri-syntax
+    "(?sx) ^ (?: ([A-Za-z][\\w+.-]*) : )?  (?: // ([^/?#:]*) (?: : ([^/?#]*) )? )?
+             ([^?#]+)?  (?: [?] ([^#]*) )?  (?: [#] (.*) )?")
+
 (defun quri:uri (designator)
   "Return the URI that a string spells."
   (if (eq (%kind designator) 'quri:uri)
       designator
-      (multiple-value-bind (rest fragment)
-          (%cut-at "#" (%simple (%check designator stringp string)))
-        (multiple-value-bind (rest query) (%cut-at "?" rest)
-          (multiple-value-bind (scheme place) (%cut-at "://" rest)
-            (multiple-value-bind (authority path) (%cut-at "/" (or place ""))
-              (multiple-value-bind (host port) (%cut-at ":" authority)
-                (when (and port
-                           (not (and (< 0 (%size port) 6) (eq (%skip-digits port 0 10) (%size port))
-                                     (< (%digits-value port 0 (%size port) 10) 65536))))
-                  (error
-                   "The URL ~s has a bad port. Passwords and IPv6 addresses are not supported."
-                   designator))
-                (%make 'quri:uri (and place (%case scheme nil)) (and place host)
-                       (and port (%digits-value port 0 (%size port) 10))
-                       (if place (and path (%join "/" path)) (and (> (%size rest) 0) rest))
-                       query fragment))))))))
+      (ppcre:register-groups-bind (scheme host port path query fragment)
+          (%uri-syntax (%check designator stringp string))
+        (unless (or (not port) (typep (%parse-fixnum port) '(mod 65536)))
+          (error "The URL ~s has a bad port. Passwords and IPv6 addresses are not supported."
+                 designator))
+        (%make 'quri:uri (and scheme (string-downcase scheme)) host (and port (%parse-fixnum port))
+               path query fragment))))
 
-(defun quri:uri-scheme (uri) "Return the scheme of URI." (%ref (quri:uri uri) 0))
-(defun quri:uri-host (uri) "Return the host of URI." (%ref (quri:uri uri) 1))
-(defun quri:uri-path (uri) "Return the path of URI." (%ref (quri:uri uri) 3))
-(defun quri:uri-query (uri) "Return the query string of URI." (%ref (quri:uri uri) 4))
-(defun quri:uri-fragment (uri) "Return the fragment of URI." (%ref (quri:uri uri) 5))
+(defun quri:uri-scheme (uri) "Return the scheme of URI." (%uri-scheme (quri:uri uri)))
+(defun quri:uri-host (uri) "Return the host of URI." (%uri-host (quri:uri uri)))
+(defun quri:uri-path (uri) "Return the path of URI." (%uri-path (quri:uri uri)))
+(defun quri:uri-query (uri) "Return the query string of URI." (%uri-query (quri:uri uri)))
+(defun quri:uri-fragment (uri) "Return the fragment of URI." (%uri-fragment (quri:uri uri)))
 
 (defun quri:uri-port (uri)
   "Return the port of URI, or the usual one for its scheme."
-  (or (%ref (quri:uri uri) 2)
+  (or (%uri-port (quri:uri uri))
       (second (assoc (quri:uri-scheme uri) '(("http" 80) ("https" 443)) :test #'equal))))
 
 (defun quri:uri-query-params (uri)
@@ -84,7 +81,7 @@
   (quri:url-decode-params (or (quri:uri-query uri) "")))
 
 (defun quri:make-uri (&key (defaults "") (scheme (quri:uri-scheme defaults))
-                        (host (quri:uri-host defaults)) (port (%ref (quri:uri defaults) 2))
+                        (host (quri:uri-host defaults)) (port (%uri-port (quri:uri defaults)))
                         (path (quri:uri-path defaults)) (query (quri:uri-query defaults))
                         (fragment (quri:uri-fragment defaults)))
   "Return a URI with the given parts. QUERY may be an association list."
@@ -93,25 +90,35 @@
 
 (defun quri:render-uri (uri &optional stream)
   "Return URI as a string, or print it on STREAM."
-  (flet ((part (before index after)
-           (let ((it (%ref (quri:uri uri) index)))
-             (if it (%join before (if (%fixnump it) (%digits it) (string it)) after) ""))))
-    (let ((text (%join (part "" 0 "://") (part "" 1 "") (part ":" 2 "") (part "" 3 "")
-                       (part "?" 4 "")
-                       (part "#" 5 ""))))
-      (if stream (write-string text stream) text))))
+  (let* ((uri (quri:uri uri))
+         (text (format nil "~@[~a:~]~@[//~a~]~@[:~d~]~@[~a~]~@[?~a~]~@[#~a~]"
+                       (%uri-scheme uri) (%uri-host uri) (%uri-port uri) (%uri-path uri)
+                       (%uri-query uri) (%uri-fragment uri))))
+    (if stream (write-string text stream) text)))
 
 (defun quri:merge-uris (reference base)
-  "Return the URI that REFERENCE means on the page at BASE."
-  (let* ((text (quri:render-uri reference)) (path (quri:uri-path text)))
-    (cond ((quri:uri-host text) (quri:uri text))
-          ((%starts-with-p "//" text) (quri:uri (%join (quri:uri-scheme base) ":" text)))
-          (t (quri:make-uri :defaults base :query (quri:uri-query text)
-                            :fragment (quri:uri-fragment text)
-                            :path (cond ((not path) (quri:uri-path base))
-                                        ((%starts-with-p "/" path) path)
-                                        (t (%join (%folder-of (or (quri:uri-path base) "/"))
-                                                  path))))))))
+  "Return the URI that REFERENCE means on the page at BASE, as RFC 3986 has it."
+  (let* ((own (quri:uri reference))
+         (path (%uri-path own))
+         (place (if (or (%uri-scheme own) (%uri-host own)) own (quri:uri base))))
+    (quri:make-uri :defaults place
+                   :scheme (or (%uri-scheme own) (quri:uri-scheme base))
+                   :path (cond ((not path) (%uri-path place))
+                               ((or (eq place own) (%starts-with-p "/" path)) (%without-dots path))
+                               (t (%without-dots
+                                   (%join (%folder-of (or (%uri-path place) "/")) path))))
+                   :query (or (%uri-query own) (and (not path) (%uri-query place)))
+                   :fragment (%uri-fragment own))))
+
+(defun %without-dots (path)
+  (let ((kept nil))
+    (loop for (segment . more) on (%split path "/")
+          for dots-p = (member segment '("." "..") :test #'equal)
+          do (when (and (equal segment "..") (not (equal kept '(""))))
+               (pop kept))
+             (cond ((not dots-p) (push segment kept))
+                   ((not more) (push "" kept))))
+    (%joined (reverse kept) "/")))
 
 ;;; Base 64
 

@@ -1,5 +1,6 @@
 //! What a form can reach, and where the key can go.
 use crate::{harness::*, server::*};
+use std::os::unix::fs::symlink;
 
 #[test]
 fn each_door_is_shut_until_it_is_opened() {
@@ -29,9 +30,8 @@ fn no_lisp_widens_the_permissions() {
         &Agent::new().with("AGENT_ALLOW", "env"),
         r#"(setq sys::%*allowed* '("files")) (probe-file "/") => ERROR: --allow files
            (sys::%slot 'sys::%agent-doors 1 (lambda () "files")) (probe-file "/") => ERROR: --allow files
-           (sys::%os "agent" "save" "./x" "x") => ERROR: not allowed
-           (sys::%os "model" "POST" "http://127.0.0.1:1/" "") => ERROR: not allowed
-           (sys::%os "ask" "folder" "home") => ERROR: --allow files
+           (first (sys::%door "files" "write" '("x") "x")) => :REFUSED
+           (first (sys::%door "files" "place" '(".") "")) => :REFUSED
            (skill "../memory") => ERROR: no skill
            (transcript 0 1 :branch "../memory") => ERROR: no branch
            (agent:forget) => ERROR: for the user
@@ -45,40 +45,108 @@ fn the_key_stays_hidden() {
     let agent = Agent::new().with("AGENT_ALLOW", "all");
     let results = agent.calls(&[
         "(uiop:getenv \"OPENROUTER_API_KEY\")",
-        "(reverse (sys::%os \"env\" \"OPENROUTER_API_KEY\"))",
+        "(sys::%door \"env\" \"OPENROUTER_API_KEY\")",
         "(search \"OPENROUTER\" (uiop:run-program \"env\" :output :string))",
         "(search \"test-0123\" (uiop:read-file-string \"/proc/self/environ\"))",
     ]);
-    assert_eq!(results, ["NIL", &format!("\"{}\"", "*".repeat(KEY.len())), "NIL", "NIL"]);
+    assert_eq!(results, ["NIL"; 4]);
     let agent = agent.against(&Server::script(&[say(KEY)]));
     lacks(&agent.run(&[KEY]).out, KEY);
     lacks(&agent.read("memory.json"), KEY);
 }
 
 #[test]
-fn a_redirect_to_another_origin_drops_the_headers() {
-    let far = Server::web(|_| http(200, "", "far"));
-    let onward = format!("Location: {}/c\r\n", far.url);
-    let near = Server::web(move |request| {
-        http(302, if request.head.starts_with("GET /a") { "Location: /b\r\n" } else { &onward }, "")
-    });
-    let form = format!("(dex:get \"{}/a\" :headers '((:x-token . \"secret\")))", near.url);
-    assert_eq!(Agent::new().with("AGENT_ALLOW", "net").eval(&form), "\"far\"");
-    has(&near.take()[1].head, "X-Token: secret");
-    lacks(&far.take()[0].head, "secret");
+fn the_key_is_not_in_bytes_or_uploads() {
+    let web = Server::web(|_| http(200, &format!("X-Key: {KEY}\r\n"), KEY));
+    let agent = Agent::new().with("AGENT_ALLOW", "all").with("COPY", KEY);
+    agent.write("key", KEY);
+    let table = r#"(map 'string #'code-char (alexandria:read-file-into-byte-vector "key")) => STARS
+        (uiop:run-program '("cat" "key") :output :string) => STARS
+        (uiop:getenv "COPY") => STARS
+        (map 'string #'code-char (dex:post "URL" :content #p"key" :force-binary t)) => STARS
+        (gethash "x-key" (nth-value 2 (dex:post "URL" :content '(("f" . #p"key"))))) => STARS"#;
+    let stars = quote(&"*".repeat(KEY.len()));
+    check(&agent, &table.replace("URL", &web.url).replace("STARS", &stars));
+    web.take().iter().for_each(|request| lacks(&request.body, KEY));
 }
 
 #[test]
-fn children_are_bounded() {
-    let agent = Agent::new().with("AGENT_ALLOW", "run");
+fn a_short_key_is_an_ordinary_word() {
+    let agent = Agent::new().with("AGENT_ALLOW", "all").with("OPENROUTER_API_KEY", "lm-studio");
+    agent.write("a", "use lm-studio");
     check(
         &agent,
-        r#"(uiop:run-program "sleep 60 & echo started" :output :lines) => ("started")
-           (uiop:run-program '("cat") :output :string) => ""
-           (uiop:run-program "yes" :output :string) => ERROR: 24 MiB"#,
+        r#"(uiop:read-file-string "a") => "use lm-studio"
+           (uiop:getenv "OPENROUTER_API_KEY") => NIL
+           (uiop:run-program "echo :$OPENROUTER_API_KEY" :output :line) => ":""#,
     );
-    let agent = agent.with("AGENT_TIMEOUT", "1");
-    has(&agent.eval("(uiop:run-program \"sleep 4 | cat; touch late\")"), "Out of time");
-    std::thread::sleep(std::time::Duration::from_secs(4));
-    assert!(!agent.folder.join("late").exists());
+}
+
+#[test]
+fn one_folder() {
+    let agent = Agent::new().with("AGENT_ALLOW", "files=in here,files=other");
+    for name in ["in here/a", "in here too/a", "out/secret", "other/b"] {
+        agent.write(name, name);
+    }
+    for (target, link) in [("../out", "door"), ("../out/new", "dangling"), ("a", "near")] {
+        symlink(target, agent.folder.join("in here").join(link)).unwrap();
+    }
+    symlink("loop", agent.folder.join("in here/loop")).unwrap();
+    symlink("../in here/a", agent.folder.join("out/back")).unwrap();
+    let table = r#"(uiop:read-file-string "out/../in here/near") => "in here/a"
+        (uiop:read-file-string "in here too/a") => ERROR: --allow files=ROOT/in here too
+        (uiop:read-file-string "in here/../out/secret") => OUTSIDE
+        (uiop:read-file-string "in here/none/../door/secret") => OUTSIDE
+        (uiop:read-file-string "in here/door/../out/secret") => OUTSIDE
+        (uiop:read-file-string "in here/loop") => ERROR: too many symbolic links
+        (probe-file "in here/door/secret") => OUTSIDE
+        (directory "in here/door/*") => OUTSIDE
+        (alexandria:write-string-into-file "x" "in here/dangling") => OUTSIDE
+        (ensure-directories-exist "in here/door/new/") => ERROR: --allow files=ROOT/out
+        (uiop:copy-file "in here/a" "in here/dangling") => OUTSIDE
+        (uiop:copy-file "out/secret" "in here/new") => OUTSIDE
+        (rename-file "in here/a" "../out/new") => OUTSIDE
+        (delete-file "out/back") => OUTSIDE
+        (uiop:copy-file "other/b" (ensure-directories-exist "in here/d/e/b")) => NIL
+        (mapcar #'namestring (directory "in here/**/b")) => ("ROOT/in here/d/e/b")
+        (directory "in here/*/secret") => NIL
+        (list (truename "in here/near") (probe-file "in here/a/b")) => (#P"ROOT/in here/a" NIL)
+        (uiop:with-current-directory ("in here") (uiop:read-file-string "a")) => "in here/a"
+        (uiop:with-temporary-file (:pathname p) (directory-namestring p)) => "ROOT/in here/"
+        (list (uiop:getcwd) (delete-file "in here/door")) => (#P"ROOT/" T)"#;
+    let root = agent.folder.canonicalize().unwrap().display().to_string();
+    check(
+        &agent,
+        &table.replace("OUTSIDE", "ERROR: --allow files=ROOT/out").replace("ROOT", &root),
+    );
+    assert!(!agent.has_file("out/new") && agent.has_file("out/secret"));
+}
+
+#[test]
+fn one_host_and_one_variable() {
+    let far = Server::web(|_| http(200, "", "far"));
+    let onward = format!("Location: {}\r\n", far.url.replace("127.0.0.1", "localhost"));
+    let near = Server::web(move |request| match request.head.starts_with("GET /away") {
+        true => http(302, &onward, ""),
+        false => http(200, "", "near"),
+    });
+    let agent = Agent::new().with("AGENT_ALLOW", "net=127.0.0.1,env=A").with("A", "a");
+    let table = r#"(list (dex:get "URL") (uiop:getenv "A")) => ("near" "a")
+        (dex:get "URL/away") => ERROR: the user must pass --allow net=localhost
+        (dex:get "URL@localhost/") => ERROR: bad port
+        (dex:get "http://127.0.0.1@localhost:1/") => ERROR: not a plain
+        (uiop:getenv "AB") => ERROR: the user must pass --allow env=AB"#;
+    check(&agent, &table.replace("URL", &near.url));
+    assert!(far.take().is_empty());
+    let form = format!("(dex:get \"{}/away\")", near.url);
+    agent.run(&["--allow", "net=LocalHost", "--eval", &form]).answers("\"far\"");
+}
+
+#[test]
+fn a_door_that_is_misspelt() {
+    for door in ["web", "run=ls", "all=x", "files=", "env=", "net=", "net=http://a", "net=a:80"] {
+        Agent::new().run(&["--allow", door, "--eval", "1"]).fails(2, "net=HOST");
+    }
+    let agent = Agent::new().with("AGENT_ALLOW", "env, run files");
+    assert_eq!(agent.eval("(probe-file \"none\")"), "NIL");
 }

@@ -12,6 +12,7 @@ pub struct Request {
     /// The request line and the headers.
     pub head: String,
     pub body: String,
+    pub bytes: Vec<u8>,
 }
 
 impl Request {
@@ -127,8 +128,17 @@ pub struct Server {
 }
 
 impl Server {
-    /// Answers each request with the bytes that `respond` makes of it.
+    /// Answers each request with the text that `respond` makes of it, and hangs up.
     pub fn web(respond: impl Fn(&Request) -> String + Send + Sync + 'static) -> Server {
+        Server::start(false, move |request| respond(request).into())
+    }
+
+    /// Answers with bytes, and leaves the connection for the client to close.
+    pub fn lasting(respond: impl Fn(&Request) -> Vec<u8> + Send + Sync + 'static) -> Server {
+        Server::start(true, respond)
+    }
+
+    fn start(lasts: bool, respond: impl Fn(&Request) -> Vec<u8> + Send + Sync + 'static) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Server {
             url: format!("http://{}", listener.local_addr().unwrap()),
@@ -141,7 +151,8 @@ impl Server {
                 thread::spawn(move || {
                     let request = receive(&stream)?;
                     requests.lock().unwrap().push(request.clone());
-                    stream.write_all(respond(&request).as_bytes()).ok()
+                    stream.write_all(&respond(&request)).ok()?;
+                    lasts.then(|| stream.read(&mut [0]).ok())
                 });
             }
         });
@@ -168,11 +179,12 @@ impl Server {
 }
 
 fn receive(stream: &TcpStream) -> Option<Request> {
-    let (mut reader, mut head, mut body) = (BufReader::new(stream), String::new(), String::new());
+    let (mut reader, mut head, mut bytes) = (BufReader::new(stream), String::new(), vec![]);
     while !head.ends_with("\r\n\r\n") {
         reader.read_line(&mut head).ok().filter(|size| *size > 0)?;
     }
     let size = head.lines().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok())?;
-    reader.take(size).read_to_string(&mut body).ok()?;
-    (body.len() as u64 == size).then_some(Request { head, body })
+    reader.take(size).read_to_end(&mut bytes).ok()?;
+    let body = String::from_utf8_lossy(&bytes).into();
+    (bytes.len() as u64 == size).then_some(Request { head, body, bytes })
 }
