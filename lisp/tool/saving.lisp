@@ -78,7 +78,8 @@
 (defun %load-skills (text)
   "Run the forms in TEXT that are new to this process. Return a line about each that failed."
   (%adopt-text text)
-  (let ((package %user-package) (failures nil) (%*labelled* (make-hash-table)))
+  (setq %*labelled* (make-hash-table))
+  (let ((package %user-package) (failures nil))
     (dolist (piece (reverse %*pieces*))
       (unless (%piece-package piece)
         (setf (%piece-package piece) package)

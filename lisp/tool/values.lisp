@@ -7,8 +7,8 @@
 (defvar %*code* nil "The forms of the closures in the value at hand.")
 (defvar %*shared-parts* nil "The parts that more than one watched value holds.")
 (defvar %*labels* (make-hash-table :test 'eq) "The label of each shared part.")
-(defvar %*last-label* 0)
-(defvar %*labelled* (make-hash-table) "While loading, the part that each label stands for.")
+(defvar %*last-label* (mod (%clock) 1000000000) "No run is to use the labels of another.")
+(defvar %*labelled* (make-hash-table) "The part that each label in the file stands for.")
 
 (defun %source-text (form &optional (package *package*))
   "Print FORM so that it reads back in PACKAGE, with labels only if it has any sharing."
@@ -139,7 +139,7 @@
                              (rplacd (rplaca it (build (car it))) (build (cdr it))))))))
              (share (label data)
                (let ((part (or (gethash label %*labelled*) (build data))))
-                 (setf (gethash part %*labels*) label %*last-label* (max label %*last-label*))
+                 (setf (gethash part %*labels*) label)
                  (setf (gethash label %*labelled*) part)))
              (enclose (it cells)
                (let ((maker `(%lambda (%self ,@(mapcar #'car (cddr it))) ,(length cells) nil
