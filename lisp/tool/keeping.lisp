@@ -51,15 +51,18 @@
   (when (eq (car (car keys)) 'type)
     (%keep-type (second (car keys))))
   (%or-left-out keys
-    (let ((whole (%with-local-definitions (%with-specializers form (car keys)) form origin))
+    (let ((whole (%with-local-definitions (if (eq (car form) 'defmethod)
+                                              (%with-specializers form (car keys))
+                                              form)
+                                          form origin))
           (variables (%closed-over function)))
       (if variables
           (%keep-enclosed keys whole variables (%enclosing-forms form (car origin)))
           (%place keys whole (%text-as-typed whole))))))
 
 (defun %with-specializers (form key)
-  "If FORM is a method with an EQL specializer that may change, put in its value from KEY."
-  (let* ((parameters (and (eq (car form) 'defmethod) (find-if #'listp (cddr form))))
+  "If the method FORM has an EQL specializer that may change, put in its value from KEY."
+  (let* ((parameters (find-if #'listp (cddr form)))
          (new (mapcar (lambda (parameter specializer)
                         (if (and (typep specializer '(cons t (cons (or symbol number character))))
                                  (not (constantp (second (second parameter)))))

@@ -5,10 +5,10 @@
 (defvar %*filed-before* nil "What that was before the latest attempt to save.")
 
 (defun %skip-comments (text i)
-  (setq i (%skip-blanks text i (length text)))
-  (let ((end (cond ((eq i (length text)) nil)
-                   ((eq (char text i) #\;) (or (search %newline text :start2 i) (length text)))
-                   ((and (eq (char text i) #\#) (eq (%search "#|" text i) i))
+  (setq i (%skip-blanks text i (%size text)))
+  (let ((end (cond ((eq i (%size text)) nil)
+                   ((eq (%ref text i) #\;) (or (%search %newline text i) (%size text)))
+                   ((and (eq (%ref text i) #\#) (eq (%search "#|" text i) i))
                     (%comment-end text i)))))
     (if end (%skip-comments text end) i)))
 
