@@ -78,7 +78,7 @@
 (defun %load-skills (text)
   "Run the forms in TEXT that are new to this process. Return a line about each that failed."
   (%adopt-text text)
-  (setq %*labelled* (make-hash-table))
+  (setq %*labelled-parts* (make-hash-table))
   (let ((package %user-package) (failures nil))
     (dolist (piece (reverse %*pieces*))
       (unless (%piece-package piece)

@@ -6,9 +6,9 @@
 
 (defvar %*code* nil "The forms of the closures in the value at hand.")
 (defvar %*shared-parts* nil "The parts that more than one watched value holds.")
-(defvar %*labels* (make-hash-table :test 'eq) "The label of each shared part.")
+(defvar %*part-labels* (make-hash-table :test 'eq) "The label of each shared part.")
 (defvar %*last-label* (mod (%clock) 1000000000) "No run is to use the labels of another.")
-(defvar %*labelled* (make-hash-table) "The part that each label in the file stands for.")
+(defvar %*labelled-parts* (make-hash-table) "The part that each label in the file stands for.")
 
 (defun %source-text (form &optional (package *package*))
   "Print FORM so that it reads back in PACKAGE, with labels only if it has any sharing."
@@ -71,7 +71,7 @@
               (t data))))))
 
 (defun %label (part)
-  (or (gethash part %*labels*) (setf (gethash part %*labels*) (incf %*last-label*))))
+  (or (gethash part %*part-labels*) (setf (gethash part %*part-labels*) (incf %*last-label*))))
 
 (defun %marked-parts (object)
   "Return a marker and the parts of OBJECT, or NIL if it prints as it is."
@@ -138,9 +138,9 @@
                           (t (%puthash it built it)
                              (rplacd (rplaca it (build (car it))) (build (cdr it))))))))
              (share (label data)
-               (let ((part (or (gethash label %*labelled*) (build data))))
-                 (setf (gethash part %*labels*) label)
-                 (setf (gethash label %*labelled*) part)))
+               (let ((part (or (gethash label %*labelled-parts*) (build data))))
+                 (setf (gethash part %*part-labels*) label)
+                 (setf (gethash label %*labelled-parts*) part)))
              (enclose (it cells)
                (let ((maker `(%lambda (%self ,@(mapcar #'car (cddr it))) ,(length cells) nil
                                ,(car (push (build (second it)) %*code*)))))
