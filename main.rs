@@ -13,11 +13,15 @@ mod kernel;
 use kernel::*;
 use std::collections::HashMap;
 use std::path::Path;
+use std::rc::Rc;
 use tinyjson::JsonValue;
 
 // --- The reader: text in, lists out ---
 // This reads the library. What the model writes goes to `lisp/text/reader.lisp`, which knows the
 // rarer syntax too, and is itself read by this.
+//
+// A `Value` (`lisp/kernel/value.rs`) is a Lisp object: `Nil`, `Int`, a `Cons` of two values, the
+// `Name` of a symbol, and so on. `intern` gives the one symbol that has a given name.
 
 /// `'x` is short for `(quote x)`, and so on.
 const PREFIXES: [(&str, &str); 5] =
@@ -93,6 +97,312 @@ fn read_atom(text: &mut &str) -> Option<Value> {
         _ if let Some(number) = token.parse().ok().and_then(float) => number,
         _ => intern(token.to_ascii_uppercase()),
     })
+}
+
+// --- The evaluator: lists in, values out ---
+// It makes two passes. `analyse` turns a form into a tree of nodes, once. `step` runs that tree, as
+// often as need be. They know only a dozen special forms: `lisp/core/` builds `defun`, `let` and
+// all the rest from those, as macros, and rewrites a call `(f x)` into `(funcall 'f x)`.
+//
+// Local variables and arguments all live on one stack. Analysis works out how far below the top
+// each variable will be, so at run time there are no names to look up.
+
+/// A form that is ready to run.
+enum Node {
+    Constant(Value),
+    /// A variable, this far below the top of the stack.
+    Local(usize),
+    /// A special form or a primitive: what runs it (`perform`, or a primitive), its name and parts.
+    Form(Runner, Rc<Symbol>, Box<[Node]>),
+}
+
+type Stack = Vec<Value>;
+/// An `Outcome` is a value, or `Err` while a throw is unwinding, as it does for a Lisp error.
+type Runner = fn(&Symbol, &[Node], &mut Stack) -> Outcome;
+
+/// What all the closures of one `%lambda` share. A closure is this, and the variables of outer
+/// functions that it uses, which it is said to capture.
+pub struct Code {
+    /// The first names the function itself.
+    parameters: Vec<Value>,
+    required: usize,
+    takes_rest: bool,
+    body: Node,
+    /// How deep each variable to capture lies in the stack, at the moment a closure is made.
+    captures: Vec<usize>,
+    /// The name of each, for saving a closure as source.
+    captured_names: Vec<Value>,
+}
+
+/// Macros ask who wrote a form, so that the model's special variables do not bind the library's.
+enum Author {
+    Library,
+    Model,
+}
+
+fn eval(form: &Value, author: Author) -> Outcome {
+    // No variable is in sight yet. The last item of a scope is its author.
+    let scope = list(&[truth(matches!(author, Author::Library))]);
+    let mut stack = vec![];
+    let node = analyse(form, &scope, &mut stack, false)?;
+    all_values(&node, &mut stack)
+}
+
+/// `scope` lists the variables in sight, for macros. `frame` names each slot that this function
+/// will have on the stack. `one_value` says that any further values would go unused. A form that
+/// is not known here, be it a macro or a call, is rewritten by `%expand` in `boot.lisp`.
+fn analyse(form: &Value, scope: &Value, frame: &mut Stack, one_value: bool) -> Outcome<Node> {
+    check_limits()?; // of time, heap and stack
+    match form {
+        Name(_) if is_local(form, scope) => return Ok(Node::Local(locate(form, frame))),
+        Name(_) => {} // a global variable, which is a slot of its symbol
+        Cons(_) => {
+            if let Some([Name(head), args @ ..]) = elements(form).as_deref()
+                && let Some(node) = analyse_known(head, args, scope, frame, one_value)?
+            {
+                return Ok(node);
+            }
+        }
+        _ => return Ok(Node::Constant(form.clone())),
+    }
+    let expansion = call(intern("%EXPAND"), &[form.clone(), scope.clone(), Int(one_value as i64)])?;
+    analyse(&expansion, scope, frame, one_value)
+}
+
+/// Analyses a special form (`perform` shows their shapes) or a primitive, and declines the rest.
+fn analyse_known(
+    head: &Rc<Symbol>,
+    args: &[Value],
+    scope: &Value,
+    frame: &mut Stack,
+    one_value: bool,
+) -> Outcome<Option<Node>> {
+    let mut each = |one_value| -> Outcome<Vec<Node>> {
+        args.iter().map(|arg| analyse(arg, scope, frame, one_value)).collect()
+    };
+    let parts = match (head.name.as_str(), args) {
+        ("QUOTE", [value]) => return Ok(Some(Node::Constant(value.clone()))),
+        // (%in-scope scope form), by which a macro puts local functions and blocks in sight
+        ("%IN-SCOPE", [scope, body]) => return analyse(body, scope, frame, one_value).map(Some),
+        ("IF", [_, _, _]) | ("PROGN", [_, ..]) => each(one_value)?,
+        ("SETQ", [name @ Name(_), _]) if is_local(name, scope) => each(true)?,
+        ("%WHILE", _) => each(true)?,
+        ("%BLOCK" | "%THROW" | "%PROTECT" | "%ALL", _) => each(false)?,
+        ("FUNCALL", [_, ..]) => analyse_pushed(args, scope, frame)?,
+        ("%LET", [names, values, body]) if let Some(mut names) = elements(names) => {
+            let mut parts = analyse_pushed(&elements(values).unwrap_or_default(), scope, frame)?;
+            names.resize(parts.len(), Nil);
+            frame.extend_from_slice(&names);
+            parts.push(analyse(body, &prepend(&names, scope.clone()), frame, one_value)?);
+            frame.truncate(frame.len() - names.len());
+            parts
+        }
+        ("%LAMBDA", [names, Int(required), rest, body]) if let Some(names) = elements(names) => {
+            let mut own_frame = names.clone();
+            let body = analyse(body, &prepend(&names, scope.clone()), &mut own_frame, false)?;
+            let outer_names = &own_frame[..own_frame.len() - names.len()]; // added by `locate`
+            let code = Code {
+                captures: outer_names.iter().map(|name| locate(name, frame)).collect(),
+                captured_names: outer_names.to_vec(),
+                takes_rest: *rest == True && !names.is_empty(),
+                required: *required as usize,
+                parameters: names,
+                body,
+            };
+            vec![Node::Constant(closure(code.into(), vec![]))] // a template, with nothing captured
+        }
+        _ if is_primitive_call(head, args) => each(true)?, // such as + or car, which are Rust
+        _ => return Ok(None),
+    };
+    Ok(Some(Node::Form(runner(&head.name), head.clone(), parts.into())))
+}
+
+/// Analyses forms whose values stay on the stack: each takes a slot while the next one runs.
+fn analyse_pushed(forms: &[Value], scope: &Value, frame: &mut Stack) -> Outcome<Vec<Node>> {
+    let mut nodes = vec![];
+    for form in forms {
+        nodes.push(analyse(form, scope, frame, true)?);
+        frame.push(Nil);
+    }
+    frame.truncate(frame.len() - nodes.len());
+    Ok(nodes)
+}
+
+fn is_local(name: &Value, scope: &Value) -> bool {
+    matches!(member(name, scope), Some(Cons(_)))
+}
+
+/// Returns a variable's depth. One that is in sight but not in this frame belongs to an outer
+/// function, and is added at the bottom: in `(lambda (x) (+ x n))` the frame is `[n, self, x]`.
+/// `%lambda` captures `n` when it makes the closure, and `build_frame` puts it there at each call.
+fn locate(name: &Value, frame: &mut Stack) -> usize {
+    if !frame.contains(name) {
+        frame.insert(0, name.clone());
+    }
+    frame.iter().rev().take_while(|slot| *slot != name).count()
+}
+
+/// Runs a node up to its last call, which it leaves to `finish`: so tail calls take no stack.
+#[inline(always)]
+fn step(node: &Node, stack: &mut Stack) -> Outcome {
+    let found = match node {
+        Node::Form(runner, head, parts) => return runner(head, parts, stack),
+        Node::Local(depth) => &stack[stack.len() - 1 - depth],
+        Node::Constant(value) => value,
+    };
+    // A variable that a closure has captured lies in a box: see `share`.
+    Ok(if let Boxed(shared) = found { get(&shared.car) } else { found.clone() })
+}
+
+/// Runs a node to the end. If the stack has grown, there is a call to make or a `%let` to clear.
+#[inline(always)]
+fn all_values(node: &Node, stack: &mut Stack) -> Outcome {
+    let base = stack.len();
+    let result = step(node, stack)?;
+    if stack.len() == base { Ok(result) } else { finish(result, base, stack) }
+}
+
+/// Runs a node to the end, for its first value. Several values come as a `Boxed` list of them.
+#[inline(always)]
+fn value(node: &Node, stack: &mut Stack) -> Outcome {
+    let result = all_values(node, stack)?;
+    Ok(if let Boxed(values) = result { get(&values.car) } else { result })
+}
+
+/// Runs a special form. `%let` leaves its variables on the stack, for `finish` to clear away.
+#[inline(always)]
+fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
+    let top = stack.len();
+    match (name, parts) {
+        // (if test then else)
+        ("IF", [test, yes, no]) => step(if value(test, stack)? == Nil { no } else { yes }, stack),
+        // (progn form... last)
+        ("PROGN", [forms @ .., last]) => {
+            for form in forms {
+                value(form, stack)?;
+            }
+            step(last, stack)
+        }
+        // (%let (name...) (value...) body)
+        ("%LET", [values @ .., body]) => {
+            push_values(values, stack)?;
+            step(body, stack)
+        }
+        // (funcall function argument...), which pushes them and says where they start
+        ("FUNCALL", [_, ..]) => {
+            push_values(parts, stack)?;
+            Ok(TailCall(top))
+        }
+        // (%lambda (self name...) required rest-p body), which makes a closure
+        ("%LAMBDA", [Node::Constant(Closure(template))]) => {
+            let captures = template.code.captures.iter();
+            let captured = captures.map(|depth| share(&mut stack[top - 1 - depth])).collect();
+            Ok(closure(template.code.clone(), captured))
+        }
+        // (setq name value)
+        ("SETQ", [Node::Local(depth), new]) => {
+            let new = value(new, stack)?;
+            match &mut stack[top - 1 - depth] {
+                Boxed(shared) => shared.car.set(new.clone()),
+                slot => *slot = new.clone(),
+            }
+            Ok(new)
+        }
+        // (%while test form...)
+        ("%WHILE", [test, body @ ..]) => loop {
+            check_limits()?;
+            if value(test, stack)? == Nil {
+                return Ok(Nil);
+            }
+            for form in body {
+                value(form, stack)?;
+            }
+        },
+        // (%throw tag form)
+        ("%THROW", [tag, form]) => throw(value(tag, stack)?, all_values(form, stack)?),
+        // (%block tag form), which catches what is thrown to its tag
+        ("%BLOCK", [tag, body]) => {
+            let tag = value(tag, stack)?;
+            let outcome = step(body, stack);
+            let caught = outcome.is_err() && THROW.with_borrow(|(thrown, _)| *thrown == tag);
+            if caught { Ok(take_thrown_value()) } else { outcome }
+        }
+        // (%protect form cleanup), which cleans up even after a throw
+        ("%PROTECT", [body, cleanup]) => {
+            let outcome = all_values(body, stack);
+            let interrupted = THROW.replace((Nil, Nil));
+            stack.truncate(top);
+            value(cleanup, stack)?;
+            THROW.set(interrupted);
+            outcome
+        }
+        // (%all form), the list of its values
+        ("%ALL", [form]) => match all_values(form, stack)? {
+            Boxed(values) => Ok(Cons(values)),
+            value => Ok(list(&[value])),
+        },
+        _ => operate_elsewhere(head, parts, stack),
+    }
+}
+
+#[inline(always)]
+fn push_values(nodes: &[Node], stack: &mut Stack) -> Outcome<()> {
+    for node in nodes {
+        let value = value(node, stack)?;
+        stack.push(value);
+    }
+    Ok(())
+}
+
+/// Moves a variable into a box, so that its frame and its closures see each other's assignments.
+fn share(slot: &mut Value) -> Value {
+    if !matches!(slot, Boxed(_)) {
+        *slot = Boxed(pair(slot.clone(), Nil));
+    }
+    slot.clone()
+}
+
+/// Makes tail calls until there is a value. Each takes the place of the last, from `base` up.
+fn finish(mut result: Value, base: usize, stack: &mut Stack) -> Outcome {
+    while let TailCall(start) = result {
+        if start > base {
+            stack.drain(base..start);
+        }
+        check_limits()?;
+        let callee = match &stack[base] {
+            Name(name) => lookup(name, FUNCTION)?,
+            other => other.clone(),
+        };
+        result = match &callee {
+            Closure(function) if build_frame(function, base, stack) => {
+                step(&function.code.body, stack)?
+            }
+            _ => call(intern("%BAD-CALL"), &stack[base..])?,
+        };
+    }
+    stack.truncate(base);
+    Ok(result)
+}
+
+/// Turns `[function, arguments...]` into `[captured..., function, parameters...]`, if they fit.
+#[inline(always)]
+fn build_frame(function: &Function, base: usize, stack: &mut Stack) -> bool {
+    let Code { parameters, required, takes_rest, .. } = &*function.code;
+    let given = stack.len() - base; // like `parameters`, this counts the function itself
+    if given <= *required || (given > parameters.len() && !takes_rest) {
+        return false;
+    }
+    if given < parameters.len() || *takes_rest {
+        let end = base + parameters.len() - *takes_rest as usize;
+        let rest = takes_rest.then(|| list(stack.get(end..).unwrap_or(&[])));
+        stack.resize_with(end, || Unbound); // marks the optional arguments that are missing
+        stack.extend(rest);
+    }
+    if !function.captured.is_empty() {
+        stack.extend_from_slice(&function.captured);
+        stack[base..].rotate_right(function.captured.len());
+    }
+    true
 }
 
 // --- The agent ---

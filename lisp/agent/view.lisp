@@ -106,7 +106,8 @@ can be done."
   (let* ((whole (messages-between *cut* (length *messages*)))
          (messages (if (all-verbatim) whole (squeezed whole (verbatim-room))))
          (question (question-number)))
-    (when (and (>= question *cut*) (not (member (second (step-at question)) messages :test #'equal)))
+    (when (and (>= question *cut*)
+               (not (member (second (step-at question)) messages :test #'equal)))
       (report-cut-question))
     (append (digest) messages)))
 

@@ -13,8 +13,7 @@ pub const STACK_LIMIT: usize = 400 << 20;
 pub const MOST_ARGUMENTS: usize = 1 << 22;
 pub const MOST_ITEMS: usize = 1 << 25;
 
-// What each thing is taken to cost the allocator.
-pub const CLOSURE_BYTES: usize = 192;
+/// What a symbol is taken to cost the allocator.
 pub const SYMBOL_BYTES: usize = 320;
 
 /// In milliseconds, counted down by `supervise`.
@@ -37,16 +36,16 @@ pub fn take_thrown_value() -> Value {
 }
 
 /// Bytes that count towards the heap limit until they are dropped.
-pub struct Weight(pub Cell<usize>);
+pub struct Weight(usize);
 
 pub fn weigh(bytes: usize) -> Weight {
-    HEAP_LEFT.set(HEAP_LEFT.get() - bytes as isize);
-    Weight(bytes.into())
+    charge(bytes);
+    Weight(bytes)
 }
 
 impl Drop for Weight {
     fn drop(&mut self) {
-        HEAP_LEFT.set(HEAP_LEFT.get() + self.0.get() as isize);
+        refund(self.0);
     }
 }
 
