@@ -167,7 +167,6 @@
 ;;; The system
 
 (%defprimitive %door (door &rest request) (error "The door takes no such request."))
-(%defprimitive %time-left (milliseconds) (error "Only the agent sets the time limit."))
 
 ;;; What the kernel calls when it cannot go on
 

@@ -35,11 +35,11 @@
 
 (defun upper-case-p (character)
   "Is CHARACTER an upper-case letter?"
-  (not (eq character (char-downcase character))))
+  (not (eq character (%recase character nil))))
 
 (defun lower-case-p (character)
   "Is CHARACTER a lower-case letter?"
-  (not (eq character (char-upcase character))))
+  (not (eq character (%recase character t))))
 
 (defun both-case-p (character)
   "Is CHARACTER a letter that has two cases?"

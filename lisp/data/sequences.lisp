@@ -126,13 +126,11 @@
 
 (defun concatenate (type &rest sequences)
   "Return a new sequence of TYPE with the elements of all the SEQUENCES."
-  (let ((kind (if (eq type 'string) t (%sequence-kind type))))
-    (%of-type type (if (eq kind 'list)
-                       (%collecting (dolist (sequence sequences)
-                                      (dolist (item (%listed sequence)) (%collect item))))
-                       (let ((result (%object kind)))
-                         (dolist (sequence sequences result)
-                           (%add-all result sequence)))))))
+  (let* ((kind (if (eq type 'string) t (%sequence-kind type)))
+         (result (%object (if (eq kind 'list) nil kind))))
+    (dolist (sequence sequences)
+      (if (eq kind (%kind sequence)) (%add result sequence) (%add-all result sequence)))
+    (if (eq type 'string) result (%of-type type (if (eq kind 'list) (%listed result) result)))))
 
 (defmacro %do-range ((item index sequence start end &optional from-end) &body body)
   "Run BODY on each ITEM of SEQUENCE, and its INDEX, in the range. All but BODY are variables."
@@ -201,11 +199,12 @@
 
 (defun reduce (function sequence &key key from-end (start 0) end (initial-value nil started))
   "Combine the elements of SEQUENCE with FUNCTION, from the left unless FROM-END."
-  (let ((result initial-value))
+  (let ((result initial-value) (sum-p (eq function #'+)))
     (%do-range (item i sequence start end from-end)
       (when key
         (setq item (funcall key item)))
       (setq result (cond ((not started) (setq started t) item)
+                         (sum-p (+ result item))
                          (from-end (funcall function item result))
                          (t (funcall function result item)))))
     (if started result (values (funcall function)))))

@@ -85,7 +85,7 @@
 ;;; Case
 
 (defun %change-case (string upper-p start end)
-  (let ((copy (%from (%text string) 0)))
+  (let* ((text (%text string)) (copy (%slice text 0 (%size text))))
     (%recase copy upper-p start (%bounds copy start end))))
 
 (defun string-upcase (string &key (start 0) end)

@@ -2,11 +2,12 @@
 
 (defun uiop:split-string (string &key max (separator '(#\Space #\Tab)))
   "Return the parts of STRING between the characters in SEPARATOR. MAX counts from the right."
-  (let* ((text (%simple (%check string stringp string)))
-         (parts (and (> (%size text) 0) (%split text separator)))
-         (kept (and max (> (length parts) max) (last parts (max 0 (1- max))))))
+  (let* ((text (if (eq (%kind string) t) string (%simple (%check string stringp string))))
+         (parts (and (> (%size text) 0) (%split text separator))))
     (if (and max (> (length parts) max))
-        (cons (%slice text 0 (- (%size text) (length kept) (reduce #'+ kept :key #'length))) kept)
+        (let ((kept (last parts (max 0 (1- max)))))
+          (cons (%slice text 0 (- (%size text) (length kept) (reduce #'+ kept :key #'length)))
+                kept))
         parts)))
 
 (defun uiop:string-prefix-p (prefix string)
@@ -49,8 +50,8 @@
 
 (defun split-sequence:split-sequence (delimiter sequence &rest options)
   "Return the parts of SEQUENCE between the elements that match DELIMITER."
-  (if (and (characterp delimiter) (stringp sequence)
+  (if (and (characterp delimiter) (eq (%kind sequence) t)
            (or (not options) (equal options '(:remove-empty-subseqs t))))
-      (let ((parts (%split (%simple sequence) (string delimiter))))
+      (let ((parts (%split-at (%push delimiter (%object t)) sequence 0 (%size sequence))))
         (values (if options (%without-empty parts) parts) (length sequence)))
       (%by-item 'split-sequence:split-sequence-if delimiter sequence options)))
