@@ -1,9 +1,9 @@
-//! Files, for forms. Contents cross as bytes, and `lisp/libraries/files.lisp` makes text of them.
+//! Files, for forms. Contents cross as bytes, and `libraries/contents.lisp` makes text of them.
 
 use crate::*;
 use std::env;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read, Write};
+use std::io::{Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{self, Component, Path, PathBuf};
 
@@ -13,12 +13,14 @@ pub enum Access {
     Examine,
     Read,
     Write,
+    /// A folder. To make a file is to write it.
     Create,
     Delete,
     Rename,
     Copy,
 }
 
+/// `names` are paths, and `data` is what to write, if anything.
 pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<Value> {
     match (operation, names) {
         ("status", [name]) => {
@@ -28,12 +30,8 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
         }
         ("list", [name]) => {
             let describe = |entry: fs::DirEntry| {
-                let path = entry.path();
-                list(&[
-                    masked_name(entry.file_name()),
-                    truth(path.is_dir()),
-                    truth(path.is_symlink()),
-                ])
+                let name = masked_name(entry.file_name());
+                list(&[name, truth(entry.path().is_dir()), truth(entry.path().is_symlink())])
             };
             let entries = fs::read_dir(reach(Access::Examine, name)?)?;
             Ok(list(&Vec::from_iter(entries.flatten().map(describe))))
@@ -48,9 +46,8 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
         }
         ("scratch", [_]) => {
             let usual = env::temp_dir().display().to_string();
-            Ok(masked_name(
-                first_open_folder().filter(|_| !is_open("files", &usual)).unwrap_or(usual),
-            ))
+            let other = first_open_folder().filter(|_| !is_open("files", &usual));
+            Ok(masked_name(other.unwrap_or(usual)))
         }
         ("read", [name]) => {
             let path = reach(Access::Read, name)?;
@@ -58,7 +55,8 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
         }
         ("survey", [name]) => {
             let old = contents(&reach(Access::Write, name)?);
-            Ok(list(&[truth(str::from_utf8(&old).is_err()), truth(hide_keys(old.clone()) != old)]))
+            let holds_key = hide_keys(old.clone()) != old;
+            Ok(list(&[truth(str::from_utf8(&old).is_err()), truth(holds_key)]))
         }
         ("write" | "append", [name]) => {
             let path = reach(Access::Write, name)?;
@@ -66,12 +64,10 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
             if !is_adding {
                 spare_keys(&path, || data.clone())?;
             }
+            let mut options = File::options();
+            options.write(true).append(is_adding).truncate(!is_adding);
             let size = wait_for(FOR_EVER, move || {
-                let mut file = File::options()
-                    .write(true)
-                    .append(is_adding)
-                    .truncate(!is_adding)
-                    .open(path)?;
+                let mut file = options.open(path)?;
                 file.write_all(&data)?;
                 Ok(file.metadata()?.len())
             });
@@ -115,15 +111,10 @@ fn transfer(access: Access, names: [&str; 2]) -> Fallible<Value> {
     }
     spare_keys(&to, || contents(&from))?;
     let real = [masked_name(real_entry(names[0])?), masked_name(real_entry(names[1])?)];
-    wait_for(FOR_EVER, move || match access {
-        Access::Copy => Ok(fs::copy(from, to).map(drop)?),
-        _ => match fs::rename(&from, &to) {
-            Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-                Ok(fs::copy(&from, to).and_then(|_| fs::remove_file(from))?)
-            }
-            outcome => Ok(outcome?),
-        },
-    })?;
+    match access {
+        Access::Copy => wait_for(FOR_EVER, || Ok(fs::copy(from, to).map(drop)?))?,
+        _ => fs::rename(from, to)?,
+    }
     Ok(list(&real))
 }
 
@@ -136,11 +127,7 @@ fn spare_keys(path: &Path, replacement: impl Fn() -> Vec<u8>) -> Fallible<()> {
             && !holds(replacement(), key)
     };
     if SECRETS.iter().any(is_at_risk) {
-        let reason = "it holds the API key, which forms see masked by stars";
-        return fail(
-            Kind::Fatal,
-            format!("{reason}. Those would replace it, so it is left as it is"),
-        );
+        return fail(Kind::Fatal, "it is left as it is, or stars would replace the API key in it");
     }
     Ok(())
 }

@@ -118,10 +118,11 @@
   "Run the forms in the file, and return true."
   (let ((in (if (streamp pathname)
                 pathname
-                (open (or (probe-file pathname) (probe-file (%join (%path pathname) ".lisp"))
-                          pathname)
-                      :if-does-not-exist (and if-does-not-exist :error)
-                      :external-format external-format)))
+                (flet ((try (path missing)
+                         (open path :if-does-not-exist missing :external-format external-format)))
+                  (or (and (not (pathname-type pathname))
+                           (or (try pathname nil) (try (%join (namestring pathname) ".lisp") nil)))
+                      (try pathname (and if-does-not-exist :error))))))
         (*package* *package*)
         (*readtable* *readtable*))
     (when in

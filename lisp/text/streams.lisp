@@ -230,7 +230,7 @@
 ;;; Output
 
 (defun %column (buffer)
-  (- (%size buffer) (or (%scan %newline buffer (%size buffer) 0) -1) 1))
+  (- (%size buffer) (or (%scan #\Newline buffer (%size buffer) 0) -1) 1))
 
 (defun %fresh-line (out)
   (when (and (> (%size out) 0) (not (eq (%ref out (- (%size out) 1)) #\Newline)))
@@ -252,14 +252,19 @@
   `(%write-string ,string ,stream))
 
 (defun %write-string (string stream)
-  (%writing stream
-    (%add out (if (eq (%kind string) t) string (%simple (%check string stringp string)))))
+  (%writing stream (%add out (%simple (%check string stringp string))))
   string)
 
 (defun write-line (string &optional stream &key (start 0) end)
   "Write STRING and a newline, and return STRING."
-  (write-string string stream :start start :end end)
-  (terpri stream)
+  (%write-line (subseq (%check string stringp string) start end) stream)
+  string)
+
+(define-compiler-macro write-line (string stream)
+  `(%write-line ,string ,stream))
+
+(defun %write-line (string stream)
+  (%writing stream (%push #\Newline (%add out (%simple (%check string stringp string)))))
   string)
 
 (defun write-sequence (sequence stream &key (start 0) end)
