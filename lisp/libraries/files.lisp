@@ -91,7 +91,8 @@
           (t (nconc (and (eq below parts) (%matching-paths folder (rest parts)))
                     (loop for (name folder-p link-p) in (%try-file "list" folder)
                           for path = (%join folder name (if folder-p "/" ""))
-                          when (or (member part '("*" "*.*" "**") :test #'equal) (%glob-p part name))
+                          when (or (member part '("*" "*.*" "**") :test #'equal)
+                                   (%glob-p part name))
                             nconc (cond ((not below) (list path))
                                         ((or (not folder-p) (and link-p (eq below parts))) nil)
                                         ;; A link may lead out of what is allowed.
