@@ -1,10 +1,10 @@
-//! HTTP: what the model's requests and a form's have in common, and last a form's own.
+//! What the model's requests and a form's have in common: keys, proxies, the response.
 
 use crate::*;
 use std::io::Read;
 use std::net::IpAddr;
 use std::sync::LazyLock;
-use std::{env, ffi::OsString, time::Duration};
+use std::{env, ffi::OsString};
 
 pub const USER_AGENT: &str = concat!("lisp-agent/", env!("CARGO_PKG_VERSION"));
 /// The first that is set is sent to the endpoint. Neither may reach anything else.
@@ -118,33 +118,4 @@ pub fn receive(response: minreq::ResponseLazy) -> Fallible<Response> {
         source.read_to_end(&mut body).map_err(minreq::Error::IoError)?;
     }
     Ok(Response { status, headers, body: read_capped(&body[..])? })
-}
-
-/// Makes a form's request, and returns (status body name value...). Lisp follows the redirects,
-/// so each of them passes the door.
-pub fn exchange(
-    method: &str,
-    url: &str,
-    headers: &[String],
-    body: Vec<u8>,
-    seconds: u64,
-) -> Fallible<Value> {
-    permit("net", &[host_of(url)?], &format!("send {method} {url}"))?;
-    let request = minreq::Request::new(minreq::Method::Custom(method.into()), url)
-        .with_headers(headers.iter().filter_map(|header| header.split_once(": ")))
-        .with_follow_redirects(false)
-        .with_max_headers_size(1 << 20)
-        .with_timeout(seconds)
-        .with_body(body);
-    let request = through_proxy(request, url)?;
-    let is_head = method == "HEAD";
-    let response = wait_for(Duration::from_secs(seconds), move || match request.send_lazy()? {
-        head if is_head => {
-            Ok(Response { status: head.status_code, headers: head.headers, body: vec![] })
-        }
-        whole => receive(whole),
-    })?;
-    let mut reply = vec![Int(response.status.into()), masked(response.body)];
-    reply.extend(response.headers.into_iter().flat_map(<[_; 2]>::from).map(masked));
-    Ok(list(&reply))
 }

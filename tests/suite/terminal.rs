@@ -189,3 +189,26 @@ fn a_shut_door_asks() {
     Terminal::run(&agent.against(&server), "$AGENT --think --wakes 1").shows("stopping");
     has(&server.take()[1].last(), "--allow files");
 }
+
+#[test]
+fn one_operation_asks_once_and_shows_what_it_wants() {
+    let wants = [
+        (r#"(with-open-file (s "a" :direction :output) (princ 1 s) (force-output s))"#, "to write"),
+        (r#"(list (directory "**/a") (delete-file "a"))"#, "to examine"),
+        ("1", "to delete"), // yes to one thing is not yes to another
+        (r#"(uiop:with-temporary-file (:pathname p) (uiop:read-file-string p))"#, "to write"),
+        (r#"(uiop:run-program '("echo" "a b"))"#, "to run: echo 'a b'"),
+        (r#"(ignore-errors (dex:delete "http://127.0.0.1:1/x"))"#, "DELETE http://127.0.0.1:1/x"),
+        (r#"(uiop:getenv "HOME")"#, "the variable HOME"),
+    ];
+    let server = Server::script(&[evaluate(&wants.map(|(form, _)| form))]);
+    let agent = Agent::new().against(&server);
+    let mut terminal = Terminal::run(&agent, "exec $AGENT Go");
+    for (_, shown) in wants {
+        lacks(&terminal.shows(shown), "always");
+        terminal.shows("always");
+        terminal.press("y\r");
+    }
+    terminal.shows("Done.");
+    lacks(&server.take()[1].body, "ERROR");
+}

@@ -63,6 +63,8 @@ fn a_body_that_is_cut_short() {
             |chunks| format!("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n{chunks}");
         match path_of(request) {
             "/sized" => http(200, "", "whole").replace("whole", "who"),
+            "/half-a-chunk" => chunked("2\r\nab\r\n9\r\ncd"),
+            "/no-last-chunk" => chunked("2\r\nab\r\n"),
             "/chunks" => chunked("2\r\nab\r\n1;x=y\r\nc\r\n0\r\n\r\n"),
             _ => String::new(),
         }
@@ -70,6 +72,8 @@ fn a_body_that_is_cut_short() {
     check_with(
         &web,
         r#"(dex:get "URL/sized") => ERROR: cut short
+           (dex:get "URL/half-a-chunk") => ERROR: cut short
+           (dex:get "URL/no-last-chunk") => ERROR: cut short
            (dex:get "URL/chunks") => "abc"
            (dex:get "URL/nothing") => ERROR: no response"#,
     );
