@@ -50,7 +50,8 @@
 (defun last (list &optional (n 1))
   "Return the last N conses of LIST."
   (let ((ahead (%check list listp list)))
-    (%check-natural n)
+    (unless (eq n 1)
+      (%check-natural n))
     (%while (consp ahead)
       (if (> n 0) (setq n (- n 1)) (setq list (cdr list)))
       (setq ahead (cdr ahead)))

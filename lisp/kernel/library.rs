@@ -1,5 +1,7 @@
 //! The library: all of the Lisp, as one text. The order is a reading order, and nothing more.
 
+use std::sync::LazyLock;
+
 macro_rules! lisp_files {
     ($($folder:literal: $($file:ident)*)*) => {
         concat!($($(include_str!(concat!("../", $folder, "/", stringify!($file), ".lisp")),)*)*)
@@ -8,16 +10,16 @@ macro_rules! lisp_files {
 
 pub const LIBRARY: &str = lisp_files! {
     "core": boot bootstrap records primitives binding lambda control places definitions symbols
-        names loop packages defpackage
+        names packages defpackage loop
     "numbers": arithmetic bignums integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
-    "objects": types structures classes instances generics conditions errors restarts dispatch slots
-        subtypes defclass
-    "text": streams unicode reader printer pretty format directives numerals describe atoms
-        readtables sharpsign tokens
-    "libraries": system files pathnames programs http uri json regex ppcre alexandria split csv
-        scanners contents encodings html
-    "tool": toplevel running calls hints pieces keeping removing closures values watching
+    "objects": types subtypes classes defclass slots instances structures generics dispatch
+        conditions errors restarts
+    "text": streams unicode readtables reader tokens sharpsign printer atoms pretty format
+        directives numerals describe
+    "libraries": system encodings pathnames files contents programs uri http html json regex
+        scanners ppcre split csv alexandria
+    "tool": toplevel hints calls running pieces keeping removing watching values closures
         environment saving listing
     "agent": basics request view mending summaries situation documents reply retries usage input
         conversations fork services stdin think prompt editor
@@ -26,7 +28,6 @@ pub const LIBRARY: &str = lisp_files! {
 /// Is this place in `LIBRARY` part of `lisp/agent/`, which comes last?
 pub fn is_agents(start: u32) -> bool {
     const FIRST_FILE: &str = include_str!("../agent/basics.lisp");
-    static BEGINNING: std::sync::LazyLock<Option<usize>> =
-        std::sync::LazyLock::new(|| LIBRARY.rfind(FIRST_FILE));
+    static BEGINNING: LazyLock<Option<usize>> = LazyLock::new(|| LIBRARY.rfind(FIRST_FILE));
     Some(start as usize) >= *BEGINNING
 }

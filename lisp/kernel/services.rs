@@ -71,6 +71,7 @@ fn serve(service: &str, args: &[Value]) -> Fallible<Value> {
     let path = |i: usize| args.get(i).filter(|it| **it != Nil).map(|_| Path::new(&words[i]));
     let messages = |value| Vec::try_from(from_lisp(value)).unwrap_or_default();
     let done = |()| Nil;
+    let unknown = || fail(Kind::Fatal, format!("there is no service called {service}."));
     match (service, args) {
         // Turns
         ("check", []) => check_endpoint().map(done),
@@ -102,10 +103,6 @@ fn serve(service: &str, args: &[Value]) -> Fallible<Value> {
         // The console
         ("show", [_]) => show(&words[0]).map(done),
         ("say", [_]) => write_out(&(visible(&words[0]) + "\n"), true).map(done),
-        ("tell", [_]) => Ok(done(write_error(&visible(&words[0])))),
-        ("trace", [_]) => Ok(done(trace(&words[0]))),
-        ("draw", [_]) => Ok(done(write_error(&words[0]))),
-        ("raw", [is_raw]) => Ok(done(set_raw_mode(*is_raw != Nil))),
         ("width", []) => Ok(Int(terminal_width().into())),
         ("input", [Int(wait)]) => Ok(octets(read_input(Duration::from_millis(*wait as u64))?)),
         ("data", [from_file]) => {
@@ -116,6 +113,16 @@ fn serve(service: &str, args: &[Value]) -> Fallible<Value> {
             HAS_EMITTED.store(false, Relaxed);
             Ok(truth(INTERRUPTED.swap(false, Relaxed)))
         }
-        _ => fail(Kind::Fatal, format!("there is no service called {service}.")),
+        (_, [argument]) => {
+            match service {
+                "tell" => write_error(&visible(&words[0])),
+                "trace" => trace(&words[0]),
+                "draw" => write_error(&words[0]),
+                "raw" => set_raw_mode(*argument != Nil),
+                _ => return unknown(),
+            }
+            Ok(Nil)
+        }
+        _ => unknown(),
     }
 }

@@ -173,7 +173,7 @@ pub fn string(text: impl AsRef<str>) -> Value {
     let text = text.as_ref();
     match text.bytes().fold(0, u8::max) {
         ..0x80 => from_codes(text.as_bytes()),
-        ..0xc4 => octets(text.chars().map(|c| c as u8).collect()), // the UTF-8 of codes below 256
+        0x80..0xc4 => octets(text.chars().map(|c| c as u8).collect()), // all codes are below 256
         _ => stored(Storage::Wide(text.chars().map(u32::from).collect::<Box<_>>().into())),
     }
 }

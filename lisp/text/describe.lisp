@@ -46,6 +46,9 @@
 (defsetf documentation %set-documentation)
 
 (defun %set-documentation (object type text)
+  (when (and (%namep object) (not (%locked-p object))) ; so that the skills keep it
+    (%watch-place `(documentation ,object ,type) `(documentation ',object ',type)
+                  (lambda () (or (documentation object type) (%missing)))))
   (cond ((packagep object) (setf (%package-documentation object) text))
         ((%class-p object) (%set-note (class-name object) 'type text))
         ((typep object '(or function method)) (setf (gethash object %*documentation*) text))

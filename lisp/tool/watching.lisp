@@ -12,7 +12,7 @@
 (defvar %*watches* (make-hash-table :test 'eq) "The watch for each claim or cell, oldest first.")
 (defvar %*replaced* nil "The functions that lost their names in this call.")
 
-(%defprimitive %survey (values room))   ; see kernel/saving.rs
+(%defprimitive %survey (values room))   ; see kernel/survey.rs
 
 (defun %watch (place reader writer)
   "Watch PLACE. Its value is to be written, unless it is being loaded."

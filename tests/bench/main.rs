@@ -73,8 +73,10 @@ fn main() {
     println!("geometric mean{mean:30.2}\n");
     println!("the worst{:35.2}\n", HARDEST.map(program).into_iter().fold(0.0, f64::max));
 
-    let jobs = Command::new(&python).arg(folder.with_file_name("measure.py")).arg(BINARY).status();
-    assert!(jobs.is_ok_and(|status| status.success()), "the jobs on piped data failed");
+    for script in ["measure.py", "calls.py"] {
+        let ran = Command::new(&python).arg(folder.with_file_name(script)).arg(BINARY).status();
+        assert!(ran.is_ok_and(|status| status.success()), "{script} failed");
+    }
 
     println!("\n{:14}{:>12}{:>13}{:>8}", "growth", "30,000, ms", "300,000, ms", "ratio");
     for (name, form) in

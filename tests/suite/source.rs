@@ -47,7 +47,9 @@ fn each_public_definition_has_a_docstring() {
 fn no_private_function_hides_behind_a_primitive() {
     let all: String = library().into_iter().map(|(_, text)| text).collect();
     for primitive in all.lines().filter_map(|line| line.strip_prefix("(%defprimitive %")) {
-        lacks(&all, &format!("\n(defun %{} ", primitive.split(' ').next().unwrap()));
+        let name = primitive.split(' ').next().unwrap();
+        let is_fallback = primitive.contains(&format!("(funcall '%{name} "));
+        assert_eq!(all.contains(&format!("\n(defun %{name} ")), is_fallback, "%{name}");
     }
 }
 

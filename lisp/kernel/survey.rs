@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 /// A variable that a closure has captured is shown to Lisp as the cons whose car holds it.
-pub fn saving_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
+pub fn survey_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
     match (name, args) {
         ("%SURVEY", [values, Int(room)]) => Some(Ok(survey(&elements(values)?, *room))),
         ("%CAPTURED", [Closure(function)]) => {
