@@ -10,7 +10,7 @@
 #[path = "lisp/kernel/mod.rs"]
 mod kernel;
 
-use kernel::*;
+use kernel::*; // every name that is not defined below, such as `Value`, `get` and `save`
 use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -117,15 +117,19 @@ enum Node {
 }
 
 type Stack = Vec<Value>;
+/// During analysis, the name of each slot that a function will have on the stack. A slot that only
+/// holds a value for a moment is named `Nil`.
+type Frame = Vec<Value>;
 /// An `Outcome` is a value, or `Err` while a throw is unwinding, as it does for a Lisp error.
 type Runner = fn(&Symbol, &[Node], &mut Stack) -> Outcome;
 
 /// What all the closures of one `%lambda` share. A closure is this, and the variables of outer
 /// functions that it uses, which it is said to capture.
 pub struct Code {
-    /// The first names the function itself.
+    /// The first names the function itself. Then come the required ones, and the optional ones.
     parameters: Vec<Value>,
     required: usize,
+    /// Does the last parameter take a list of any further arguments?
     takes_rest: bool,
     body: Node,
     /// How deep each variable to capture lies in the stack, at the moment a closure is made.
@@ -134,28 +138,28 @@ pub struct Code {
     captured_names: Vec<Value>,
 }
 
-/// Macros ask who wrote a form, so that the model's special variables do not bind the library's.
+/// Macros ask who wrote a form, so that the model's `(defvar x)` leaves the library's `x` alone.
 enum Author {
     Library,
     Model,
 }
 
 fn eval(form: &Value, author: Author) -> Outcome {
-    // No variable is in sight yet. The last item of a scope is its author.
+    // A scope lists the variables in sight, innermost first, and ends in T for the library.
     let scope = list(&[truth(matches!(author, Author::Library))]);
     let mut stack = vec![];
     let node = analyse(form, &scope, &mut stack, false)?;
     all_values(&node, &mut stack)
 }
 
-/// `scope` lists the variables in sight, for macros. `frame` names each slot that this function
-/// will have on the stack. `one_value` says that any further values would go unused. A form that
-/// is not known here, be it a macro or a call, is rewritten by `%expand` in `boot.lisp`.
-fn analyse(form: &Value, scope: &Value, frame: &mut Stack, one_value: bool) -> Outcome<Node> {
+/// A form that is not known here, be it a macro or a call, is rewritten by `%expand`, in Lisp.
+/// A form may have several values, as `(floor 7 2)` has 3 and 1: `one_value` tells macros that only
+/// the first is wanted.
+fn analyse(form: &Value, scope: &Value, frame: &mut Frame, one_value: bool) -> Outcome<Node> {
     check_limits()?; // of time, heap and stack
     match form {
         Name(_) if is_local(form, scope) => return Ok(Node::Local(locate(form, frame))),
-        Name(_) => {} // a global variable, which is a slot of its symbol
+        Name(_) => {} // a global variable: `%expand` makes it a look at the symbol's slot
         Cons(_) => {
             if let Some([Name(head), args @ ..]) = elements(form).as_deref()
                 && let Some(node) = analyse_known(head, args, scope, frame, one_value)?
@@ -174,7 +178,7 @@ fn analyse_known(
     head: &Rc<Symbol>,
     args: &[Value],
     scope: &Value,
-    frame: &mut Stack,
+    frame: &mut Frame,
     one_value: bool,
 ) -> Outcome<Option<Node>> {
     let mut each = |one_value| -> Outcome<Vec<Node>> {
@@ -214,11 +218,12 @@ fn analyse_known(
         _ if is_primitive_call(head, args) => each(true)?, // such as + or car, which are Rust
         _ => return Ok(None),
     };
+    // The runner is a primitive's own function, or else `perform` with its `name` filled in.
     Ok(Some(Node::Form(runner(&head.name), head.clone(), parts.into())))
 }
 
 /// Analyses forms whose values stay on the stack: each takes a slot while the next one runs.
-fn analyse_pushed(forms: &[Value], scope: &Value, frame: &mut Stack) -> Outcome<Vec<Node>> {
+fn analyse_pushed(forms: &[Value], scope: &Value, frame: &mut Frame) -> Outcome<Vec<Node>> {
     let mut nodes = vec![];
     for form in forms {
         nodes.push(analyse(form, scope, frame, true)?);
@@ -235,7 +240,7 @@ fn is_local(name: &Value, scope: &Value) -> bool {
 /// Returns a variable's depth. One that is in sight but not in this frame belongs to an outer
 /// function, and is added at the bottom: in `(lambda (x) (+ x n))` the frame is `[n, self, x]`.
 /// `%lambda` captures `n` when it makes the closure, and `build_frame` puts it there at each call.
-fn locate(name: &Value, frame: &mut Stack) -> usize {
+fn locate(name: &Value, frame: &mut Frame) -> usize {
     if !frame.contains(name) {
         frame.insert(0, name.clone());
     }
@@ -251,7 +256,7 @@ fn step(node: &Node, stack: &mut Stack) -> Outcome {
         Node::Constant(value) => value,
     };
     // A variable that a closure has captured lies in a box: see `share`.
-    Ok(if let Boxed(shared) = found { get(&shared.car) } else { found.clone() })
+    Ok(if let Shared(shared) = found { get(&shared.car) } else { found.clone() })
 }
 
 /// Runs a node to the end. If the stack has grown, there is a call to make or a `%let` to clear.
@@ -262,11 +267,11 @@ fn all_values(node: &Node, stack: &mut Stack) -> Outcome {
     if stack.len() == base { Ok(result) } else { finish(result, base, stack) }
 }
 
-/// Runs a node to the end, for its first value. Several values come as a `Boxed` list of them.
+/// Runs a node to the end, for its first value.
 #[inline(always)]
 fn value(node: &Node, stack: &mut Stack) -> Outcome {
     let result = all_values(node, stack)?;
-    Ok(if let Boxed(values) = result { get(&values.car) } else { result })
+    Ok(if let Several(values) = result { get(&values.car) } else { result })
 }
 
 /// Runs a special form. `%let` leaves its variables on the stack, for `finish` to clear away.
@@ -288,7 +293,7 @@ fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outc
             push_values(values, stack)?;
             step(body, stack)
         }
-        // (funcall function argument...), which pushes them and says where they start
+        // (funcall function argument...) only pushes them. `finish` makes the call.
         ("FUNCALL", [_, ..]) => {
             push_values(parts, stack)?;
             Ok(TailCall(top))
@@ -303,7 +308,7 @@ fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outc
         ("SETQ", [Node::Local(depth), new]) => {
             let new = value(new, stack)?;
             match &mut stack[top - 1 - depth] {
-                Boxed(shared) => shared.car.set(new.clone()),
+                Shared(shared) => shared.car.set(new.clone()),
                 slot => *slot = new.clone(),
             }
             Ok(new)
@@ -318,9 +323,10 @@ fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outc
                 value(form, stack)?;
             }
         },
-        // (%throw tag form)
+        // (%throw tag form), whose tag and value wait in `THROW` while `Err` unwinds
         ("%THROW", [tag, form]) => throw(value(tag, stack)?, all_values(form, stack)?),
-        // (%block tag form), which catches what is thrown to its tag
+        // (%block tag form), which catches what is thrown to its tag. A tail call leaves it first,
+        // so where that call might throw here, the macro `block` puts a `%protect` inside.
         ("%BLOCK", [tag, body]) => {
             let tag = value(tag, stack)?;
             let outcome = step(body, stack);
@@ -338,10 +344,10 @@ fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outc
         }
         // (%all form), the list of its values
         ("%ALL", [form]) => match all_values(form, stack)? {
-            Boxed(values) => Ok(Cons(values)),
+            Several(values) => Ok(Cons(values)),
             value => Ok(list(&[value])),
         },
-        _ => operate_elsewhere(head, parts, stack),
+        _ => run_primitive(head, parts, stack),
     }
 }
 
@@ -356,8 +362,8 @@ fn push_values(nodes: &[Node], stack: &mut Stack) -> Outcome<()> {
 
 /// Moves a variable into a box, so that its frame and its closures see each other's assignments.
 fn share(slot: &mut Value) -> Value {
-    if !matches!(slot, Boxed(_)) {
-        *slot = Boxed(pair(slot.clone(), Nil));
+    if !matches!(slot, Shared(_)) {
+        *slot = Shared(pair(slot.clone(), Nil));
     }
     slot.clone()
 }
@@ -407,17 +413,18 @@ fn build_frame(function: &Function, base: usize, stack: &mut Stack) -> bool {
 
 // --- The agent ---
 // From here on this follows `agent.lisp`, part for part. A comment that begins with "Extra:" marks
-// each place where we do more than it does.
+// each place where we do more than it does. A `Fallible` result may hold a failure that ends the
+// question, such as a refusal from the server.
 
 const ENDPOINT: &str = "https://openrouter.ai/api/v1/chat/completions";
 const MODEL: &str = "~anthropic/claude-sonnet-latest";
 
 fn endpoint() -> String {
-    variable("AGENT_ENDPOINT").map_or(ENDPOINT.into(), |url| url.trim().into())
+    env_var("AGENT_ENDPOINT").map_or(ENDPOINT.into(), |url| url.trim().into())
 }
 
 fn model() -> String {
-    chosen_model().or(variable("AGENT_MODEL")).unwrap_or(MODEL.into())
+    chosen_model().or(env_var("AGENT_MODEL")).unwrap_or(MODEL.into())
 }
 
 // --- Building and reading JSON ---
@@ -460,7 +467,7 @@ const TOOLS: &str = concat!(
 fn lisp_eval(form: &str) -> Fallible<Evaluation> {
     // The Lisp function `%toplevel` reads each form, hands it to `eval` above, and prints.
     let result = run_toplevel(form, seconds("AGENT_TIMEOUT"))?;
-    // Extra: what the form defined is kept in a file, so that the next run has it.
+    // Extra: what the form defined, the model's "skills", is kept in a file for the next run.
     if result.skills_changed {
         save_skills();
     }
@@ -502,8 +509,10 @@ fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
         ("messages".into(), messages.to_vec().into()),
     ]));
     loop {
-        // Extra: the system prompt gains the date, the limits and the skills, and messages that no
-        // longer fit give way to summaries. Until those are written, the body asks for one.
+        // Extra: the body is `request` as JSON, with three changes. The system prompt gains the
+        // date, the limits and the skills. Fields of our own, such as "date", are left out. And
+        // messages that no longer fit give way to summaries. If one has yet to be written, this
+        // round asks the model for that instead.
         let body = fit_to_server(&request)?;
         let post = minreq::post(endpoint())
             .with_headers(authorization()?) // "Authorization: Bearer" and the key
@@ -513,7 +522,7 @@ fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
             .with_body(body);
         let post = through_proxy(post, &endpoint())?;
         let response = wait_for(seconds("AGENT_WAIT"), move || receive(post.send_lazy()?));
-        // Extra: after a summary, or a failure that another try may mend, we go round again.
+        // Extra: after storing a summary, or a failure that another try may mend, this is `None`.
         if let Some(reply) = accept_or_retry(response)?
             && let Some(message) = at(&reply, &["choices", "0", "message"])
         {
@@ -523,11 +532,11 @@ fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
 }
 
 // --- The loop ---
-// The list of messages is all the state that there is. A reply with no calls ends the recursion.
-// A reply with calls gets their results, and the model is asked again.
+// The conversation is just a list of messages. A reply with no calls ends the recursion. A reply
+// with calls gets their results, and the model is asked again.
 
 fn agent_loop(mut messages: Vec<JsonValue>, memory: Option<&Path>) -> Fallible<Vec<JsonValue>> {
-    take_step()?; // Extra: a question may take only so many
+    count_request()?; // Extra: a question gets only so many replies
     let message = call_model(&messages)?;
     messages.push(message.clone());
     if calls_in(&message).is_empty() {
@@ -593,7 +602,7 @@ fn forget() -> Fallible<String> {
 fn run(question: &str) -> Fallible<String> {
     let _lock = lock_memory()?; // Extra: runs on one memory take turns
     let mut messages = recall(memory_file())?;
-    prepare_question(&messages)?; // Extra: loads the skills, and starts counting steps
+    prepare_question(&messages)?; // Extra: loads the skills, and starts counting requests
     messages.push(obj(&[("role", "user"), ("content", question), ("date", &now())]));
     converse(messages, memory_file())
 }
@@ -621,6 +630,6 @@ fn main() {
         "--help" => show(HELP.trim_end()),
         "--version" => show(concat!("lisp-agent ", env!("CARGO_PKG_VERSION"))),
         // Extra: the prompt, --think, --undo and --history are Lisp, which calls `run` as needed.
-        _ => policy("AGENT-COMMAND", Vec::new).map(drop),
+        _ => run_lisp_command(),
     })
 }

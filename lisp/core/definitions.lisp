@@ -194,10 +194,15 @@
       (and (%namep (car form)) (%expander (car form) scope))
       (and (%namep form) (%symbol-macro form scope))))
 
+(defvar *macroexpand-hook* 'funcall "What MACROEXPAND-1 calls an expander with.")
+
 (defun macroexpand-1 (form &optional scope)
   "Expand FORM once if it is a macro form. The second value says whether it was."
   (let ((macro (%macro-form-p form scope)))
-    (cond ((functionp macro) (values (funcall macro form (or scope '(nil)) nil) t))
+    (cond ((and (functionp macro) (eq *macroexpand-hook* 'funcall))
+           (values (funcall macro form (or scope '(nil)) nil) t))
+          ((functionp macro)
+           (values (funcall *macroexpand-hook* (macro-function (car form) scope) form scope) t))
           (macro (values (car macro) t))
           (t (values form nil)))))
 
@@ -243,6 +248,10 @@
   (unless (subsetp situations '(:compile-toplevel :load-toplevel :execute compile load eval))
     (%malformed %form))
   (and (intersection situations '(:execute eval)) `(progn ,@body)))
+
+(defmacro with-compilation-unit (options &body body)
+  "Run BODY: there are no warnings to put off."
+  `(progn ,@body))
 
 (defmacro load-time-value (form &optional read-only)
   "Run FORM once, when the code around it is analysed."

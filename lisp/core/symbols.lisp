@@ -23,8 +23,8 @@
   (unless (stringp prefix)
     (%check-type prefix '(or string (integer 0))))
   (make-symbol (if (integerp prefix)
-                   (%join "G" (%digits prefix))
-                   (%join (string prefix) (%digits (- (incf *gensym-counter*) 1))))))
+                   (%join "G" (%integer-text prefix 10))
+                   (%join (string prefix) (%integer-text (- (incf *gensym-counter*) 1) 10)))))
 
 (defun gentemp (&optional (prefix "T") (package *package*))
   "Return a new symbol in PACKAGE."

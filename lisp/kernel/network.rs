@@ -14,7 +14,7 @@ pub const SIZE_LIMIT: usize = 24 << 20;
 
 /// The keys to hide. A short one, such as "lm-studio", is a placeholder and an ordinary word.
 pub static SECRETS: LazyLock<Vec<String>> = LazyLock::new(|| {
-    let keys = KEY_VARIABLES.into_iter().filter_map(variable).map(|key| key.trim().to_string());
+    let keys = KEY_VARIABLES.into_iter().filter_map(env_var).map(|key| key.trim().to_string());
     keys.filter(|key| key.len() >= 16).collect()
 });
 
@@ -38,10 +38,10 @@ pub fn hide_keys(mut bytes: Vec<u8>) -> Vec<u8> {
 
 /// Returns the header that carries the key, unless there is no key and none is needed.
 pub fn authorization() -> Fallible<Option<(&'static str, String)>> {
-    let is_blank = |name: &&str| variable(name).is_none_or(|key| key.trim().is_empty());
+    let is_blank = |name: &&str| env_var(name).is_none_or(|key| key.trim().is_empty());
     let name = KEY_VARIABLES.into_iter().find(|name| !is_blank(name)).unwrap_or(KEY_VARIABLES[1]);
-    match variable(name).unwrap_or_default().trim() {
-        "" if variable("AGENT_ENDPOINT").is_some() => Ok(None),
+    match env_var(name).unwrap_or_default().trim() {
+        "" if env_var("AGENT_ENDPOINT").is_some() => Ok(None),
         "" => {
             let problem = format!("{name} is not set, and {} needs a key.", endpoint());
             let advice = "Get one at https://openrouter.ai/keys, or set AGENT_ENDPOINT";

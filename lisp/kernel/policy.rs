@@ -44,6 +44,10 @@ pub fn policy(function: &str, arguments: impl FnOnce() -> Vec<Value>) -> Fallibl
     enter(Image::Agent, function, arguments, |value| from_lisp(&value))
 }
 
+pub fn run_lisp_command() -> Fallible<()> {
+    policy("AGENT-COMMAND", Vec::new).map(drop)
+}
+
 /// A conversation is in progress for as long as this lives.
 pub struct Conversation {
     outer_given: usize,
@@ -81,7 +85,7 @@ pub fn show_unsaved(answer: &str) {
 }
 
 /// Counts a request against the question's allowance, which its sub-agents share.
-pub fn take_step() -> Fallible<()> {
+pub fn count_request() -> Fallible<()> {
     if STEPS_LEFT.replace(STEPS_LEFT.get() - 1.0) >= 1.0 {
         return Ok(());
     }

@@ -162,7 +162,7 @@ table! { rare, operate:
     "%TEXT-ORDER" [Str(a), Str(b)] => Int(compare(a, b) as i64);
 
     // Evaluation and the system
-    "%VALUES" [first, others] => Boxed(pair(first.clone(), others.clone()));
+    "%VALUES" [first, others] => Several(pair(first.clone(), others.clone()));
     "%APPLY" [function, args] => call(function.clone(), &elements(args)?);
     "%EVAL" [form] => eval(form, Author::Model);
     "%PARAMETERS" [Closure(function)] => list(&function.code.parameters);
@@ -183,7 +183,7 @@ pub fn runner(name: &str) -> Runner {
         ($($name:literal)*) => {
             match name {
                 $($name => |head, parts, stack| perform($name, head, parts, stack),)*
-                _ => common(name).or_else(|| rare(name)).unwrap_or(operate_elsewhere),
+                _ => common(name).or_else(|| rare(name)).unwrap_or(run_primitive),
             }
         };
     }
@@ -226,13 +226,13 @@ fn operate_inline(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) ->
 fn lend<'a>(node: &'a Node, stack: &'a Stack) -> Option<&'a Value> {
     match node {
         Node::Constant(value) => Some(value),
-        Node::Local(depth) => stack.iter().nth_back(*depth).filter(|it| !matches!(it, Boxed(_))),
+        Node::Local(depth) => stack.iter().nth_back(*depth).filter(|it| !matches!(it, Shared(_))),
         Node::Form(..) => None,
     }
 }
 
 /// Runs a primitive that another file brings.
-pub fn operate_elsewhere(head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
+pub fn run_primitive(head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
     let args: Vec<_> = parts.iter().map(|node| value(node, stack)).collect::<Outcome<_>>()?;
     let outcome = MORE_PRIMITIVES.iter().find_map(|rows| rows(&head.name, &args));
     outcome.unwrap_or_else(|| call(lookup(head, PRIMITIVE)?, &args))

@@ -52,7 +52,7 @@ fn decode(bytes: Vec<u8>) -> Value {
         Ok(text) => (text, Nil),
         Err(error) => (error.as_bytes().iter().map(latin).collect(), True),
     };
-    Boxed(pair(string(text), list(&[is_latin])))
+    Several(pair(string(text), list(&[is_latin])))
 }
 
 fn sleep(milliseconds: u64) -> Fallible<Value> {
@@ -76,7 +76,7 @@ fn serve(service: &str, args: &[Value]) -> Fallible<Value> {
         // Turns
         ("check", []) => check_endpoint().map(done),
         ("run", [_]) => with_clock(FOR_EVER, || run(&words[0]).map(string)),
-        ("branch", [_, _]) if STEPS_LEFT.get() < 1.0 => take_step().map(done),
+        ("branch", [_, _]) if STEPS_LEFT.get() < 1.0 => count_request().map(done),
         ("branch", [opening, _]) => {
             with_clock(FOR_EVER, || converse(messages(opening), path(1)).map(string))
         }

@@ -44,7 +44,7 @@ pub fn seconds(name: &str) -> Duration {
     Duration::from_secs_f64(number(name))
 }
 
-pub fn variable(name: &str) -> Option<String> {
+pub fn env_var(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
@@ -55,16 +55,16 @@ pub fn read_settings() -> Fallible<&'static str> {
         return Ok(flag);
     }
     let command = choose_command(&given)?;
-    let doors = variable("AGENT_ALLOW").into_iter().chain(given.remove("--allow"));
+    let doors = env_var("AGENT_ALLOW").into_iter().chain(given.remove("--allow"));
     given.insert("doors".into(), Vec::from_iter(doors).join(","));
     given.insert("command".into(), command.into());
-    if let Some(memory) = locate_memory(variable("AGENT_MEMORY").as_deref())? {
+    if let Some(memory) = locate_memory(env_var("AGENT_MEMORY").as_deref())? {
         if beside(&memory, "/skills").is_dir() {
             given.insert("documents".into(), beside(&memory, "/skills").display().to_string());
         }
         given.insert("memory".into(), memory.display().to_string());
     }
-    if io::stderr().is_terminal() && variable("TERM").as_deref() != Some("dumb") {
+    if io::stderr().is_terminal() && env_var("TERM").as_deref() != Some("dumb") {
         given.insert("screen".into(), String::new());
     }
     if io::stderr().is_terminal() && io::stdin().is_terminal() && command != "--think" {
@@ -73,7 +73,7 @@ pub fn read_settings() -> Fallible<&'static str> {
 
     let mut all = HashMap::new();
     for (name, default, is_whole) in NUMBERS {
-        let spelt = given.remove(name).or_else(|| variable(name));
+        let spelt = given.remove(name).or_else(|| env_var(name));
         let number = spelt.map_or(Ok(default), |it| read_number(name, &it, is_whole))?;
         all.insert(name.into(), number.into());
     }

@@ -14,7 +14,7 @@ pub fn survey_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
             Some(Ok(list(&variables.collect::<Vec<_>>())))
         }
         ("%APPLY-TO-CELLS", [function, cells]) => {
-            let share = |cell| if let Cons(cell) = cell { Boxed(cell) } else { cell };
+            let share = |cell| if let Cons(cell) = cell { Shared(cell) } else { cell };
             Some(call(function.clone(), &Vec::from_iter(elements(cells)?.into_iter().map(share))))
         }
         _ => None,
@@ -22,7 +22,7 @@ pub fn survey_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
 }
 
 fn unbox(cell: &Value) -> Value {
-    if let Boxed(cell) = cell { Cons(cell.clone()) } else { cell.clone() }
+    if let Shared(cell) = cell { Cons(cell.clone()) } else { cell.clone() }
 }
 
 /// Returns a fingerprint for each of `values`, consed onto the parts that several of them hold.

@@ -25,9 +25,10 @@ pub enum Value {
     Str(Rc<Text>),
     Object(Rc<Record>),
     Closure(Rc<Function>),
-    /// As a result: multiple values. On the stack: a variable shared with a closure.
-    /// Either way, the car is the value.
-    Boxed(Rc<Pair>),
+    /// On the stack: a variable that a closure has captured. The car is its value.
+    Shared(Rc<Pair>),
+    /// As a result: the list of a form's values, if it has not just one.
+    Several(Rc<Pair>),
 }
 
 pub struct Pair {
@@ -82,7 +83,7 @@ thread_local! {
 #[inline]
 fn free(part: Value) {
     let depth = FREEING_DEPTH.get();
-    if !matches!(part, Name(_) | Cons(_) | Object(_) | Closure(_) | Boxed(_)) {
+    if !matches!(part, Name(_) | Cons(_) | Object(_) | Closure(_) | Shared(_)) {
         drop(part);
     } else if depth < 64 {
         FREEING_DEPTH.set(depth + 1);

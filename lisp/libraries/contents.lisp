@@ -114,6 +114,9 @@
   (let ((encoding (%stream-encoding (%side stream nil))))
     (case encoding (:default :utf-8) (:guessed :cp1252) ((:octets nil) :default) (t encoding))))
 
+(defvar *load-pathname* nil "The file that LOAD is running, as it was named.")
+(defvar *load-truename* nil "The file that LOAD is running.")
+
 (defun load (pathname &key verbose print (if-does-not-exist t) (external-format :default))
   "Run the forms in the file, and return true."
   (let ((in (if (streamp pathname)
@@ -126,8 +129,10 @@
         (*package* *package*)
         (*readtable* *readtable*))
     (when in
-      (loop for form = (read in nil in) until (eq form in) do (eval form))
-      t)))
+      (let* ((*load-pathname* (and (typep in 'file-stream) (pathname in)))
+             (*load-truename* (and *load-pathname* (truename in))))
+        (loop for form = (read in nil in) until (eq form in) do (eval form))
+        t))))
 
 ;;; UIOP's helpers
 

@@ -27,11 +27,15 @@
                 ~{~a~^, ~}: use dexador for HTTP and shasht for JSON."
                system (remove "asdf" known :test #'equal))))))
 
+(defvar *modules* nil "The names that PROVIDE has been given.")
+
 (defun require (name &optional pathname)
-  "Like QL:QUICKLOAD, but return NIL."
-  (ql:quickload name)
+  "Like QL:QUICKLOAD, unless NAME has been provided, but return NIL."
+  (unless (member name *modules* :test #'string=)
+    (ql:quickload name))
   nil)
 
 (defun provide (name)
-  "Return true: modules are not tracked."
+  "Add NAME to *MODULES*, and return true."
+  (pushnew (string name) *modules* :test #'string=)
   t)

@@ -87,8 +87,13 @@
     (signal condition)
     (invoke-debugger condition)))
 
+(defvar *debugger-hook* nil "A function of a condition and itself, for an error with no handler.")
+
 (defun invoke-debugger (condition)
   "End the tool call with the message of CONDITION: there is no debugger."
+  (when *debugger-hook*
+    (let ((hook *debugger-hook*) (*debugger-hook* nil))
+      (funcall hook condition hook)))
   (let* ((%*handlers* nil)
          (message (handler-case (%error-message condition)
                     (error (trouble)
