@@ -420,7 +420,7 @@ const ENDPOINT: &str = "https://openrouter.ai/api/v1/chat/completions";
 const MODEL: &str = "~anthropic/claude-sonnet-latest";
 
 fn endpoint() -> String {
-    env_var("AGENT_ENDPOINT").map_or(ENDPOINT.into(), |url| url.trim().into())
+    env_var("AGENT_ENDPOINT").map_or(ENDPOINT.into(), |url| tidy_url(&url))
 }
 
 fn model() -> String {
@@ -466,10 +466,12 @@ const TOOLS: &str = concat!(
 /// Source text in, printed result out. An error is a result too, for the model to learn from.
 fn lisp_eval(form: &str) -> Fallible<Evaluation> {
     // The Lisp function `%toplevel` reads each form, hands it to `eval` above, and prints.
-    let result = run_toplevel(form, seconds("AGENT_TIMEOUT"))?;
+    let mut result = run_toplevel(form, seconds("AGENT_TIMEOUT"))?;
     // Extra: what the form defined, the model's "skills", is kept in a file for the next run.
-    if result.skills_changed {
-        save_skills();
+    if result.skills_changed
+        && let Err(failure) = save_skills()
+    {
+        result.text += &format!("\n[This will not be there in the next run: {}]", failure.words);
     }
     Ok(result)
 }

@@ -20,7 +20,11 @@ pub static SEALED: AtomicBool = AtomicBool::new(false);
 pub fn supervise(work: fn() -> Fallible<()>) -> ! {
     catch_signals();
     let worker = thread::Builder::new().stack_size(STACK_LIMIT + (48 << 20));
-    if let Err(error) = worker.spawn(move || conclude(work().and(report_cost()))) {
+    let started = worker.spawn(move || {
+        fit_heap();
+        conclude(work().and(report_cost()))
+    });
+    if let Err(error) = started {
         conclude(Err(Failure::from(error).during("cannot start")));
     }
     loop {

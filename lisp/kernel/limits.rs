@@ -2,6 +2,7 @@
 
 use crate::*;
 use std::cell::{Cell, RefCell};
+use std::hint::black_box;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 /// A throw is under way. Its tag and value wait in `THROW`, so that an `Outcome` fits registers.
@@ -46,6 +47,15 @@ pub fn weigh(bytes: usize) -> Weight {
 impl Drop for Weight {
     fn drop(&mut self) {
         refund(self.0);
+    }
+}
+
+/// Lowers the heap limit if the system would refuse that much, as it does under `ulimit -v`.
+pub fn fit_heap() {
+    let is_available =
+        |bytes: isize| black_box(&mut Vec::<u8>::new()).try_reserve(bytes as _).is_ok();
+    while !is_available(HEAP_LEFT.get() / 4 * 5) {
+        HEAP_LEFT.set(HEAP_LEFT.get() / 2);
     }
 }
 

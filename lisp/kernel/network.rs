@@ -54,6 +54,12 @@ pub fn authorization() -> Fallible<Option<(&'static str, String)>> {
     }
 }
 
+/// Puts the scheme in lower case, and escapes spaces.
+pub fn tidy_url(url: &str) -> String {
+    let (scheme, rest) = url.trim().split_at(url.trim().find(':').unwrap_or(0));
+    scheme.to_lowercase() + &rest.replace(' ', "%20")
+}
+
 /// Returns the host of `url`, and refuses any URL that `minreq` would read in another way.
 pub fn host_of(url: &str) -> Fallible<String> {
     let rest = url.strip_prefix("https://").or(url.strip_prefix("http://")).unwrap_or_default();

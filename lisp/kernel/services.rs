@@ -30,7 +30,8 @@ pub fn agent_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
         ("%SLEEP", [Int(milliseconds @ 0..)]) => sleep(*milliseconds as u64),
         ("%EMIT", [output, is_data]) => {
             HAS_EMITTED.fetch_or(*is_data != Nil, Relaxed);
-            let written = with_clock(FOR_EVER, || write_out(&text(output), false));
+            let output = text(output);
+            let written = with_clock(FOR_EVER, || write_out(&output, false)); // a reader may be slow
             written.map(|()| Nil).or_else(|failure| conclude(Err(failure)))
         }
         ("%MODEL", [new]) if DEPTH.get() == 0 => {

@@ -76,15 +76,15 @@ fn recover(history: &[JsonValue]) -> Fallible<JsonValue> {
     if !forms.is_empty() {
         sealed("%REPLAY-SKILLS", || list(&forms))?;
         if !is_set("--eval") && run_toplevel("", seconds("AGENT_TIMEOUT"))?.skills_changed {
-            save_skills();
+            _ = save_skills(); // a failure has been shown
         }
     }
     Ok(JsonValue::Null)
 }
 
 /// Writes what has changed into the file as it is now, which a person may have edited meanwhile.
-pub fn save_skills() {
-    let Some(path) = skills_file().filter(|_| memory_file().is_some()) else { return };
+pub fn save_skills() -> Fallible<()> {
+    let Some(path) = skills_file().filter(|_| memory_file().is_some()) else { return Ok(()) };
     let attempt = || -> Fallible<()> {
         let _lock = lock_memory()?;
         let old = read_text(&path)?.unwrap_or_default();
@@ -98,8 +98,8 @@ pub fn save_skills() {
         }
         Ok(())
     };
-    if let Err(failure) = attempt() {
+    attempt().inspect_err(|failure| {
         complain(format!("the skills were not saved: {}", failure.words));
         _ = sealed("%SKILLS-NOT-SAVED", || Nil);
-    }
+    })
 }

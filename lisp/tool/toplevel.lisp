@@ -66,7 +66,7 @@ and :EVAL or :PROMPT if the user typed it."
          (format nil "Out of time: stopped after ~f seconds (AGENT_TIMEOUT).~@[~%~a~]"
                  (/ milliseconds 1000) (%last-words)))
         ((equal limit "stack") "Control stack exhausted (400 MiB): the recursion may be endless.")
-        ((equal limit "heap") "Heap exhausted: Lisp data may take at most 1 GiB of memory.")
+        ((equal limit "heap") "Heap exhausted: Lisp data may take 1 GiB, if the system has it.")
         (t "Attempt to return or go to a block or a tag that has been left.")))
 
 (defun %with-skills (function keeping argument)

@@ -83,3 +83,14 @@ fn a_long_result_keeps_its_ends_and_says_how_to_read_the_rest() {
     has(&results[0], "(subseq agent:*result* 9598 21598)");
     assert_eq!(results[1], format!("\"{}\"", part(9598, 21598)));
 }
+
+#[test]
+fn little_address_space_is_enough_and_is_kept_to() {
+    let agent = Agent::new().with("AGENT_TIMEOUT", "300");
+    let run = |form| {
+        let line = ["-c", "ulimit -v 1048576; exec \"$0\" --eval \"$1\"", BINARY, form];
+        Ran::of(agent.program("sh", &line).spawn().unwrap())
+    };
+    run("(+ 1 2)").answers("3");
+    has(&run("(let (l) (loop (push 1 l)))").out, "Heap exhausted");
+}

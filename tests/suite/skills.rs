@@ -320,3 +320,17 @@ fn a_file_that_is_not_utf8_is_named_and_left() {
     has(&agent.run(&["--eval", "1"]).err, "memory.skills.lisp");
     assert_eq!(std::fs::read(&path).unwrap(), bytes);
 }
+
+#[test]
+fn a_result_says_when_the_file_cannot_be_saved() {
+    let agent = Agent::new();
+    std::fs::write(agent.folder.join("memory.skills.lisp"), b"; caf\xe9").unwrap();
+    has(&agent.calls(&["(defun f () 1)"])[0], "will not be there in the next run");
+}
+
+#[test]
+fn a_changed_docstring_survives() {
+    let agent = Agent::new();
+    agent.calls(&[r#"(defun f () "Old." 1)"#, r#"(setf (documentation 'f 'function) "New.")"#]);
+    assert_eq!(agent.eval("(documentation 'f 'function)"), r#""New.""#);
+}
