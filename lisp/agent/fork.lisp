@@ -48,6 +48,6 @@
            ,@(message "system" prompt))
           ,@(and fork-p (view))))
       (with-new-conversation            ; the user typed the form, so the parent is the memory
-        (open-conversation (coerce (recall (memory-file)) 'list) (memory-file))
+        (open-conversation (coerce (recall (memory-file)) 'list) (memory-file) nil)
         (make-room)
         (branch-opening fork-p))))

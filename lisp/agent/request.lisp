@@ -19,10 +19,11 @@
          *thinking-from* *summarising* *failures* *new-failures*)
      ,@body))
 
-(defun agent-request (model tools new-messages first-p file)
-  "Return the body to post next, given the messages that have come since the last time."
+(defun agent-request (model tools new-messages first-p file skills)
+  "Return the body to post next, given the messages that have come since the last time. With the
+first of a conversation come its FILE, and the names and descriptions of the SKILLS."
   (setf *options* (list (cons "model" model) (cons "tools" tools)))
-  (cond (first-p (open-conversation new-messages file)
+  (cond (first-p (open-conversation new-messages file skills)
                  (unless *outermost*
                    (setf *summaries-left* 10)))
         (t (dolist (message new-messages)
@@ -37,13 +38,13 @@
     (setf *sent-tokens* (text-tokens body))
     body))
 
-(defun open-conversation (messages file)
+(defun open-conversation (messages file skills)
   (setf *messages* (make-array (length messages) :initial-contents messages
                                                  :adjustable t :fill-pointer t)
         *file* file
         *failures* nil
         *new-failures* 0)
-  (open-view))
+  (open-view skills))
 
 (defun question-options ()
   "Claude caches the start of a request only when it is asked to."

@@ -13,8 +13,8 @@
     (nth (mod (%day-number date month year) 7)
          '("Monday" "Tuesday" "Wednesday" "Thursday" "Friday" "Saturday" "Sunday"))))
 
-(defun system-text ()
-  (%joined (remove nil (list (stored-prompt) (limits-note) (folder-note) (skills-note)
+(defun system-text (skills)
+  (%joined (remove nil (list (stored-prompt) (limits-note) (folder-note) (skills-note skills)
                              (setting "--system")))
            (%join %newline %newline)))
 
@@ -41,10 +41,10 @@
             (and (%service "open-p" "files" "AGENTS.md") (uiop:file-exists-p "AGENTS.md")
                  (clip-tokens (document-text "AGENTS.md") (floor *context* 6))))))
 
-(defun skills-note ()
+(defun skills-note (skills)
   "List the Markdown skills, and the definitions that the verbatim messages do not show. Leaving
 those out keeps the system message the same when the model defines something."
-  (let ((lines (append (document-lines) (unseen (coerce (%service "skills") 'list)))))
+  (let ((lines (append (document-lines) (unseen (coerce skills 'list)))))
     (when lines
       (format nil "You have these skills already; (skills) lists them all.~%~a"
               (clip-tokens (%joined lines %newline) (floor *context* 6))))))

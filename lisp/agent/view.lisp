@@ -51,24 +51,24 @@
 (defun verbatim-room ()
   (max 50 (- (view-room) (reduce #'+ (digest) :key #'tokens))))
 
-(defun open-view ()
+(defun open-view (skills)
   (setf *cut* (first-message) *thinking-from* 0 *summaries* nil *summarising* nil)
   (forget-steps)
   (when (> (length *messages*) 2)
     (read-summaries))
-  (renew-system)
+  (renew-system skills)
   (when (and *summaries* (not (fits-from-p *cut* (view-room))))
     (cut-before (summary-end (first (last *summaries*))))
     (when (latest-gap)
       (start-summarising))))
 
-(defun renew-system ()
-  (let ((message (message "system" (system-text))))
+(defun renew-system (skills)
+  (let ((message (message "system" (system-text skills))))
     (setf *system* (list (+ (tokens message) (tokens *options*) 30) message))))
 
 (defun cut-before (i)
   (setf *cut* (next-step i) *verbatim* nil)
-  (renew-system))
+  (renew-system (%service "skills")))
 
 (defun all-verbatim ()
   "Bring *VERBATIM* up to date and return it, unless that takes more room than there is."

@@ -99,12 +99,13 @@ pub fn fit_to_server(request: &JsonValue) -> Fallible<String> {
     let messages = at(request, &["messages"]).and_then(JsonValue::get::<Vec<_>>);
     let messages = messages.map_or(&[][..], Vec::as_slice);
     let given = GIVEN.replace(messages.len());
+    let skills = if given == 0 { skill_lines()? } else { JsonValue::Null };
     HAS_ASKED.set(true);
     let arguments = || {
         let [model, tools] = ["model", "tools"].map(|key| at(request, &[key]).map_or(Nil, to_lisp));
         let file = FILE.with_borrow(|file| file.as_ref().map_or(Nil, string));
         let new = list(&Vec::from_iter(messages[given..].iter().map(to_lisp)));
-        vec![model, tools, new, truth(given == 0), file]
+        vec![model, tools, new, truth(given == 0), file, to_lisp(&skills)]
     };
     enter(Image::Agent, "AGENT-REQUEST", arguments, |body| text(&body))
 }

@@ -11,7 +11,6 @@ pub fn agent_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
     let is_sealed = SEALED.load(Relaxed) && !is_trusted();
     let result = match (name, args) {
         ("%CALL-WITHIN", [Int(limit), function]) => return Some(call_within(*limit, function)),
-        ("%MODEL", []) => Ok(string(model())),
         ("%JSON", [value, indent]) if is_trusted() => {
             Ok(string(json_text(&from_lisp(value), *indent != Nil)))
         }
@@ -34,7 +33,7 @@ pub fn agent_primitive(name: &str, args: &[Value]) -> Option<Outcome> {
             let written = with_clock(FOR_EVER, || write_out(&output, false)); // a reader may be slow
             written.map(|()| Nil).or_else(|failure| conclude(Err(failure)))
         }
-        ("%MODEL", [new]) if DEPTH.get() == 0 => {
+        ("%CHOOSE-MODEL", [new]) if DEPTH.get() == 0 => {
             Ok(truth(CHOSEN_MODEL.replace(Some(text(new))).is_some()))
         }
         ("%SERVICE", [service, args @ ..]) if is_trusted() => serve(&text(service), args),

@@ -24,7 +24,7 @@ pub fn run_toplevel(source: &str, allowed: Duration) -> Fallible<Evaluation> {
     check_interrupt()?;
     let finish = |function, text: &str| {
         let limit = Int(allowed.as_millis() as i64);
-        let arguments = || vec![string(text), limit, keeping(), place()];
+        let arguments = || vec![string(text), limit, keeping(), place(), string(model())];
         // Lisp stops the form at `allowed`. The rest is for printing and for the skills.
         let overall = 2 * allowed + Duration::from_secs(5);
         with_clock(overall, || enter(Image::Model, function, arguments, evaluation))

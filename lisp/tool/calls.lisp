@@ -2,7 +2,7 @@
 
 (%defprimitive %serve (service &rest words))
 (%defprimitive %emit (text data-p) (error "Saved skills can only compute while they load."))
-(%defprimitive %model (&rest new) (error "Only the user can change the model."))
+(%defprimitive %choose-model (name) (error "Only the user can change the model."))
 
 (defun %ask (service &optional (a "") (b "") (c ""))
   (let ((reply (%serve service a b c)))
@@ -73,11 +73,13 @@ last 25, if there are more."
 
 ;;; For the user to type
 
-(defvar agent:*model* (%model) "The name of the model. Only a form that the user types can set it.")
+(defvar agent:*model* nil "The name of the model. Only a form that the user types can set it.")
+(defvar %*model* nil "The name that Rust has.")
 
 (defun %pass-on-model ()
-  (unless (equal agent:*model* (%model))
-    (%model (%simple (%check agent:*model* stringp string)))))
+  (unless (equal agent:*model* %*model*)
+    (%choose-model (%simple (%check agent:*model* stringp string)))
+    (setq %*model* agent:*model*)))
 
 (defun agent:run (question)
   "Ask the agent QUESTION, and return its answer."

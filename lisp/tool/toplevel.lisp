@@ -8,7 +8,7 @@
 (defvar %*call-output* nil "The stream of the latest call, for when a limit stops all of it.")
 (defvar %*result-room* 0 "How long the result of the call in progress may be.")
 
-(defun %toplevel (source milliseconds keeping place)
+(defun %toplevel (source milliseconds keeping place model)
   "Run every form in SOURCE. Return a list: what they printed and then the last value or the error,
 whether it was an error, and whether the skills have changed. PLACE is NIL for the model's call,
 and :EVAL or :PROMPT if the user typed it."
@@ -18,6 +18,7 @@ and :EVAL or :PROMPT if the user typed it."
          (*standard-output* stream) (*trace-output* stream) (*terminal-io* stream)
          (*query-io* stream) (*debug-io* stream)
          (%*result-room* %result-limit) (%*branches* nil) (%*emitted* nil)
+         (%*model* model) (agent:*model* model)
          (text nil) (problem nil))
     (setq %*keeping* keeping %*call-output* stream)
     (let ((limit (%within milliseconds
@@ -28,7 +29,7 @@ and :EVAL or :PROMPT if the user typed it."
       (%finish-call stream text (or limit problem) place))))
 
 (defun %value-text (source place)
-  (let* ((agent:*model* (%model)) (value (%run-source source)))
+  (let ((value (%run-source source)))
     (%pass-on-model)
     (when (eq place :prompt)
       (%note-value value))
@@ -37,7 +38,7 @@ and :EVAL or :PROMPT if the user typed it."
 (defun %note-value (value)
   (shiftf (%symbol-value '***) (%symbol-value '**) (%symbol-value '*) value))
 
-(defun %stopped (limit milliseconds keeping place)
+(defun %stopped (limit milliseconds keeping place model)
   "Return what %TOPLEVEL would have, when LIMIT has stopped even that."
   (let ((%*result-room* %result-limit))
     (%finish-call %*call-output* nil (%limit-message limit milliseconds) place)))
