@@ -34,8 +34,8 @@ pub fn exchange(
         }
         whole => receive(whole),
     })?;
-    let has = |wanted: &str| response.headers.iter().any(|it| it.0.eq_ignore_ascii_case(wanted));
-    let has_chunks = has("Transfer-Encoding") && !has("Trailer") && !response.body.is_empty();
+    let is_chunked = |(name, _): &(String, _)| name.eq_ignore_ascii_case("Transfer-Encoding");
+    let has_chunks = response.headers.iter().any(is_chunked) && !response.body.is_empty();
     if has_chunks && ending.lock().is_ok_and(|ending| lacks_last_chunk(&ending)) {
         return fail(Kind::Passing, "the response was cut short");
     }
@@ -74,8 +74,9 @@ fn relay(url: &str, ending: Arc<Mutex<Vec<u8>>>) -> Fallible<minreq::Proxy> {
     Ok(proxy)
 }
 
-/// The last chunk is a line with the size zero.
+/// The last chunk is a line with the size zero. Any trailers follow, and then a blank line.
 fn lacks_last_chunk(ending: &[u8]) -> bool {
     let last_line = ending.trim_ascii_end().rsplit(|byte| *byte == b'\n').next();
     last_line.is_some_and(|line| line.iter().any(|digit| *digit != b'0'))
+        && !ending.ends_with(b"\r\n\r\n")
 }

@@ -65,6 +65,7 @@ fn a_body_that_is_cut_short() {
             "/sized" => http(200, "", "whole").replace("whole", "who"),
             "/half-a-chunk" => chunked("2\r\nab\r\n9\r\ncd"),
             "/no-last-chunk" => chunked("2\r\nab\r\n"),
+            "/trailer" => chunked("1\r\na\r\n0\r\nX-Sum: 1\r\n\r\n"),
             "/chunks" => chunked("2\r\nab\r\n1;x=y\r\nc\r\n0\r\n\r\n"),
             _ => String::new(),
         }
@@ -74,6 +75,7 @@ fn a_body_that_is_cut_short() {
         r#"(dex:get "URL/sized") => ERROR: cut short
            (dex:get "URL/half-a-chunk") => ERROR: cut short
            (dex:get "URL/no-last-chunk") => ERROR: cut short
+           (dex:get "URL/trailer") => "a"
            (dex:get "URL/chunks") => "abc"
            (dex:get "URL/nothing") => ERROR: no response"#,
     );
