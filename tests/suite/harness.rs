@@ -76,6 +76,7 @@ impl Agent {
             .with("OPENROUTER_API_KEY", KEY)
             .with("AGENT_ENDPOINT", "http://127.0.0.1:1/")
             .with("AGENT_PAUSE", "0.01")
+            .with("AGENT_LISP", &env::var("AGENT_LISP").unwrap_or_default())
     }
 
     /// Has the default endpoint, and cannot reach it: there is no key, the memory is no memory, and
