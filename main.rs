@@ -10,7 +10,8 @@
 #[path = "lisp/kernel/mod.rs"]
 mod kernel;
 
-use kernel::*; // every name that is not defined below, such as `Value`, `get` and `save`
+use kernel::machine::Value::*;
+use kernel::{door::*, extras::*, machine::*, os::*};
 use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -108,20 +109,23 @@ fn read_atom(text: &mut &str) -> Option<Value> {
 // each variable will be, so at run time there are no names to look up.
 
 /// A form that is ready to run.
-enum Node {
+pub enum Node {
     Constant(Value),
     /// A variable, this far below the top of the stack.
     Local(usize),
-    /// A special form or a primitive: what runs it (`perform`, or a primitive), its name and parts.
-    Form(Runner, Rc<Symbol>, Box<[Node]>),
+    /// A special form or a primitive: a Rust closure, which holds the nodes of its parts.
+    Form(Box<dyn Fn(&mut Stack) -> Outcome>),
+}
+
+/// An `Outcome` is a value, or `Err` while a throw is unwinding, as it does for a Lisp error.
+fn node(run: impl Fn(&mut Stack) -> Outcome + 'static) -> Node {
+    Node::Form(Box::new(run))
 }
 
 type Stack = Vec<Value>;
 /// During analysis, the name of each slot that a function will have on the stack. A slot that only
 /// holds a value for a moment is named `Nil`.
 type Frame = Vec<Value>;
-/// An `Outcome` is a value, or `Err` while a throw is unwinding, as it does for a Lisp error.
-type Runner = fn(&Symbol, &[Node], &mut Stack) -> Outcome;
 
 /// What all the closures of one `%lambda` share. A closure is this, and the variables of outer
 /// functions that it uses, which it is said to capture.
@@ -132,9 +136,7 @@ pub struct Code {
     /// Does the last parameter take a list of any further arguments?
     takes_rest: bool,
     body: Node,
-    /// How deep each variable to capture lies in the stack, at the moment a closure is made.
-    captures: Vec<usize>,
-    /// The name of each, for saving a closure as source.
+    /// The variables that it captures, for saving a closure as source.
     captured_names: Vec<Value>,
 }
 
@@ -173,7 +175,8 @@ fn analyse(form: &Value, scope: &Value, frame: &mut Frame, one_value: bool) -> O
     analyse(&expansion, scope, frame, one_value)
 }
 
-/// Analyses a special form (`perform` shows their shapes) or a primitive, and declines the rest.
+/// Each special form is one arm, and a new one needs nothing else. The arm analyses the parts, and
+/// returns a node that runs them: by `value` for one value, or by `step` for a part that comes last.
 fn analyse_known(
     head: &Rc<Symbol>,
     args: &[Value],
@@ -181,45 +184,125 @@ fn analyse_known(
     frame: &mut Frame,
     one_value: bool,
 ) -> Outcome<Option<Node>> {
-    let mut each = |one_value| -> Outcome<Vec<Node>> {
-        args.iter().map(|arg| analyse(arg, scope, frame, one_value)).collect()
-    };
-    let parts = match (head.name.as_str(), args) {
-        ("QUOTE", [value]) => return Ok(Some(Node::Constant(value.clone()))),
-        // (%in-scope scope form), by which a macro puts local functions and blocks in sight
-        ("%IN-SCOPE", [scope, body]) => return analyse(body, scope, frame, one_value).map(Some),
-        ("IF", [_, _, _]) | ("PROGN", [_, ..]) => each(one_value)?,
-        ("SETQ", [name @ Name(_), _]) if is_local(name, scope) => each(true)?,
-        ("%WHILE", _) => each(true)?,
-        ("%BLOCK" | "%THROW" | "%PROTECT" | "%ALL", _) => each(false)?,
-        ("FUNCALL", [_, ..]) => analyse_pushed(args, scope, frame)?,
-        ("%LET", [names, values, body]) if let Some(mut names) = elements(names) => {
-            let mut parts = analyse_pushed(&elements(values).unwrap_or_default(), scope, frame)?;
-            names.resize(parts.len(), Nil);
-            frame.extend_from_slice(&names);
-            parts.push(analyse(body, &prepend(&names, scope.clone()), frame, one_value)?);
-            frame.truncate(frame.len() - names.len());
-            parts
+    let mut part = |form: &Value, one_value| analyse(form, scope, frame, one_value);
+    Ok(Some(match (head.name.as_str(), args) {
+        ("QUOTE", [constant]) => Node::Constant(constant.clone()),
+        ("IF", [test, yes, no]) => {
+            let (test, yes, no) = (part(test, true)?, part(yes, one_value)?, part(no, one_value)?);
+            node(move |stack| step(if value(&test, stack)? == Nil { &no } else { &yes }, stack))
         }
+        ("PROGN", [forms @ .., last]) => {
+            let forms = analyse_each(forms, scope, frame)?;
+            let last = analyse(last, scope, frame, one_value)?;
+            node(move |stack| run_each(&forms, stack).and_then(|()| step(&last, stack)))
+        }
+        ("SETQ", [name @ Name(_), new]) if is_local(name, scope) => {
+            let (new, depth) = (part(new, true)?, locate(name, frame));
+            node(move |stack| {
+                let new = value(&new, stack)?;
+                let top = stack.len() - 1;
+                match &mut stack[top - depth] {
+                    Shared(shared) => shared.car.set(new.clone()),
+                    slot => *slot = new.clone(),
+                }
+                Ok(new)
+            })
+        }
+        // (funcall function argument...) only pushes them. `finish` makes the call.
+        ("FUNCALL", [_, ..]) => {
+            let parts = analyse_pushed(args, scope, frame)?;
+            node(move |stack| {
+                let start = stack.len();
+                push_values(&parts, stack).map(|()| TailCall(start))
+            })
+        }
+        // (%let (name...) (value...) body) leaves its variables on the stack, for `finish` to clear.
+        ("%LET", [names, values, body]) if let Some(mut names) = elements(names) => {
+            let values = analyse_pushed(&elements(values).unwrap_or_default(), scope, frame)?;
+            names.resize(values.len(), Nil);
+            frame.extend_from_slice(&names);
+            let body = analyse(body, &prepend(&names, scope.clone()), frame, one_value)?;
+            frame.truncate(frame.len() - names.len());
+            node(move |stack| push_values(&values, stack).and_then(|()| step(&body, stack)))
+        }
+        // (%lambda (self name...) required rest-p body) makes a closure.
         ("%LAMBDA", [names, Int(required), rest, body]) if let Some(names) = elements(names) => {
             let mut own_frame = names.clone();
             let body = analyse(body, &prepend(&names, scope.clone()), &mut own_frame, false)?;
             let outer_names = &own_frame[..own_frame.len() - names.len()]; // added by `locate`
-            let code = Code {
-                captures: outer_names.iter().map(|name| locate(name, frame)).collect(),
+            let depths = Vec::from_iter(outer_names.iter().map(|name| locate(name, frame)));
+            let code = Rc::new(Code {
                 captured_names: outer_names.to_vec(),
                 takes_rest: *rest == True && !names.is_empty(),
                 required: *required as usize,
                 parameters: names,
                 body,
-            };
-            vec![Node::Constant(closure(code.into(), vec![]))] // a template, with nothing captured
+            });
+            node(move |stack| {
+                let top = stack.len().wrapping_sub(1);
+                let captured = depths.iter().map(|depth| share(&mut stack[top - depth])).collect();
+                Ok(closure(code.clone(), captured))
+            })
         }
-        _ if is_primitive_call(head, args) => each(true)?, // such as + or car, which are Rust
+        ("%WHILE", [test, body @ ..]) => {
+            let (test, body) = (part(test, true)?, analyse_each(body, scope, frame)?);
+            node(move |stack| {
+                while value(&test, stack)? != Nil {
+                    check_limits()?;
+                    run_each(&body, stack)?;
+                }
+                Ok(Nil)
+            })
+        }
+        // The tag and the value wait in `THROW` while `Err` unwinds.
+        ("%THROW", [tag, form]) => {
+            let (tag, form) = (part(tag, true)?, part(form, false)?);
+            node(move |stack| throw(value(&tag, stack)?, all_values(&form, stack)?))
+        }
+        // This catches what is thrown to its tag. A tail call leaves it first, so where that call
+        // might throw here, the macro `block` puts a `%protect` inside.
+        ("%BLOCK", [tag, body]) => {
+            let (tag, body) = (part(tag, true)?, part(body, false)?);
+            node(move |stack| {
+                let tag = value(&tag, stack)?;
+                let outcome = step(&body, stack);
+                let caught = outcome.is_err() && THROW.with_borrow(|(thrown, _)| *thrown == tag);
+                if caught { Ok(take_thrown_value()) } else { outcome }
+            })
+        }
+        // This cleans up even after a throw.
+        ("%PROTECT", [body, cleanup]) => {
+            let (body, cleanup) = (part(body, false)?, part(cleanup, true)?);
+            node(move |stack| {
+                let height = stack.len();
+                let outcome = all_values(&body, stack);
+                let interrupted = THROW.replace((Nil, Nil));
+                stack.truncate(height);
+                value(&cleanup, stack)?;
+                THROW.set(interrupted);
+                outcome
+            })
+        }
+        // The list of a form's values.
+        ("%ALL", [form]) => {
+            let form = part(form, false)?;
+            node(move |stack| match all_values(&form, stack)? {
+                Several(values) => Ok(Cons(values)),
+                value => Ok(list(&[value])),
+            })
+        }
+        // By this a macro puts local functions and blocks in sight.
+        ("%IN-SCOPE", [scope, body]) => analyse(body, scope, frame, one_value)?,
+        // A primitive, such as + or car, is a row in a table: see `machine/primitives.rs`.
+        _ if let Some(primitive) = primitive_for(head, args) => {
+            (primitive.analyse)(head.clone(), analyse_each(args, scope, frame)?.into())
+        }
         _ => return Ok(None),
-    };
-    // The runner is a primitive's own function, or else `perform` with its `name` filled in.
-    Ok(Some(Node::Form(runner(&head.name), head.clone(), parts.into())))
+    }))
+}
+
+fn analyse_each(forms: &[Value], scope: &Value, frame: &mut Frame) -> Outcome<Vec<Node>> {
+    forms.iter().map(|form| analyse(form, scope, frame, true)).collect()
 }
 
 /// Analyses forms whose values stay on the stack: each takes a slot while the next one runs.
@@ -251,7 +334,7 @@ fn locate(name: &Value, frame: &mut Frame) -> usize {
 #[inline(always)]
 fn step(node: &Node, stack: &mut Stack) -> Outcome {
     let found = match node {
-        Node::Form(runner, head, parts) => return runner(head, parts, stack),
+        Node::Form(run) => return run(stack),
         Node::Local(depth) => &stack[stack.len() - 1 - depth],
         Node::Constant(value) => value,
     };
@@ -274,81 +357,12 @@ fn value(node: &Node, stack: &mut Stack) -> Outcome {
     Ok(if let Several(values) = result { get(&values.car) } else { result })
 }
 
-/// Runs a special form. `%let` leaves its variables on the stack, for `finish` to clear away.
 #[inline(always)]
-fn perform(name: &str, head: &Symbol, parts: &[Node], stack: &mut Stack) -> Outcome {
-    let top = stack.len();
-    match (name, parts) {
-        // (if test then else)
-        ("IF", [test, yes, no]) => step(if value(test, stack)? == Nil { no } else { yes }, stack),
-        // (progn form... last)
-        ("PROGN", [forms @ .., last]) => {
-            for form in forms {
-                value(form, stack)?;
-            }
-            step(last, stack)
-        }
-        // (%let (name...) (value...) body)
-        ("%LET", [values @ .., body]) => {
-            push_values(values, stack)?;
-            step(body, stack)
-        }
-        // (funcall function argument...) only pushes them. `finish` makes the call.
-        ("FUNCALL", [_, ..]) => {
-            push_values(parts, stack)?;
-            Ok(TailCall(top))
-        }
-        // (%lambda (self name...) required rest-p body), which makes a closure
-        ("%LAMBDA", [Node::Constant(Closure(template))]) => {
-            let captures = template.code.captures.iter();
-            let captured = captures.map(|depth| share(&mut stack[top - 1 - depth])).collect();
-            Ok(closure(template.code.clone(), captured))
-        }
-        // (setq name value)
-        ("SETQ", [Node::Local(depth), new]) => {
-            let new = value(new, stack)?;
-            match &mut stack[top - 1 - depth] {
-                Shared(shared) => shared.car.set(new.clone()),
-                slot => *slot = new.clone(),
-            }
-            Ok(new)
-        }
-        // (%while test form...)
-        ("%WHILE", [test, body @ ..]) => loop {
-            check_limits()?;
-            if value(test, stack)? == Nil {
-                return Ok(Nil);
-            }
-            for form in body {
-                value(form, stack)?;
-            }
-        },
-        // (%throw tag form), whose tag and value wait in `THROW` while `Err` unwinds
-        ("%THROW", [tag, form]) => throw(value(tag, stack)?, all_values(form, stack)?),
-        // (%block tag form), which catches what is thrown to its tag. A tail call leaves it first,
-        // so where that call might throw here, the macro `block` puts a `%protect` inside.
-        ("%BLOCK", [tag, body]) => {
-            let tag = value(tag, stack)?;
-            let outcome = step(body, stack);
-            let caught = outcome.is_err() && THROW.with_borrow(|(thrown, _)| *thrown == tag);
-            if caught { Ok(take_thrown_value()) } else { outcome }
-        }
-        // (%protect form cleanup), which cleans up even after a throw
-        ("%PROTECT", [body, cleanup]) => {
-            let outcome = all_values(body, stack);
-            let interrupted = THROW.replace((Nil, Nil));
-            stack.truncate(top);
-            value(cleanup, stack)?;
-            THROW.set(interrupted);
-            outcome
-        }
-        // (%all form), the list of its values
-        ("%ALL", [form]) => match all_values(form, stack)? {
-            Several(values) => Ok(Cons(values)),
-            value => Ok(list(&[value])),
-        },
-        _ => run_primitive(head, parts, stack),
+fn run_each(nodes: &[Node], stack: &mut Stack) -> Outcome<()> {
+    for node in nodes {
+        value(node, stack)?;
     }
+    Ok(())
 }
 
 #[inline(always)]
@@ -466,7 +480,7 @@ const TOOLS: &str = concat!(
 /// Source text in, printed result out. An error is a result too, for the model to learn from.
 fn lisp_eval(form: &str) -> Fallible<Evaluation> {
     // The Lisp function `%toplevel` reads each form, hands it to `eval` above, and prints.
-    let mut result = run_toplevel(form, seconds("AGENT_TIMEOUT"))?;
+    let mut result = run_in_sandbox("%TOPLEVEL", form)?;
     // Extra: what the form defined, the model's "skills", is kept in a file for the next run.
     if result.skills_changed
         && let Err(failure) = save_skills()
@@ -517,13 +531,12 @@ fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
         // round asks the model for that instead.
         let body = fit_to_server(&request)?;
         let post = minreq::post(endpoint())
-            .with_headers(authorization()?) // "Authorization: Bearer" and the key
+            .with_headers(authorization(&endpoint())?) // "Authorization: Bearer" and the key
             .with_header("Content-Type", "application/json")
             .with_header("User-Agent", USER_AGENT)
             .with_follow_redirects(false) // a redirect would take the key along
             .with_body(body);
-        let post = through_proxy(post, &endpoint())?;
-        let response = wait_for(seconds("AGENT_WAIT"), move || receive(post.send_lazy()?));
+        let response = wait_for(seconds("AGENT_WAIT"), move || send(post, &endpoint()));
         // Extra: after storing a summary, or a failure that another try may mend, this is `None`.
         if let Some(reply) = accept_or_retry(response)?
             && let Some(message) = at(&reply, &["choices", "0", "message"])
@@ -587,7 +600,7 @@ fn recall(memory: Option<&Path>) -> Fallible<Vec<JsonValue>> {
 }
 
 fn forget() -> Fallible<String> {
-    if let Some(file) = memory_file() {
+    if let Some(file) = kept_memory() {
         let _lock = lock_memory()?;
         recall(Some(file))?; // so that nothing but a memory is deleted
         for ending in [".skills.lisp", ".summaries.json", ".branches", ".past.json", ".input.txt"] {
@@ -603,10 +616,10 @@ fn forget() -> Fallible<String> {
 /// One question: recall, add it, loop, remember. The answer is the last message.
 fn run(question: &str) -> Fallible<String> {
     let _lock = lock_memory()?; // Extra: runs on one memory take turns
-    let mut messages = recall(memory_file())?;
+    let mut messages = recall(kept_memory())?;
     prepare_question(&messages)?; // Extra: loads the skills, and starts counting requests
     messages.push(obj(&[("role", "user"), ("content", question), ("date", &now())]));
-    converse(messages, memory_file())
+    converse(messages, kept_memory())
 }
 
 /// A sub-agent is no more than this, on messages and a file of its own.
@@ -622,16 +635,19 @@ fn converse(messages: Vec<JsonValue>, memory: Option<&Path>) -> Fallible<String>
 
 fn main() {
     // `supervise` keeps the time, and turns a failure into a message and an exit status.
-    supervise(|| match read_settings()? {
-        "question" => match gather_question()? {
-            Some(question) => show(&run(&question)?),
-            None => Ok(()),
-        },
-        "--eval" => run_typed(setting("--eval").unwrap_or_default()),
-        "--forget" => show(&forget()?),
-        "--help" => show(HELP.trim_end()),
-        "--version" => show(concat!("lisp-agent ", env!("CARGO_PKG_VERSION"))),
-        // Extra: the prompt, --think, --undo and --history are Lisp, which calls `run` as needed.
-        _ => run_lisp_command(),
+    supervise(|| {
+        match read_settings()? {
+            "question" => match gather_question()? {
+                Some(question) => show(&run(&question)?),
+                None => Ok(()),
+            },
+            "--eval" => run_typed(setting("--eval").unwrap_or_default()),
+            "--forget" => show(&forget()?),
+            "--help" => show(HELP.trim_end()),
+            "--version" => show(concat!("lisp-agent ", env!("CARGO_PKG_VERSION"))),
+            // Extra: the prompt, --think, --undo and --history are Lisp, which calls `run` as needed.
+            _ => run_lisp_command(),
+        }
+        .and(report_cost())
     })
 }

@@ -7,7 +7,7 @@
 (%defprimitive %json (value indented-p))
 (%defprimitive %json-object-p (text))   ; strictly, as a server would judge it
 
-(defvar *settings* nil "Set by the kernel: see kernel/settings.rs.")
+(defvar *settings* (%service "settings"))
 
 (defun setting (name)
   (field *settings* name))

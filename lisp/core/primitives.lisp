@@ -173,6 +173,14 @@
 (defun %unbound (name)
   (error 'unbound-variable :name name))
 
+(defun %declined (name arguments)
+  (%program-error "~s cannot take the arguments ~s." name arguments))
+
+(defun %make-primitive-function (name)
+  "Give the primitive NAME a function, for #'NAME. One that is written out would be faster."
+  (%symbol-function name (lambda (&rest arguments)
+                           (%eval (cons name (%map (lambda (it) `',it) arguments))))))
+
 (defun %bad-call (function &rest arguments)
   (let ((definition (if (symbolp function) (%symbol-function function) function)))
     (cond ((functionp definition)

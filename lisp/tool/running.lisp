@@ -4,24 +4,24 @@
 (defvar %*notes* nil "What the result of this call is to say, last first.")
 
 (defun %run-source (source)
-  "Run every form in SOURCE, and return the last value."
+  "Run every form in SOURCE, and return the values of the last."
   (let ((%*source* nil))
     (%each-form source
                 (lambda (form)
-                  (prog1 (eval form)
+                  (multiple-value-prog1 (eval form)
                     (when (and (%memq (%first-atom form) '(setq setf)) (%namep (cadr form))
                                (%note (cadr form) '%kept))
                       (%keep-variable 'setq (second form) (third form))))))))
 
 (defun %each-form (source function)
-  "Call FUNCTION on each form in SOURCE, and return the last value."
-  (let ((in (%input-stream source 0)) (start 0) (form nil) (value nil))
+  "Call FUNCTION on each form in SOURCE, and return its last values."
+  (let ((in (%input-stream source 0)) (start 0) (form nil) (values (list nil)))
     (%while (not (eq (setq form (read-preserving-whitespace in nil in)) in))
       (setq %*source*
             (cons form (%slice source (%skip-comments source start) (%stream-position in))))
       (setq start (%stream-position in))
-      (setq value (funcall function form)))
-    value))
+      (setq values (multiple-value-list (funcall function form))))
+    (values-list values)))
 
 (defun %remark (control &rest arguments)
   (unless %*loading*

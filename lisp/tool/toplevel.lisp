@@ -8,11 +8,16 @@
 (defvar %*call-output* nil "The stream of the latest call, for when a limit stops all of it.")
 (defvar %*result-room* 0 "How long the result of the call in progress may be.")
 
-(defun %toplevel (source milliseconds keeping place model)
+(%defrecord context                     ; as the primitive %CALL-CONTEXT returns it
+  %context-keeping
+  %context-place                        ; NIL for the model's call, or else :EVAL or :PROMPT
+  %context-model)
+
+(defun %toplevel (source milliseconds)
   "Run every form in SOURCE. Return a list: what they printed and then the last value or the error,
-whether it was an error, and whether the skills have changed. PLACE is NIL for the model's call,
-and :EVAL or :PROMPT if the user typed it."
-  (let* ((stream (if (eq place :prompt)
+whether it was an error, and whether the skills have changed."
+  (let* ((context (%call-context)) (place (%context-place context)) (model (%context-model context))
+         (stream (if (eq place :prompt)
                      (%forwarding-stream (lambda (text) (%emit text nil)))
                      (make-string-output-stream)))
          (*standard-output* stream) (*trace-output* stream) (*terminal-io* stream)
@@ -20,7 +25,7 @@ and :EVAL or :PROMPT if the user typed it."
          (%*result-room* %result-limit) (%*branches* nil) (%*emitted* nil)
          (%*model* model) (agent:*model* model)
          (text nil) (problem nil))
-    (setq %*keeping* keeping %*call-output* stream)
+    (setq %*keeping* (%context-keeping context) %*call-output* stream)
     (let ((limit (%within milliseconds
                           (lambda ()
                             (setq problem (%catch '%unhandled
@@ -38,17 +43,19 @@ and :EVAL or :PROMPT if the user typed it."
 (defun %note-value (value)
   (shiftf (%symbol-value '***) (%symbol-value '**) (%symbol-value '*) value))
 
-(defun %stopped (limit milliseconds keeping place model)
+(defun %stopped (limit milliseconds)
   "Return what %TOPLEVEL would have, when LIMIT has stopped even that."
   (let ((%*result-room* %result-limit))
-    (%finish-call %*call-output* nil (%limit-message limit milliseconds) place)))
+    (%finish-call %*call-output* nil (%limit-message limit milliseconds)
+                  (%context-place (%call-context)))))
 
 (defun %finish-call (stream text problem place)
   (when (eq place :prompt)
     (fresh-line stream))
   (multiple-value-bind (notes changed-p) (%after-call)
-    (let ((result (%fitted-result (if (eq place :prompt) "" (get-output-stream-string stream))
-                                  (if problem (%join "ERROR: " problem) text))))
+    (let ((result (%fitted-result
+                   (%masked (if (eq place :prompt) "" (get-output-stream-string stream)))
+                   (%masked (if problem (%join "ERROR: " problem) text)))))
       (dolist (note (if %*branches* (cons (%branches-note) notes) notes))
         (setq result (%join result %newline "[" note "]")))
       (list result problem changed-p))))

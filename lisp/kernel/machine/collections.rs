@@ -1,0 +1,242 @@
+//! The work on vectors, lists and hash tables that the library would spend most of its time in.
+
+use super::{
+    HEAP_LEFT, MOST_ITEMS, Outcome, Storage, Value, Value::*, call, check_limits, compare,
+    each_width, elements, from_codes, get, hash_number, id, intern, is_trusted, list, object,
+    order, pair, real, recase, same_number, wide, within_limits,
+};
+use std::cmp::Ordering;
+use std::ops::Range;
+
+// --- Rows: objects and strings alike ---
+
+/// Is this a string, or a vector with no header?
+pub fn is_simple(row: &Value) -> bool {
+    let Object(object) = row else { return matches!(row, Str(_)) };
+    let kind = get(&object.kind);
+    kind == Nil || matches!(kind, Name(name) if name.name == "BIT")
+}
+
+#[inline]
+pub fn size(row: &Value) -> Option<usize> {
+    match row {
+        Object(object) => Some(object.items.borrow().len()),
+        Str(string) => Some(string.borrow().size()),
+        _ => None,
+    }
+}
+
+#[inline]
+pub fn item(row: &Value, i: usize) -> Option<Value> {
+    match row {
+        Object(object) => object.items.borrow().get(i).cloned(),
+        Str(string) => Some(Char(string.borrow().get(i)?.into())),
+        _ => None,
+    }
+}
+
+pub fn store(row: &Value, i: usize, new: &Value) -> Option<Value> {
+    match (row, new) {
+        (Object(object), _) => *object.items.try_borrow_mut().ok()?.get_mut(i)? = new.clone(),
+        (Str(string), Char(code)) => string.edit(|codes| codes.set(i, *code as u32))??,
+        _ => return None,
+    }
+    Some(new.clone())
+}
+
+/// May `row` grow to `new_size`? Going a little over the limit is left for the next check to find.
+fn has_room(row: &Value, new_size: usize) -> Option<()> {
+    let (width, most) = if let Str(_) = row { (1, 8 * MOST_ITEMS) } else { (8, MOST_ITEMS) };
+    let more = new_size.saturating_sub(size(row)?);
+    (new_size < most && ((more * width) as isize <= HEAP_LEFT.get() || is_trusted())).then_some(())
+}
+
+pub fn resize(row: &Value, new_size: usize, fill: &Value) -> Option<Value> {
+    has_room(row, new_size)?;
+    match (row, fill) {
+        (Object(object), _) => object.edit(|items| items.resize(new_size, fill.clone())),
+        (Str(string), _) if matches!(fill, Char(_)) || new_size <= size(row)? => {
+            string.edit(|codes| codes.resize(new_size, id(fill) as u32))
+        }
+        _ => None,
+    }?;
+    Some(row.clone())
+}
+
+pub fn slice(row: &Value, span: Range<usize>) -> Option<Value> {
+    Some(match row {
+        Object(whole) => object(get(&whole.kind), whole.items.borrow().get(span)?.to_vec()),
+        Str(whole) => each_width!(whole.borrow().codes(), codes => from_codes(codes.get(span)?)),
+        _ => return None,
+    })
+}
+
+pub fn extend(row: &Value, source: &Value, span: Range<usize>) -> Option<Value> {
+    has_room(row, size(row)?.checked_add(span.len())?)?;
+    match (row, source) {
+        (Object(row), Object(source)) => {
+            let source = source.items.borrow();
+            source.get(span).and_then(|more| row.edit(|items| items.extend_from_slice(more)))
+        }
+        (Str(row), Str(source)) => each_width!(source.borrow().codes(), codes => {
+            let more = codes.get(span)?.iter().map(wide);
+            row.edit(|storage| storage.append(more))
+        }),
+        _ => None,
+    }?;
+    Some(row.clone())
+}
+
+// --- Lists ---
+
+/// Walks a proper list until `stop` is true of an index and its element, and returns that index and
+/// the rest of the list.
+pub fn walk(list: &Value, mut stop: impl FnMut(i64, Value) -> bool) -> Option<(i64, Value)> {
+    let mut rest = list.clone();
+    let mut index = 0;
+    while let Cons(pair) = &rest {
+        if stop(index, get(&pair.car)) {
+            return Some((index, rest));
+        }
+        rest = get(&pair.cdr);
+        index += 1;
+        if index % 1024 == 0 && !within_limits() {
+            return None;
+        }
+    }
+    (rest == Nil).then_some((index, Nil))
+}
+
+pub fn member(item: &Value, list: &Value) -> Option<Value> {
+    walk(list, |_, element| element == *item).map(|(_, rest)| rest)
+}
+
+/// Sorts `items` by their `keys`: all numbers or all strings. This cannot be stopped,
+/// so it declines what would take long.
+pub fn sort(items: &Value, keys: &Value, descending: bool) -> Option<Value> {
+    let order = |a: &Value, b: &Value| match (a, b) {
+        (Str(a), Str(b)) => Some(compare(a, b)),
+        _ => order(a, b),
+    };
+    let mut rows: Vec<_> = elements(keys)?.into_iter().zip(elements(items)?).collect();
+    let characters: usize = rows.iter().filter_map(|(key, _)| size(key)).sum();
+    if characters > 1 << 27 || rows.iter().any(|(key, _)| order(key, &rows[0].0).is_none()) {
+        return None;
+    }
+    rows.sort_by(|(a, _), (b, _)| {
+        if descending { order(b, a) } else { order(a, b) }.unwrap_or(Ordering::Equal)
+    });
+    Some(rows.into_iter().rfold(Nil, |rest, (_, item)| Cons(pair(item, rest))))
+}
+
+// --- Sameness and hash tables ---
+
+/// The tests of sameness, from the strictest. `lisp/data/tables.lisp` numbers them alike.
+const TESTS: [&str; 4] = ["EQ", "EQL", "EQUAL", "EQUALP"];
+pub const EQL: usize = 1;
+pub const EQUAL: usize = 2;
+const EQUALP: usize = 3;
+
+/// Are `a` and `b` the same under a test? Objects are left to the Lisp function of its name.
+pub fn same(a: &Value, b: &Value, test: usize) -> Outcome<bool> {
+    let (mut a, mut b) = (a.clone(), b.clone());
+    while let (Cons(x), Cons(y)) = (&a, &b)
+        && test >= EQUAL
+        && a != b
+    {
+        check_limits()?;
+        if !same(&get(&x.car), &get(&y.car), test)? {
+            return Ok(false);
+        }
+        (a, b) = (get(&x.cdr), get(&y.cdr));
+    }
+    Ok(match (&a, &b) {
+        _ if a == b => true,
+        _ if let (EQL | EQUAL, Some(is_same)) = (test, same_number(&a, &b)) => is_same,
+        (Str(a), Str(b)) if test == EQUAL => compare(a, b).is_eq(),
+        (Str(a), Str(b)) => test == EQUALP && folded(&a.borrow()).eq(folded(&b.borrow())),
+        (Object(_) | Str(_), Object(_) | Str(_)) if test >= EQL => ask(test, a, b)?,
+        _ => test == EQUALP && ask(test, a, b)?,
+    })
+}
+
+fn ask(test: usize, a: Value, b: Value) -> Outcome<bool> {
+    Ok(call(intern(TESTS[test]), &[a, b])? != Nil)
+}
+
+fn folded(string: &Storage) -> impl Iterator<Item = u32> {
+    string.iter().map(|code| recase(code, false))
+}
+
+/// A natural number that is the same for keys that are.
+pub fn hash(key: &Value, test: usize) -> Outcome<i64> {
+    Ok(hash_parts(key, test, &mut 1000)? & (i64::MAX >> 1))
+}
+
+/// Looks at only so many conses, as a key may be circular. `%key-parts` takes objects apart.
+fn hash_parts(key: &Value, test: usize, conses_left: &mut usize) -> Outcome<i64> {
+    let mix = |sum: i64, more: i64| (sum.rotate_left(5) ^ more).wrapping_mul(0x517c_c1b7_2722_0a95);
+    Ok(match key {
+        Cons(pair) if test >= EQUAL && *conses_left > 0 => {
+            *conses_left -= 1;
+            let car = hash_parts(&get(&pair.car), test, conses_left)?;
+            mix(mix(1, car), hash_parts(&get(&pair.cdr), test, conses_left)?)
+        }
+        Cons(_) if test >= EQUAL => 0,
+        Str(string) if test == EQUALP => folded(&string.borrow()).map(i64::from).fold(0, mix),
+        Str(string) if test == EQUAL => each_width!(string.borrow().codes(), codes => {
+            codes.iter().map(|code| wide(code).into()).fold(0, mix)
+        }),
+        Char(code) if test == EQUALP => recase(*code as u32, false).into(),
+        _ if let (EQL | EQUAL, Some(hash)) = (test, hash_number(key)) => hash,
+        Object(_) | Float(_) if test == EQUALP || (test >= EQL && real(key).is_none()) => {
+            let parts = call(intern("%KEY-PARTS"), &[key.clone(), Int(test as i64)])?;
+            hash_parts(&parts, test.max(EQUAL), conses_left)?
+        }
+        _ => id(key),
+    })
+}
+
+// A hash table is laid out as `lisp/data/tables.lisp` says.
+const BUCKETS: usize = 1;
+const FIRST_VALUE: usize = 6;
+
+/// The index of the value for `key` in a table.
+pub fn find_entry(key: &Value, table: &Value, test: usize) -> Outcome {
+    let part = |index: usize| item(table, index).unwrap_or(Unbound);
+    let buckets = part(BUCKETS);
+    if let Some(count @ 1..) = size(&buckets) {
+        let mut rest = item(&buckets, hash(key, test)? as usize % count).unwrap_or(Nil);
+        while let Cons(link) = rest {
+            let index = get(&link.car);
+            if same(key, &part((id(&index) as usize).wrapping_sub(1)), test)? {
+                return Ok(index);
+            }
+            check_limits()?;
+            rest = get(&link.cdr);
+        }
+    } else {
+        for index in (FIRST_VALUE..size(table).unwrap_or(0)).step_by(2) {
+            if same(key, &part(index - 1), test)? {
+                return Ok(Int(index as i64));
+            }
+        }
+    }
+    Ok(Nil)
+}
+
+/// An `equal` table. A small one does without buckets, and is made here unless a key repeats.
+pub fn equal_table(entries: Vec<(Value, Value)>) -> Outcome {
+    let mut is_plain = entries.len() <= 32;
+    for (i, (key, _)) in entries.iter().enumerate().take(32) {
+        is_plain &= !entries[..i].iter().any(|(other, _)| same(key, other, EQUAL).unwrap_or(true));
+    }
+    if !is_plain {
+        let alist: Vec<_> = entries.into_iter().map(|(key, it)| Cons(pair(key, it))).collect();
+        return call(intern("%FILL-TABLE"), &[equal_table(vec![])?, list(&alist)]);
+    }
+    let mut items = Vec::with_capacity(FIRST_VALUE - 1 + 2 * entries.len());
+    items.extend([Int(EQUAL as i64), Nil, Nil, Int(FIRST_VALUE as i64), Int(entries.len() as i64)]);
+    items.extend(entries.into_iter().flat_map(<[Value; 2]>::from));
+    Ok(object(intern("HASH-TABLE"), items))
+}

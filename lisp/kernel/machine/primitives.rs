@@ -1,0 +1,134 @@
+//! The main table of primitives. A new one is one more row, and `operate.rs` says how to write it.
+
+use super::{
+    EQL, EQUAL, Value, Value::*, all_symbols, call, compare, each_width, elements, extend, find,
+    find_entry, get, hash, id, intern, interned, is_simple, item, library, list, lookup, member,
+    mismatch, object, pair, primitives, recase, resize, same, scan, search, set, size, slice, sort,
+    split, store, string, symbol, text, to_char, truth, walk, wide,
+};
+use crate::{Author, eval, read};
+use std::ops::Range;
+use std::time::UNIX_EPOCH;
+
+// Programs spend their time in these, so each is compiled together with fetching its arguments.
+primitives! { COMMON, operate_inline:
+    "EQ" [a, b] => truth(a == b);
+    "%ID" [value] => Int(id(value));
+    "CONSP" [value] => truth(matches!(value, Cons(_)));
+    "%FIXNUMP" [value] => truth(matches!(value, Int(_)));
+    "%NAMEP" [value] => truth(matches!(value, Name(_)));
+    "CHARACTERP" [value] => truth(matches!(value, Char(_)));
+    "CONS" [car, cdr] => Cons(pair(car.clone(), cdr.clone()));
+    "CAR" [Cons(pair)] => get(&pair.car), [Nil] => Nil;
+    "CDR" [Cons(pair)] => get(&pair.cdr), [Nil] => Nil;
+    "%SET-CDR" [Cons(pair), new] => set(&pair.cdr, new);
+    "%KIND" [Object(object)] => get(&object.kind), [Str(_)] => True, [_] => Unbound,
+        [Object(object), new] => set(&object.kind, new);
+    "%SIZE" [row] => Int(size(row)? as i64);
+    "%REF" [row, Int(i)] => item(row, *i as usize)?;
+    "AREF" [row, Int(i)] if is_simple(row) => item(row, *i as usize)?;
+    "%SLOT" [Name(symbol), Int(i @ 0..9)] => lookup(symbol, *i as usize),
+        [Name(symbol), Int(i @ 0..9), new] => set(&symbol.slots[*i as usize], new);
+    "%SET" [row, Int(i), new] => store(row, *i as usize, new)?;
+}
+
+primitives! { OTHERS:
+    // Types, conses and symbols
+    "FLOATP" [value] => truth(matches!(value, Float(_)));
+    "FUNCTIONP" [value] => truth(matches!(value, Closure(_)));
+    "%SET-CAR" [Cons(pair), new] => set(&pair.car, new);
+    "%INTERN" [name] => intern(text(name));
+    "%INTERNED" [name] => interned(&text(name)).unwrap_or(Nil);
+    "%ALL-SYMBOLS" [] => list(&all_symbols());
+    "%SYMBOL" [name] => symbol(&text(name));
+    "%NAME" [Name(symbol)] => string(&symbol.name);
+
+    // Lists, sameness and hash tables
+    "LENGTH" [row] if is_simple(row) => Int(size(row)? as i64),
+        [list] => Int(walk(list, |_, _| false)?.0);
+    "NTHCDR" [Int(n @ 0..), list @ (Cons(_) | Nil)] => walk(list, |i, _| i == *n)?.1;
+    "%MEMQ" [item, list] => member(item, list)?;
+    "%FIND-KEY" [args, key] => match walk(args, |i, it| i % 2 == 0 && it == *key)? {
+        (_, Cons(found)) => get(&found.cdr),
+        _ => Nil,
+    };
+    "%CHECK-KEYS" [args, Cons(keys)] => {
+        let unknown = |i, key| i % 2 == 0 && member(&key, &get(&keys.cdr)) == Some(Nil);
+        walk(args, unknown).filter(|(count, rest)| count % 2 == 0 && *rest == Nil)?.1
+    };
+    "%SORT-BY" [items, keys, descending] => sort(items, keys, *descending != Nil)?;
+    "EQL" [a, b] => same(a, b, EQL).map(truth);
+    "EQUAL" [a, b] => same(a, b, EQUAL).map(truth);
+    "%KEY-HASH" [key, Int(test @ 0..4)] => hash(key, *test as usize).map(Int);
+    "%FIND-ENTRY" [key, table @ Object(object)] => match (get(&object.kind), item(table, 0)?) {
+        (Name(kind), Int(test @ 0..4)) if kind.name == "HASH-TABLE" => {
+            find_entry(key, table, test as usize)
+        }
+        _ => return None,
+    };
+
+    // Objects and strings alike
+    "%LIST-TO-OBJECT" [kind, items] if *kind != True => {
+        object(kind.clone(), elements(items)?.into_boxed_slice().into()) // with no spare room
+    };
+    "%BOUNDS" [row, Int(start @ 0..), end @ (Nil | Int(_))] if is_simple(row) => {
+        let size = size(row)? as i64;
+        let end = if *end == Nil { size } else { id(end) };
+        (*start..=size).contains(&end).then_some(Int(end))?
+    };
+    "%PUSH" [item, row] => resize(row, size(row)? + 1, item)?;
+    "%ADD" [row, source] => extend(row, source, 0..size(source)?)?;
+    "%OBJECT" [True] => string(""), [kind] => object(kind.clone(), vec![]);
+    "%RESIZE" [row, Int(size), fill] => resize(row, *size as usize, fill)?;
+    "%SLICE" [row, start, end] => slice(row, span(start, end)?)?;
+    "%EXTEND" [row, source, start, end] => extend(row, source, span(start, end)?)?;
+    "%HASH" [Str(string)] => Int(checksum(string.borrow().iter().map(i64::from))),
+        [Object(object)] => Int(checksum(object.items.borrow().iter().map(id)));
+
+    // Characters and strings
+    "CODE-CHAR" [Int(code @ 0..0x11_0000)] => Char(*code);
+    "%LETTERP" [Char(code)] => truth(to_char(&(*code as u32)).is_alphabetic());
+    "%CASE" [letters, True] => string(text(letters).to_uppercase()),
+        [letters, Nil] => string(text(letters).to_lowercase());
+    "%RECASE" [Char(code), upper] => Char(recase(*code as u32, *upper != Nil).into()),
+        [string @ Str(text), upper, start, end] => {
+            let mut span = span(start, end)?;
+            text.edit(|it| span.try_for_each(|i| it.set(i, recase(it.get(i)?, *upper != Nil))))??;
+            string.clone()
+        };
+    "%COUNT" [Char(code), Str(text)] => each_width!(text.borrow().codes(),
+        codes => Int(codes.iter().filter(|it| wide(*it) == *code as u32).count() as i64));
+    "%UTF-8-SIZE" [Str(string)] => {
+        Int(string.borrow().iter().map(|code| to_char(&code).len_utf8() as i64).sum())
+    };
+    "%SEARCH" [Str(part), Str(whole), from, to] => search(part, whole, span(from, to)?)?,
+        [Str(part), Str(whole), Int(from)] if *from as usize <= whole.borrow().size() => {
+            search(part, whole, *from as usize..whole.borrow().size())?
+        };
+    "%SCAN" [Str(set), Str(text), from, to] => scan(set, true, text, span(from, to)?)?,
+        [Char(code), Str(text), from, to] => each_width!(text.borrow().codes(),
+            codes => find(codes, span(from, to)?, |_, it| wide(it) == *code as u32)?);
+    "%SCAN-PAST" [Str(set), Str(text), from, to] => scan(set, false, text, span(from, to)?)?;
+    "%SPLIT-AT" [Str(set), Str(text), start, end] => split(set, text, span(start, end)?)?;
+    "%MISMATCH" [Str(a), Str(b)] => Int(mismatch(a, b) as i64);
+    "%TEXT-ORDER" [Str(a), Str(b)] => Int(compare(a, b) as i64);
+
+    // Evaluation and the system
+    "%VALUES" [first, others] => Several(pair(first.clone(), others.clone()));
+    "%APPLY" [function, args] => call(function.clone(), &elements(args)?);
+    "%EVAL" [form] => eval(form, Author::Model);
+    "%PARAMETERS" [Closure(function)] => list(&function.code.parameters);
+    "%READ" [source] if size(source)? < 1 << 20 => read(&mut text(source).as_str())?; // it recurs
+    "%LIBRARY" [] => string(&library().text);
+    "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
+}
+
+fn span(from: &Value, to: &Value) -> Option<Range<usize>> {
+    let (Int(from), Int(to)) = (from, to) else { return None };
+    Some(*from as usize..*to as usize)
+}
+
+/// Stored summaries hold these, so the formula must not change.
+fn checksum(numbers: impl Iterator<Item = i64>) -> i64 {
+    numbers.fold(0, |sum, number| ((sum * 1_000_003) ^ number) & 0xffff_ffff)
+}

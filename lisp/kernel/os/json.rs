@@ -1,0 +1,75 @@
+//! JSON as text.
+
+use super::{Fallible, Kind, fail};
+use tinyjson::JsonValue;
+
+pub fn parse_json(text: &str) -> Fallible<JsonValue> {
+    // The parser recurs with no limit, so brackets outside strings are counted first.
+    let without_escapes = text.replace("\\\\", "").replace("\\\"", "");
+    let mut depth = 0;
+    for mark in without_escapes.split('"').step_by(2).flat_map(str::bytes) {
+        match mark {
+            b'[' | b'{' if depth >= 2000 => return fail(Kind::Fatal, "it is nested too deep"),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    text.parse().or_else(|error| fail(Kind::Fatal, error))
+}
+
+/// Keys are sorted, so that the same value is always the same bytes, which a server can cache.
+/// Stored summaries hold checksums of the indented layout, so that must not change.
+pub fn json_text(value: &JsonValue, is_indented: bool) -> String {
+    let mut out = vec![];
+    write_json(value, is_indented.then_some(0), &mut out);
+    String::from_utf8(out).unwrap_or_default()
+}
+
+pub fn indented_json(items: &[JsonValue]) -> String {
+    let mut out = vec![];
+    write_parts(b"[]", items.iter().map(|item| (None, item)), Some(0), &mut out);
+    String::from_utf8(out).unwrap_or_default() + "\n"
+}
+
+fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
+    match value {
+        JsonValue::Array(all) => write_parts(b"[]", all.iter().map(|it| (None, it)), depth, out),
+        JsonValue::Object(fields) => {
+            let mut fields = Vec::from_iter(fields.iter().map(|(key, it)| (Some(key), it)));
+            fields.sort_unstable_by_key(|(key, _)| *key);
+            write_parts(b"{}", fields.into_iter(), depth, out)
+        }
+        _ => value.write_to(out).unwrap_or_else(|_infinite| out.extend(b"null")),
+    }
+}
+
+fn write_parts<'a>(
+    brackets: &[u8; 2],
+    parts: impl Iterator<Item = (Option<&'a String>, &'a JsonValue)>,
+    depth: Option<usize>,
+    out: &mut Vec<u8>,
+) {
+    let new_line = |depth: Option<usize>, out: &mut Vec<u8>| {
+        if let Some(depth) = depth {
+            out.push(b'\n');
+            out.resize(out.len() + 2 * depth, b' ');
+        }
+    };
+    let inner = depth.map(|depth| depth + 1);
+    out.push(brackets[0]);
+    new_line(inner, out);
+    for (i, (key, part)) in parts.enumerate() {
+        if i > 0 {
+            out.push(b',');
+            new_line(inner, out);
+        }
+        if let Some(key) = key {
+            write_json(&key.clone().into(), None, out);
+            out.extend(if depth.is_some() { ": " } else { ":" }.bytes());
+        }
+        write_json(part, inner, out);
+    }
+    new_line(depth, out);
+    out.push(brackets[1]);
+}
