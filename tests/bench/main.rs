@@ -1,16 +1,16 @@
 //! `cargo bench`: whole processes, beside `python3 -S` and, if it is installed, SBCL.
 //! Each time is the best of several runs, taken in turn. `PYTHON` names another interpreter.
 use std::process::{Command, Stdio};
-use std::{env, fs, path::Path, time::Instant};
+use std::{env, fs, path::Path, path::PathBuf, time::Instant};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_lisp-agent");
 const PROGRAMS: [&str; 9] =
     ["bigfib", "fact", "fib", "hash", "pow", "sieve", "sort", "sum", "words"];
-/// The slowest ordinary work that is known. It is not part of the mean.
-const HARDEST: [&str; 5] = ["format", "matrix", "modpow", "objects", "strings"];
+/// Slower kinds of ordinary work. They are not part of that mean.
+const HARDER: [&str; 5] = ["format", "matrix", "modpow", "objects", "strings"];
 const FIRST_LOOP: &str = "(progn (format nil \"~{~a~^, ~}\" (loop for i to 5 collect (* i i))) 1)";
 
-/// Returns the milliseconds that a command takes and its output, or `None` if it cannot be run.
+/// Returns the milliseconds that a command takes and its first line, or `None` if it cannot be run.
 fn time(words: &[&str]) -> Option<(f64, String)> {
     let mut command = Command::new(words[0]);
     command.args(&words[1..]).env("AGENT_MEMORY", "/dev/null").stdin(Stdio::null());
@@ -19,7 +19,7 @@ fn time(words: &[&str]) -> Option<(f64, String)> {
     assert!(done.status.success(), "{words:?} failed: {done:?}");
     Some((
         start.elapsed().as_secs_f64() * 1000.0,
-        String::from_utf8_lossy(&done.stdout).trim().into(),
+        String::from_utf8_lossy(&done.stdout).lines().next().unwrap_or("").into(),
     ))
 }
 
@@ -29,7 +29,7 @@ fn ours(forms: &str) -> [&str; 3] {
 
 /// Prints a row, and returns our time as a multiple of Python's.
 fn compare(name: &str, lisp: &str, python: &[&str], rounds: usize) -> f64 {
-    let printing = format!("(prin1 {lisp})");
+    let printing = format!("(prin1 (eval '(progn {lisp})))");
     let sbcl = [
         "sbcl",
         "--noinform",
@@ -64,16 +64,30 @@ fn main() {
     println!("{:14}{:>9}{:>11}{:>10}{:>8}", "", "ours, ms", "Python, ms", "x Python", "x SBCL");
     compare("start-up", "1", &[&python, "-S", "-c", "print(1)"], 30);
     compare("first loop", FIRST_LOOP, &[&python, "-S", "-c", "print(1)"], 30);
-    let program = |name| {
-        let [lisp, twin] = ["lisp", "py"].map(|ending| folder.join(name).with_extension(ending));
-        let twin = [&python, "-S", twin.to_str().unwrap()];
-        compare(name, &fs::read_to_string(lisp).unwrap(), &twin, 7)
+    let report = |programs: Vec<PathBuf>, rounds| {
+        let ratios = Vec::from_iter(programs.iter().map(|program| {
+            let [lisp, twin] = ["lisp", "py"].map(|ending| program.with_extension(ending));
+            let name = program.file_stem().unwrap().to_str().unwrap();
+            let twin = [&python, "-S", twin.to_str().unwrap()];
+            compare(name, &fs::read_to_string(lisp).unwrap(), &twin, rounds)
+        }));
+        let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+        println!("geometric mean{mean:30.2}");
+        println!("the worst{:35.2}\n", ratios.into_iter().fold(0.0, f64::max));
     };
-    let mean = PROGRAMS.map(program).iter().product::<f64>().powf(1.0 / 9.0);
-    println!("geometric mean{mean:30.2}\n");
-    println!("the worst{:35.2}\n", HARDEST.map(program).into_iter().fold(0.0, f64::max));
+    report(PROGRAMS.map(|name| folder.join(name)).into(), 7);
+    report(HARDER.map(|name| folder.join(name)).into(), 7);
+    // Computing that once fell off the fast path, and model-written puzzles of the same kinds.
+    for group in ["cliffs", "puzzles"] {
+        println!("{group}");
+        let files = fs::read_dir(folder.with_file_name(group)).unwrap();
+        let mut programs = Vec::from_iter(files.map(|file| file.unwrap().path()));
+        programs.retain(|path| path.extension().is_some_and(|ending| ending == "lisp"));
+        programs.sort();
+        report(programs, 3);
+    }
 
-    for script in ["measure.py", "calls.py"] {
+    for script in ["measure.py", "calls.py", "sweep.py"] {
         let ran = Command::new(&python).arg(folder.with_file_name(script)).arg(BINARY).status();
         assert!(ran.is_ok_and(|status| status.success()), "{script} failed");
     }
