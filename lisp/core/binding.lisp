@@ -86,15 +86,24 @@
         (setq bindings (cdr bindings)))
       `(%let ,names ,values ,form))))
 
+;; Literals depend on nothing, so they are bound along with what comes before them, which is faster.
 (defmacro let* (bindings &body body)
   "Bind variables one after another, and run BODY."
-  (if (cdr bindings)
-      `(let (,(car bindings))
-         ,@(when (%declaration-p (car body))
-             `((declare (special ,@(intersection (%declared-special body)
-                                                 (list (%first-atom (car bindings))))))))
-         (let* ,(cdr bindings) ,@body))
-      `(let ,bindings ,@body)))
+  (let ((group (list (car bindings))) (names (list (%first-atom (car bindings)))) (rest bindings))
+    (%while (and (setq rest (cdr rest))
+                 (%literal-p (and (consp (car rest)) (car (cdr (car rest)))))
+                 (eq (%memq (%first-atom (car rest)) names) nil))
+      (setq names (cons (%first-atom (car rest)) names))
+      (setq group (cons (car rest) group)))
+    (if rest
+        `(let ,(%reverse-onto group nil)
+           ,@(when (%declaration-p (car body))
+               `((declare (special ,@(intersection (%declared-special body) names)))))
+           (let* ,rest ,@body))
+        `(let ,bindings ,@body))))
+
+(defun %literal-p (form)
+  (if (consp form) (eq (car form) 'quote) (eq (%namep form) nil)))
 
 (defun %first-atom (spec)
   (if (consp spec) (car spec) spec))

@@ -39,8 +39,10 @@
                                      ,@variables)))))))
     (%check-variables variables)))
 
-;; (lambda (a &optional (b 1) &key c) ...) becomes, with #:b missing if it was not given,
-;; (%lambda (self a #:b #:rest) 1 t (let* ((b (if (%missing-p #:b) 1 #:b)) (c ...)) ...)).
+;; (lambda (a &optional (b 1) &key (c 2)) ...) becomes, with #:b missing if it was not given,
+;; (%lambda (self a #:b #:rest) 1 t
+;;   (let* ((b (if (%missing-p #:b) 1 #:b)) (c 2) (#:g (when #:rest (%take-keys #:rest '... c))))
+;;     ...)), in which the kernel's %TAKE-KEYS assigns each variable whose keyword is there.
 (defun %lambda-form (self parameters body scope)
   (unless (%library-p scope)
     (%check-lambda-list parameters))
@@ -58,51 +60,61 @@
                    (eq (%lambda-keyword-p (car parameters)) nil))
         (setq names (cons (%temp) names))
         (setq bindings (%bind-optional (%parameter (car parameters))
-                                       `(eq (%missing-p ,(car names)) nil) (car names) bindings))))
+                                       `(%missing-p ,(car names)) (car names) bindings))))
     (let ((rest-p (and parameters (eq (eq (car parameters) '&aux) nil))))
       (when rest-p
         (setq names (cons (%temp) names)))
       (when parameters
-        (setq bindings (%bind-rest (%first-atom self) parameters (car names) bindings)))
+        (setq bindings (%bind-rest (%first-atom self) parameters (car names) bindings
+                                   (if specials nil scope))))
       `(%lambda ,(%reverse-onto names nil) ,required ,rest-p
          ,(if (or bindings (%declaration-p (car body)))
               `(let* ,(%reverse-onto bindings nil) ,@body)
               (%progn body))))))
 
-(defun %bind-optional (spec test value bindings)
-  "Push the bindings for SPEC, whose VALUE is there if TEST is true, onto BINDINGS."
-  (setq bindings (%bind-pattern (car spec) `(if ,test ,value ,(car (cdr spec))) bindings))
+(defun %bind-optional (spec absent value bindings)
+  "Push the bindings for SPEC, whose VALUE is there unless ABSENT is true, onto BINDINGS."
+  (setq bindings (%bind-pattern (car spec) `(if ,absent ,(car (cdr spec)) ,value) bindings))
   (if (cdr (cdr spec))
-      (cons `(,(car (cdr (cdr spec))) (if ,test t nil)) bindings)
+      (cons `(,(car (cdr (cdr spec))) (eq ,absent nil)) bindings)
       bindings))
 
-(defun %bind-rest (owner parameters rest bindings)
-  "Push the bindings for the &rest, &key and &aux PARAMETERS of OWNER, given the list in REST."
+(defun %bind-rest (owner parameters rest bindings scope)
+  "Push the bindings for the &rest, &key and &aux PARAMETERS of OWNER, given the list in REST.
+SCOPE tells which variables are special. If it is NIL, any may be."
   (when (%memq (car parameters) '(&rest &body))
     (setq bindings (%bind-pattern (car (cdr parameters)) rest bindings))
     (setq parameters (cdr (cdr parameters))))
   (when (eq (car parameters) '&key)
-    (let ((keys (list owner)) (found (%temp)))
-      (setq bindings (cons `(,found (when ,rest (%check-keys ,rest ',keys))) bindings))
+    (let ((keys nil) (variables nil) (later nil))
       (%while (and (setq parameters (cdr parameters))
                    (eq (%lambda-keyword-p (car parameters)) nil))
-        (let* ((spec (%parameter (car parameters)))
-               (key (if (consp (car spec)) (car (car spec)) (%keyword (car spec)))))
-          (%set-cdr keys (%append (cdr keys) (list key)))
+        (let ((spec (%parameter (car parameters))) (temp (%temp)))
+          (setq keys (cons (if (consp (car spec)) (car (car spec)) (%keyword (car spec))) keys))
           (when (consp (car spec))
             (setq spec (cons (car (cdr (car spec))) (cdr spec))))
-          (setq bindings
-                (if (cdr spec)
-                    (%bind-optional spec found `(car ,found)
-                                    (cons `(,found (when ,rest (%find-key ,rest ',key))) bindings))
-                    (%bind-pattern (car spec) `(when ,rest (car (%find-key ,rest ',key)))
-                                   bindings)))))
+          (unless (%plain-key-p spec later scope)
+            (setq later (%bind-optional spec `(%missing-p ,temp) temp later))
+            (setq spec (list temp (%missing))))
+          (setq variables (cons (car spec) variables))
+          (setq bindings (cons spec bindings))))
       (when (eq (car parameters) '&allow-other-keys)
-        (%set-car keys t)
-        (setq parameters (cdr parameters)))))
+        (setq owner t)
+        (setq parameters (cdr parameters)))
+      (setq bindings
+            `(,@later
+              (,(%temp) (when ,rest
+                          (%take-keys ,rest '(,owner ,@(%reverse-onto keys nil))
+                                      ,@(%reverse-onto variables nil))))
+              ,@bindings))))
   (cond ((eq (car parameters) '&aux) (%reverse-onto (cdr parameters) bindings))
         (parameters (%program-error "~s is out of place in a lambda list." (car parameters)))
         (t bindings)))
+
+(defun %plain-key-p (spec earlier scope)
+  "Can the variable of SPEC be bound to its default, before the EARLIER bindings are made?"
+  (and scope (%namep (car spec)) (%literal-p (car (cdr spec))) (eq (cdr (cdr spec)) nil)
+       (eq (or (%special-p (car spec) scope) (%mentions-p (list (car spec)) earlier nil)) nil)))
 
 (defun %find-key (arguments key)
   "Return what follows KEY in the keyword ARGUMENTS."
@@ -143,7 +155,8 @@
           (setq bindings
                 (cons `(,rest (cdr ,rest))
                       (if optional
-                          (%bind-optional (%parameter (car pattern)) rest `(car ,rest) bindings)
+                          (%bind-optional (%parameter (car pattern)) `(eq ,rest nil) `(car ,rest)
+                                          bindings)
                           (%bind-pattern (or (car pattern) (%temp))
                                          `(if (consp ,rest) (car ,rest) ,mismatch) bindings)))))
       (setq pattern (cdr pattern)))
@@ -152,7 +165,8 @@
         (%bind-rest nil pattern rest
                     (if (%memq (car pattern) '(&rest &body &key))
                         bindings
-                        (cons `(,rest (when ,rest ,mismatch)) bindings))))))
+                        (cons `(,rest (when ,rest ,mismatch)) bindings))
+                    nil))))
 
 (defmacro destructuring-bind (pattern form &body body)
   "Bind the variables in PATTERN to the matching parts of the value of FORM, and run BODY."

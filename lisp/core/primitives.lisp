@@ -36,11 +36,9 @@
 
 (%defprimitive eql (a b))
 (%defprimitive equal (a b))
-(%defprimitive length (sequence) (funcall 'length sequence))
 (%defprimitive nthcdr (n list) (funcall 'nthcdr n list))
 (%defprimitive %memq (item list) (funcall '%memq item list))
 (%defprimitive %find-key (arguments key) (funcall '%find-key arguments key))
-(%defprimitive %check-keys (arguments keys) (funcall '%check-keys arguments keys))
 (%defprimitive %bounds (sequence start end) (funcall '%bounds sequence start end))
 
 ;;; Symbols. NIL and T have no slots of their own, and borrow those of a namesake.

@@ -13,9 +13,8 @@
 
 (defmacro %header-p (object) `(eq (%kind ,object) '%array))
 
-(defun %simple-p (object)
-  (let ((kind (%kind object)))
-    (or (eq kind nil) (eq kind t) (eq kind 'bit))))
+(defmacro %simple-p (variable)
+  `(or (eq (%kind ,variable) nil) (eq (%kind ,variable) t) (eq (%kind ,variable) 'bit)))
 
 (defun arrayp (object)
   "Is OBJECT an array?"
@@ -51,9 +50,7 @@
     (if (consp storage) (%array-kind (car storage)) (%kind storage))))
 
 (defun %vector-length (vector)
-  (cond ((%simple-p vector) (%size vector))
-        ((vectorp vector) (or (%array-fill-pointer vector) (car (%array-dimensions vector))))
-        (t (%type-error vector 'vector))))
+  (length (if (%simple-p vector) vector (%check vector vectorp vector))))
 
 (defun %simple (vector)
   "Return VECTOR if it is simple, or else a simple copy of its active elements."
@@ -78,8 +75,10 @@
 (defun %add-contents (data contents dimensions)
   (cond ((not dimensions) (%push (%check-element (%kind data) contents) data))
         ((eq (length contents) (car dimensions))
-         (dolist (part (%listed contents) data)
-           (%add-contents data part (cdr dimensions))))
+         (if (cdr dimensions)
+             (dolist (part (%listed contents) data)
+               (%add-contents data part (cdr dimensions)))
+             (%gather data contents)))
         (t (error "There are ~d elements in the :INITIAL-CONTENTS ~s, but the dimension is ~d."
                   (length contents) contents (car dimensions)))))
 
@@ -89,22 +88,25 @@
   "Return a new array with the given DIMENSIONS."
   (when (or (and element-p contents-p) (and displaced-to (or element-p contents-p)))
     (error "Only one of :INITIAL-ELEMENT, :INITIAL-CONTENTS and :DISPLACED-TO can be given."))
-  (let* ((dimensions (%map '%check-natural (%listify dimensions)))
-         (size (%apply '* dimensions))
-         (kind (%element-kind element-type))
+  (let* ((size (if (and (%fixnump dimensions) (>= dimensions 0))
+                   dimensions
+                   (%fold '* '%check-natural 1 (%listify dimensions))))
+         (kind (if (eq element-type t) nil (%element-kind element-type)))
          (data (cond (displaced-to (%displacement displaced-to displaced-index-offset size kind))
-                     (contents-p (%add-contents (%object kind) initial-contents dimensions))
+                     (contents-p (%add-contents (%object kind) initial-contents
+                                                (%listify dimensions)))
                      (element-p (%resize (%object kind) size (%check-element kind initial-element)))
+                     ((eq element-type t) (%resize (%object nil) size 0))
                      (t (%resize (%object kind) size
-                                 (or (%zero-of element-type) (%default-element kind)))))))
-    (if (and dimensions (not (or (cdr dimensions) adjustable fill-pointer displaced-to)))
-        data
-        (let ((array (%make '%array data dimensions (and fill-pointer size) adjustable)))
-          (when (and fill-pointer (not (vectorp array)))
-            (error "Only a vector can have a fill pointer."))
-          (when (and fill-pointer (not (eq fill-pointer t)))
-            (setf (fill-pointer array) fill-pointer))
-          array))))
+                                 (or (%zero-of element-type) (%default-element kind))))))
+         (dimensions (if (listp dimensions) (append dimensions nil) (list dimensions)))
+         (vector-p (eq (length dimensions) 1)))
+    (cond ((and vector-p (not (or adjustable fill-pointer displaced-to))) data)
+          ((and fill-pointer (not vector-p)) (error "Only a vector can have a fill pointer."))
+          (t (let ((array (%make '%array data dimensions (and fill-pointer size) adjustable)))
+               (unless (%memq fill-pointer (list nil t size))
+                 (setf (fill-pointer array) fill-pointer))
+               array)))))
 
 (defun %displacement (array offset size kind)
   (cond ((> (+ (%check-natural offset) size) (array-total-size array))
@@ -169,13 +171,11 @@
   (%row-major array subscripts))
 
 (defun %row-major (array subscripts)
-  (%check-rank array subscripts)
-  (let ((index 0))
-    (dolist (size (array-dimensions array) index)
-      (let ((i (pop subscripts)))
-        (unless (and (%fixnump i) (< -1 i size))
-          (%index-error array i size))
-        (setq index (+ (* index size) i))))))
+  (let ((index 0) (sizes (array-dimensions array)))
+    (unless (eq (length subscripts) (length sizes))
+      (%check-rank array subscripts))
+    (dolist (size sizes index)
+      (setq index (+ (* index size) (%active-index array (pop subscripts) size))))))
 
 (defun %index-error (array index &optional (size (length array)))
   (error 'simple-type-error
@@ -183,54 +183,14 @@
          :format-control "Invalid index ~s for ~s, should be a non-negative integer below ~d."
          :format-arguments (list index (type-of array) size)))
 
-(defun %index-1 (array i)
-  (let ((sizes (and (%header-p array) (%array-dimensions array))))
-    (if (if sizes (and (%fixnump i) (not (cdr sizes)) (< -1 i (car sizes))) (%simple-p array))
-        i
-        (%row-major array (list i)))))
-
-(defun %index-2 (array i j)
-  (let* ((sizes (and (%header-p array) (%array-dimensions array))) (columns (car (cdr sizes))))
-    (if (and (if (cdr (cdr sizes)) nil columns) (< i (car sizes)) (>= j 0) (< j columns) (>= i 0))
-        (+ (* i columns) j)
-        (%row-major array (list i j)))))
-
-(%defprimitive aref (array i) (%ref (%storage array) (%index-1 array i)))
-
 (defun aref (array &rest subscripts)
   "Return the element of ARRAY at SUBSCRIPTS."
   (%ref (%storage array) (%row-major array subscripts)))
 
-(define-compiler-macro aref (array i j)
-  `(%let (%array %i %j) (,array ,i ,j)
-     (%let (%i) ((%index-2 %array %i %j)) (%ref (%array-storage %array) %i))))
-
-;; With two subscripts, INCF and its kin work out the index only once.
-(define-setf-expander aref (array &rest subscripts)
-  (let ((whole (%temp)) (index (%temp)) (new (%temp)))
-    (if (and (cdr subscripts) (not (cdr (cdr subscripts))))
-        (values (list whole index) `(,array (%index-2 ,whole ,@subscripts)) (list new)
-                `(if (%kind (%array-storage ,whole))
-                     (%store ,whole ,index ,new)
-                     (%set (%array-storage ,whole) ,index ,new))
-                `(%ref (%array-storage ,whole) ,index))
-        (%call-expansion `(aref ,array ,@subscripts) (list new)
-                         (lambda (arguments) `(%set-aref ,@arguments ,new))))))
+(defsetf aref %set-aref)
 
 (defun %set-aref (array &rest more)
   (%store array (%row-major array (butlast more)) (car (last more))))
-
-(define-compiler-macro %set-aref (array i &rest more)
-  (case (length more)
-    (1 `(%let (%array %i %new) (,array ,i ,@more)
-          (if (%kind %array) (%set-aref-1 %array %i %new) (%set %array %i %new))))
-    (2 `(%let (%array %i %j %new) (,array ,i ,@more) (%store %array (%index-2 %array %i %j) %new)))
-    (t %form)))
-
-(defun %set-aref-1 (array i new)
-  (if (or (eq (%kind array) t) (and (eq (%kind array) 'bit) (or (eq new 0) (eq new 1))))
-      (%set array i new)
-      (%store array (%index-1 array i) new)))
 
 (defun %store (array index new)
   (let ((data (if (%header-p array) (%array-storage array) array)))
@@ -246,10 +206,6 @@
 (defun svref (vector index)
   "Return element number INDEX of a simple VECTOR."
   (aref (%check vector simple-vector-p simple-vector) index))
-
-(define-compiler-macro svref (vector index)
-  `(%let (%vector %i) (,vector ,index)
-     (if (%kind %vector) (funcall 'svref %vector %i) (%ref %vector %i))))
 
 (defsetf svref %set-aref)
 
@@ -287,6 +243,10 @@
   (or (and (%header-p vector) (%array-fill-pointer vector))
       (%type-error vector '(and vector (satisfies array-has-fill-pointer-p)))))
 
+(defmacro %fill-pointer (variable)
+  "FILL-POINTER, with no call in the usual case."
+  `(or (and (%header-p ,variable) (%array-fill-pointer ,variable)) (fill-pointer ,variable)))
+
 (defsetf fill-pointer %set-fill-pointer)
 
 (defun %set-fill-pointer (vector new)
@@ -302,18 +262,17 @@
 
 (defun vector-push-extend (item vector &optional extension)
   "Like VECTOR-PUSH, but VECTOR grows if it must."
-  (let ((index (fill-pointer vector)))
+  (let ((index (%fill-pointer vector)))
     (when (eq index (car (%array-dimensions vector)))
       (let ((data (%data vector)) (size (+ index (max 1 (or extension index)))))
         (setf (%array-storage vector) (%resize data size (%default-element (%kind data)))
               (%array-dimensions vector) (list size))))
-    (%store vector index item)
-    (setf (%array-fill-pointer vector) (+ index 1))
+    (setf (aref vector index) item (%array-fill-pointer vector) (+ index 1))
     index))
 
 (defun vector-pop (vector)
   "Take the last active element off VECTOR, and return it."
-  (when (eq (fill-pointer vector) 0)
+  (when (eq (%fill-pointer vector) 0)
     (error "There is nothing left to pop."))
   (%ref (%array-storage vector) (decf (%array-fill-pointer vector))))
 
@@ -328,31 +287,28 @@
   "Return the bit of a simple ARRAY at SUBSCRIPTS."
   (apply #'bit array subscripts))
 
-(define-compiler-macro bit (array i)
-  `(%let (%array %i) (,array ,i)
-     (if (eq (%kind %array) 'bit) (%ref %array %i) (funcall 'bit %array %i))))
-
-(define-compiler-macro sbit (array i) `(bit ,array ,i))
 (defsetf bit %set-aref)
 (defsetf sbit %set-aref)
 
-(defun %bitwise (operation a b into)
+(defun %bitwise (table a b into)
+  "Bit number 2a + b of TABLE is the result for the bits a and b."
   (dolist (other (list a b (if (symbolp into) a into)))
     (unless (and (eq (%array-kind other) 'bit)
                  (equal (array-dimensions a) (array-dimensions other)))
       (error "~s and ~s are not bit arrays of the same dimensions." a other)))
-  (let ((result (if (eq into t) a (or into (make-array (array-dimensions a) :element-type 'bit)))))
-    (let ((bits (map 'vector operation (%data a) (%data b))))
-      (%store-range result 0 (%size bits) (lambda (i) (logand (%ref bits i) 1))))))
+  (let ((bits (%combine-bits table (%data a) (%data b))))
+    (cond (into (%replace (if (eq into t) a into) 0 (%size bits) bits))
+          ((vectorp a) bits)
+          (t (%make '%array bits (array-dimensions a) nil nil)))))
 
-(defun bit-and (a b &optional into) "LOGAND two bit arrays." (%bitwise #'logand a b into))
-(defun bit-ior (a b &optional into) "LOGIOR two bit arrays." (%bitwise #'logior a b into))
-(defun bit-xor (a b &optional into) "LOGXOR two bit arrays." (%bitwise #'logxor a b into))
-(defun bit-eqv (a b &optional into) "LOGEQV two bit arrays." (%bitwise #'logeqv a b into))
-(defun bit-nand (a b &optional into) "LOGNAND two bit arrays." (%bitwise #'lognand a b into))
-(defun bit-nor (a b &optional into) "LOGNOR two bit arrays." (%bitwise #'lognor a b into))
-(defun bit-andc1 (a b &optional into) "LOGANDC1 two bit arrays." (%bitwise #'logandc1 a b into))
-(defun bit-andc2 (a b &optional into) "LOGANDC2 two bit arrays." (%bitwise #'logandc2 a b into))
-(defun bit-orc1 (a b &optional into) "LOGORC1 two bit arrays." (%bitwise #'logorc1 a b into))
-(defun bit-orc2 (a b &optional into) "LOGORC2 two bit arrays." (%bitwise #'logorc2 a b into))
-(defun bit-not (a &optional into) "Flip each bit of a bit array." (%bitwise #'lognor a a into))
+(defun bit-and (a b &optional into) "LOGAND two bit arrays." (%bitwise 8 a b into))
+(defun bit-ior (a b &optional into) "LOGIOR two bit arrays." (%bitwise 14 a b into))
+(defun bit-xor (a b &optional into) "LOGXOR two bit arrays." (%bitwise 6 a b into))
+(defun bit-eqv (a b &optional into) "LOGEQV two bit arrays." (%bitwise 9 a b into))
+(defun bit-nand (a b &optional into) "LOGNAND two bit arrays." (%bitwise 7 a b into))
+(defun bit-nor (a b &optional into) "LOGNOR two bit arrays." (%bitwise 1 a b into))
+(defun bit-andc1 (a b &optional into) "LOGANDC1 two bit arrays." (%bitwise 2 a b into))
+(defun bit-andc2 (a b &optional into) "LOGANDC2 two bit arrays." (%bitwise 4 a b into))
+(defun bit-orc1 (a b &optional into) "LOGORC1 two bit arrays." (%bitwise 11 a b into))
+(defun bit-orc2 (a b &optional into) "LOGORC2 two bit arrays." (%bitwise 13 a b into))
+(defun bit-not (a &optional into) "Flip each bit of a bit array." (%bitwise 1 a a into))

@@ -9,9 +9,6 @@
   "Return the code point of CHARACTER."
   (%id (%check character characterp character)))
 
-(define-compiler-macro char-code (character)
-  `(%let (%char) (,character) (if (characterp %char) (%id %char) (%type-error %char 'character))))
-
 (defun char-int (character)
   "Return the code point of CHARACTER."
   (char-code character))
@@ -154,9 +151,5 @@
 (defun %code-form (test characters)
   `(,test ,@(%map (lambda (form) (if (characterp form) (%id form) `(char-code ,form))) characters)))
 
-(define-compiler-macro char= (a b &rest more) (%code-form '= (cdr %form)))
-(define-compiler-macro char/= (a b &rest more) (%code-form '/= (cdr %form)))
-(define-compiler-macro char< (a b &rest more) (%code-form '< (cdr %form)))
-(define-compiler-macro char> (a b &rest more) (%code-form '> (cdr %form)))
 (define-compiler-macro char<= (a b &rest more) (%code-form '<= (cdr %form)))
 (define-compiler-macro char>= (a b &rest more) (%code-form '>= (cdr %form)))

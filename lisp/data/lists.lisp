@@ -17,10 +17,7 @@
 
 (defun copy-list (list)
   "Return a copy of the conses along LIST."
-  (%check list listp list)
-  (%collecting
-    (%while (consp list) (%collect (pop list)))
-    (%set-cdr %tail list)))
+  (ldiff (%check list listp list) nil))
 
 (defun list-length (list)
   "Return the length of LIST, or NIL if it is circular."
@@ -49,17 +46,11 @@
 
 (defun last (list &optional (n 1))
   "Return the last N conses of LIST."
-  (let ((ahead (%check list listp list)))
-    (unless (eq n 1)
-      (%check-natural n))
-    (%while (consp ahead)
-      (if (> n 0) (setq n (- n 1)) (setq list (cdr list)))
-      (setq ahead (cdr ahead)))
-    list))
+  (last (%check list listp list) (min (%check-natural n) most-positive-fixnum)))
 
 (defun butlast (list &optional (n 1))
   "Return a copy of LIST without its last N elements."
-  (ldiff list (last list (%check-natural n))))
+  (ldiff list (last list n)))
 
 (defun nbutlast (list &optional (n 1))
   "Like BUTLAST, but LIST is cut short."
@@ -71,10 +62,7 @@
 
 (defun ldiff (list tail)
   "Return a copy of the part of LIST before TAIL."
-  (%check list listp list)
-  (%collecting
-    (%while (and (consp list) (not (eq list tail))) (%collect (pop list)))
-    (%set-cdr %tail (if (eql list tail) nil list))))
+  (ldiff (%check list listp list) tail))
 
 (defun tailp (tail list)
   "Is TAIL one of the tails of LIST?"
@@ -84,10 +72,8 @@
 
 (defun append (&rest lists)
   "Return the LISTS joined. All but the last are copied."
-  (%collecting
-    (%while (cdr lists)
-      (dolist (item (pop lists)) (%collect item)))
-    (%set-cdr %tail (car lists))))
+  (and lists (%fold (lambda (list tail) (append (%check list listp list) tail))
+                    nil (%missing) lists 0 nil t)))
 
 (defun nconc (&rest lists)
   "Return the LISTS joined, by changing their last conses."
@@ -116,45 +102,42 @@
 
 ;;; Mapping
 
-(defun %map-lists (function lists tails-p)
-  "Collect what FUNCTION returns for the elements, or else the tails, of LISTS taken abreast."
-  (%collecting
-    (%while (not (%memq nil lists))
-      (%collect (%apply function (if tails-p lists (%map (lambda (list) (car list)) lists))))
-      (setq lists (%map (lambda (list) (cdr list)) lists)))))
+(defmacro %check-lists (list more)
+  `(progn (when ,more
+            (dolist (other ,more) (%check other listp list)))
+          (%check ,list listp list)))
 
 (defun mapcar (function list &rest more)
   "Return a list of what FUNCTION returns for the elements of the lists, taken abreast."
-  (cond ((not (or (consp list) (not list))) (%type-error list 'list))
-        ((not more) (%map function list))
-        ((cdr more) (%map-lists function (cons list more) nil))
-        (t (setq more (car more))
-           (%collecting
-             (%while (and list more) (%collect (funcall function (pop list) (pop more))))))))
+  (%map-all nil function (%check-lists list more) more))
 
 (defun mapc (function list &rest more)
   "Like MAPCAR, but for effect. Return LIST."
-  (if more
-      (%map-lists function (cons list more) nil)
-      (dolist (item list) (funcall function item)))
+  (%map-until :never function (%check-lists list more) more)
   list)
 
 (defun mapcan (function list &rest more)
   "Like MAPCAR, but join the results with NCONC."
-  (%join-lists (%apply 'mapcar (cons function (cons list more)))))
+  (%join-lists (%map-all nil function (%check-lists list more) more)))
+
+(defun %map-tails (function lists)
+  (%collecting
+    (%while (not (%memq nil lists))
+      (%collect (%apply function lists))
+      (setq lists (mapcar 'cdr lists)))))
 
 (defun maplist (function list &rest more)
   "Like MAPCAR, but FUNCTION gets the tails."
-  (%map-lists function (cons list more) t))
+  (%map-tails function (cons list more)))
 
 (defun mapl (function list &rest more)
   "Like MAPLIST, but for effect. Return LIST."
-  (%map-lists function (cons list more) t)
+  (%map-tails function (cons list more))
   list)
 
 (defun mapcon (function list &rest more)
   "Like MAPLIST, but join the results with NCONC."
-  (%join-lists (%map-lists function (cons list more) t)))
+  (%join-lists (%map-tails function (cons list more))))
 
 ;;; Property lists
 
@@ -201,7 +184,7 @@
   (if (and (consp a) (consp b))
       (and (tree-equal (car a) (car b) :test test :test-not test-not)
            (tree-equal (cdr a) (cdr b) :test test :test-not test-not))
-      (and (atom a) (atom b) (funcall (%test test test-not) a b) t)))
+      (and (atom a) (atom b) (funcall (or (%test test test-not) 'eql) a b) t)))
 
 (defun %rewrite (tree finder key)
   "Copy TREE. Where FINDER returns a cons for a subtree, its cdr takes that subtree's place."
@@ -225,7 +208,8 @@
 
 (defun subst (new old tree &key key test test-not)
   "Return TREE with NEW in place of each subtree that is OLD."
-  (subst-if new (%matcher old test test-not) tree :key key))
+  (let ((test (or (%test test test-not) 'eql)))
+    (subst-if new (lambda (subtree) (funcall test old subtree)) tree :key key)))
 
 (defun sublis (alist tree &key key test test-not)
   "Return TREE with each subtree that is a key of ALIST replaced by its value."

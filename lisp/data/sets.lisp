@@ -3,38 +3,31 @@
 (defmacro %keyed (item key)
   `(%let (%item) (,item) (if ,key (funcall ,key %item) %item)))
 
-(defun %test (test test-not)
-  (cond ((and test test-not) (%program-error ":TEST and :TEST-NOT were both supplied."))
-        (test)
-        (test-not (complement test-not))
-        (t #'eql)))
+(defmacro %test (test test-not)
+  "Return the test that the variables TEST and TEST-NOT ask for, or NIL for EQL."
+  `(if ,test-not (%negated-test ,test ,test-not) ,test))
 
-(defun %matcher (item test test-not)
-  "Return a predicate that is true of what matches ITEM."
-  (cond (test-not (%matcher item (%test test test-not) nil))
-        (test (lambda (other) (funcall test item other)))
-        ((%missing-p (%kind item)) (lambda (other) (eq item other)))
-        (t (lambda (other) (eql item other)))))
+(defun %negated-test (test test-not)
+  (if test (%program-error ":TEST and :TEST-NOT were both supplied.") (complement test-not)))
 
 (defun member-if (predicate list &key key)
   "Return the tail of LIST from the first element that satisfies PREDICATE."
-  (%while (and list (not (funcall predicate (%keyed (car list) key))))
-    (setq list (cdr list)))
-  list)
+  (%member predicate '%if key list))
 
 (defun member-if-not (predicate list &key key)
   "Return the tail of LIST from the first element that does not satisfy PREDICATE."
-  (member-if (complement predicate) list :key key))
+  (%member predicate '%if-not key list))
 
 (defun member (item list &key key test test-not)
   "Return the tail of LIST from ITEM on, or NIL."
-  (if (or key test test-not (not (%missing-p (%kind item))))
-      (member-if (%matcher item test test-not) list :key key)
-      (%memq item list)))
+  (%member item (%test test test-not) key list))
+
+(%defprimitive %member (item test key list) (%type-error list 'list nil))
+(%defprimitive %assoc (item test key alist) (%type-error alist 'list nil))
 
 (defun adjoin (item list &key key test test-not)
   "Return LIST with ITEM in front, unless it is there already."
-  (if (member (%keyed item key) list :key key :test test :test-not test-not) list (cons item list)))
+  (if (%member (%keyed item key) (%test test test-not) key list) list (cons item list)))
 
 ;;; Association lists
 
@@ -54,21 +47,15 @@
 
 (defun assoc-if (predicate alist &key key)
   "Return the first entry of ALIST whose car satisfies PREDICATE."
-  (%while (and alist (not (and (car alist) (funcall predicate (%keyed (caar alist) key)))))
-    (setq alist (cdr alist)))
-  (car alist))
+  (%assoc predicate '%if key alist))
 
 (defun assoc-if-not (predicate alist &key key)
   "Return the first entry of ALIST whose car does not satisfy PREDICATE."
-  (assoc-if (complement predicate) alist :key key))
+  (%assoc predicate '%if-not key alist))
 
 (defun assoc (item alist &key key test test-not)
   "Return the first entry of ALIST whose car is ITEM."
-  (if (or key test test-not (not item) (not (%missing-p (%kind item))))
-      (assoc-if (%matcher item test test-not) alist :key key)
-      (progn (%while (if (eq item (car (car alist))) nil alist)
-               (setq alist (cdr alist)))
-             (car alist))))
+  (%assoc item (%test test test-not) key alist))
 
 (defun rassoc-if (predicate alist &key key)
   "Return the first entry of ALIST whose cdr satisfies PREDICATE."
@@ -80,7 +67,8 @@
 
 (defun rassoc (item alist &key key test test-not)
   "Return the first entry of ALIST whose cdr is ITEM."
-  (rassoc-if (%matcher item test test-not) alist :key key))
+  (let ((test (or (%test test test-not) 'eql)))
+    (rassoc-if (lambda (value) (funcall test item value)) alist :key key)))
 
 ;;; Sets
 
@@ -93,37 +81,42 @@
       (when (or (eq (or test 'eql) (car way)) (eq test (%symbol-function (car way))))
         (return (cons (%new-table (second way)) (third way)))))))
 
-(defun %membership (list key test test-not)
-  "Return a predicate for the elements that match one of LIST."
-  (let* ((hashing (%hashing test test-not list)) (table (car hashing)) (convert (cdr hashing)))
-    (if table
-        (dolist (item list (lambda (item) (gethash (funcall convert (%keyed item key)) table)))
-          (%puthash (funcall convert (%keyed item key)) table t))
-        (lambda (item) (member (%keyed item key) list :key key :test test :test-not test-not)))))
+(defun %sifted (wanted a b key test test-not)
+  "Return, last first, the elements of A that match one of B, or unless WANTED, that match none."
+  (let* ((hashing (%hashing test test-not b)) (table (car hashing)) (convert (cdr hashing))
+         (test (%test test test-not)) (kept nil))
+    (when table
+      (dolist (item b)
+        (%puthash (funcall convert (%keyed item key)) table t)))
+    (dolist (item (%check a listp list) kept)
+      (when (eq (not wanted) (not (if table
+                                      (%find-entry (funcall convert (%keyed item key)) table)
+                                      (%member (%keyed item key) test key b))))
+        (push item kept)))))
 
 (defun intersection (a b &key key test test-not)
   "Return the elements of A that are in B."
-  (reverse (remove-if-not (%membership b key test test-not) (%check a listp list))))
+  (%sifted t a b key test test-not))
 
 (defun set-difference (a b &key key test test-not)
   "Return the elements of A that are not in B."
-  (if b (reverse (remove-if (%membership b key test test-not) (%check a listp list))) a))
+  (if b (%sifted nil a b key test test-not) a))
 
 (defun union (a b &key key test test-not)
   "Return the elements that are in A or in B."
   (when (< (length a) (length b))
     (rotatef a b))
-  (revappend (remove-if (%membership b key test test-not) a) b))
+  (nconc (%sifted nil a b key test test-not) b))
 
 (defun set-exclusive-or (a b &key key test test-not)
   "Return the elements that are in just one of A and B."
-  (let ((test (if test-not (%test test test-not) test)))
-    (revappend (remove-if (%membership a key (and test (lambda (x y) (funcall test y x))) nil) b)
-               (reverse (remove-if (%membership b key test nil) a)))))
+  (let ((test (%test test test-not)))
+    (nconc (%sifted nil b a key (and test (lambda (x y) (funcall test y x))) nil)
+           (%sifted nil a b key test nil))))
 
 (defun subsetp (a b &key key test test-not)
   "Is every element of A in B?"
-  (every (%membership b key test test-not) (%check a listp list)))
+  (not (%sifted nil a b key test test-not)))
 
 (defun nintersection (a b &rest options) "Like INTERSECTION." (apply #'intersection a b options))
 (defun nunion (a b &rest options) "Like UNION." (apply #'union a b options))

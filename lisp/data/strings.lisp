@@ -35,10 +35,6 @@
   "Return character number INDEX of a simple STRING."
   (char (%check string simple-string-p simple-string) index))
 
-(define-compiler-macro char (string index)
-  `(%let (%string %i) (,string ,index)
-     (if (eq (%kind %string) t) (%ref %string %i) (funcall 'char %string %i))))
-
 (defsetf char %set-aref)
 (defsetf schar %set-aref)
 
@@ -98,11 +94,10 @@
 
 (defun string-capitalize (string &key (start 0) end)
   "Return STRING with the first letter of each word in upper case, and the others in lower."
-  (let ((copy (%change-case string nil start end)) (in-word nil))
-    (%do-range (character i copy start end)
-      (unless in-word
-        (%recase copy t i (+ i 1)))
-      (setq in-word (alphanumericp character)))
+  (let ((copy (%change-case string nil start end)))
+    (%while (setq start (%position 'alphanumericp '%if nil copy start end nil))
+      (%recase copy t start (+ start 1))
+      (setq start (or (%position 'alphanumericp '%if-not nil copy start end nil) end (%size copy))))
     copy))
 
 (defun nstring-upcase (string &rest options)
@@ -147,62 +142,61 @@
 
 ;;; Comparison. The functions with words for names ignore case.
 
-(defun %string-order (orders fold-p a b options)
+(defun %part (string start end)
+  (let ((text (%text string)))
+    (if (or end (not (eq start 0))) (%slice text start (%bounds text start end)) text)))
+
+(defun %string-order (orders fold-p a b &key (start1 0) end1 (start2 0) end2)
   "Return the index in A where it parts from B, if their order (-1, 0 or 1) is among ORDERS."
-  (cond (options (apply #'%order-of-parts orders fold-p (string a) (string b) options))
-        (fold-p (%string-order orders nil (string-downcase a) (string-downcase b) nil))
-        ((%memq (%text-order (%text a) (%text b)) orders) (%mismatch (%text a) (%text b)))))
+  (let ((a (%part a start1 end1)) (b (%part b start2 end2)))
+    (when fold-p
+      (setq a (string-downcase a) b (string-downcase b)))
+    (and (%memq (%text-order a b) orders) (+ start1 (%mismatch a b)))))
 
-(defun %order-of-parts (orders fold-p a b &key (start1 0) end1 (start2 0) end2)
-  (let ((index (%string-order orders fold-p (subseq a start1 end1) (subseq b start2 end2) nil)))
-    (and index (+ start1 index))))
-
-(defun string= (a b &rest options)
+(defun string= (a b &key (start1 0) end1 (start2 0) end2)
   "Have the strings A and B the same characters?"
-  (if options
-      (and (%string-order '(0) nil a b options) t)
-      (equal (%text a) (%text b))))
+  (equal (%part a start1 end1) (%part b start2 end2)))
 
 (defun string-equal (a b &rest options)
   "Have the strings A and B the same characters, ignoring case?"
-  (and (%string-order '(0) t a b options) t))
+  (and (%apply '%string-order `((0) t ,a ,b ,@options)) t))
 
 (defun string/= (a b &rest options)
   "If A differs from B, return the index where they part."
-  (%string-order '(-1 1) nil a b options))
+  (%apply '%string-order `((-1 1) nil ,a ,b ,@options)))
 
 (defun string-not-equal (a b &rest options)
   "Like STRING/=, ignoring case."
-  (%string-order '(-1 1) t a b options))
+  (%apply '%string-order `((-1 1) t ,a ,b ,@options)))
 
 (defun string< (a b &rest options)
   "If A comes before B, return the index where they part."
-  (%string-order '(-1) nil a b options))
+  (%apply '%string-order `((-1) nil ,a ,b ,@options)))
 
 (defun string-lessp (a b &rest options)
   "Like STRING<, ignoring case."
-  (%string-order '(-1) t a b options))
+  (%apply '%string-order `((-1) t ,a ,b ,@options)))
 
 (defun string> (a b &rest options)
   "If A comes after B, return the index where they part."
-  (%string-order '(1) nil a b options))
+  (%apply '%string-order `((1) nil ,a ,b ,@options)))
 
 (defun string-greaterp (a b &rest options)
   "Like STRING>, ignoring case."
-  (%string-order '(1) t a b options))
+  (%apply '%string-order `((1) t ,a ,b ,@options)))
 
 (defun string<= (a b &rest options)
   "If A is not after B, return the index where they part."
-  (%string-order '(-1 0) nil a b options))
+  (%apply '%string-order `((-1 0) nil ,a ,b ,@options)))
 
 (defun string-not-greaterp (a b &rest options)
   "Like STRING<=, ignoring case."
-  (%string-order '(-1 0) t a b options))
+  (%apply '%string-order `((-1 0) t ,a ,b ,@options)))
 
 (defun string>= (a b &rest options)
   "If A is not before B, return the index where they part."
-  (%string-order '(0 1) nil a b options))
+  (%apply '%string-order `((0 1) nil ,a ,b ,@options)))
 
 (defun string-not-lessp (a b &rest options)
   "Like STRING>=, ignoring case."
-  (%string-order '(0 1) t a b options))
+  (%apply '%string-order `((0 1) t ,a ,b ,@options)))

@@ -1,5 +1,5 @@
 ;;;; Hash tables. After its fields a table holds each key and then its value, in order of insertion.
-;;;; As in SBCL, a new key takes the place of the last one removed. The kernel does the looking up.
+;;;; As in SBCL, a new key takes the place of the last one removed. tables.rs finds and adds them.
 
 (%defrecord hash-table
   %table-test                           ; an index into %TESTS
@@ -15,17 +15,24 @@
 
 ;; The index of the value for KEY, or NIL.
 (%defprimitive %find-entry (key table) (%type-error table 'hash-table 'gethash))
+(%defprimitive %gethash (key table default) (%find-entry key table))
+(%defprimitive %puthash (key table new) (%find-entry key table) (%too-large (%size table)))
+
+;; The index of the entry after INDEX, or of the first if that is NIL. At the end, NIL.
+(%defprimitive %next-entry (table index) (%type-error table 'hash-table nil))
 
 (defun make-hash-table (&key (test 'eql) size rehash-size rehash-threshold synchronized)
   "Return an empty hash table whose keys are compared with EQ, EQL, EQUAL or EQUALP."
   (when size
     (%check-natural size))
-  (%new-table (dolist (name %tests (error "Unknown :TEST for MAKE-HASH-TABLE: ~s" test))
-                (when (or (eq test name) (eq test (%symbol-function name)))
-                  (return name)))))
+  (%new-table test))
 
 (defun %new-table (test)
-  (%make 'hash-table (- 4 (length (%memq test %tests))) nil nil %first-value 0))
+  (%make 'hash-table
+         (or (%position test nil nil %tests)
+             (%position test nil (lambda (name) (%symbol-function name)) %tests)
+             (error "Unknown :TEST for MAKE-HASH-TABLE: ~s" test))
+         nil nil %first-value 0))
 
 (defun hash-table-p (object)
   "Is OBJECT a hash table?"
@@ -83,9 +90,7 @@
 
 (define-compiler-macro gethash (key table &rest default)
   (if (and %one (not (cdr default)))
-      `(%let (%key %table %default) (,key ,table ,(car default))
-         (%let (%index) ((%find-entry %key %table))
-           (if %index (%ref %table %index) %default)))
+      `(%gethash ,key ,table ,(car default))
       %form))
 
 ;; When the place is read first, as by INCF, the key need not be looked up again if it is still
@@ -100,46 +105,13 @@
                  (progn (setq ,count (%table-count ,in)) (%ref ,in ,index))
                  ,else))))
 
-(defun %puthash (key table value)
-  (%set table (or (%find-entry key table) (%new-entry key table)) value))
-
 (defmacro %entry-key (table index) `(%ref ,table (- ,index 1)))
 (defmacro %entry-value (table index) `(%ref ,table ,index))
-
-(defun %next-entry (table index)
-  "Return the index of the entry after INDEX, or of the first if that is NIL. At the end, NIL."
-  (let ((next (if index (+ index 2) (%table-start (%check table hash-table-p hash-table)))))
-    (%while (and (< next (%size table)) (%missing-p (%entry-key table next)))
-      (setq next (+ next 2)))
-    (unless index
-      (setf (%table-start table) next))
-    (and (< next (%size table)) next)))
 
 (defmacro %do-entries ((index table) &body body)
   `(let ((,index nil))
      (%while (setq ,index (%next-entry ,table ,index))
        ,@body)))
-
-(defun %new-entry (key table)
-  "Add KEY to TABLE, and return the index for its value."
-  (let ((index (or (pop (%table-free table)) (- (%size (%push nil (%push nil table))) 1)))
-        (count (incf (%table-count table)))
-        (buckets (%table-buckets table)))
-    (setf (%entry-key table index) key)
-    (when (< index (%table-start table))
-      (setf (%table-start table) index))
-    (cond ((> count (if buckets (%size buckets) 7))
-           (setf (%table-buckets table) (%resize (%object nil) (logior (* 3 count) 1) nil))
-           (%do-entries (index table)
-             (%file-entry index table)))
-          (buckets (%file-entry index table)))
-    index))
-
-(defmacro %bucket-number (key table)
-  `(mod (%key-hash ,key (%table-test ,table)) (%size (%table-buckets ,table))))
-
-(defun %file-entry (index table)
-  (push index (%ref (%table-buckets table) (%bucket-number (%entry-key table index) table))))
 
 (defun remhash (key table)
   "Take KEY out of TABLE, and return true if it was there."
@@ -147,8 +119,8 @@
         (buckets (%table-buckets table)))
     (when index
       (when buckets
-        (let ((number (%bucket-number key table)))
-          (%set buckets number (remove index (%ref buckets number)))))
+        (let ((number (mod (%key-hash key (%table-test table)) (%size buckets))))
+          (%set buckets number (%sift nil nil 1 index nil nil (%ref buckets number)))))
       (setf (%entry-key table index) (%missing) (%entry-value table index) nil)
       (push index (%table-free table))
       (decf (%table-count table))

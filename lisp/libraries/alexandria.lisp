@@ -127,6 +127,14 @@
           do (rotatef (aref items (1- i)) (aref items (random i))))
     (replace sequence items)))
 
+(defun alexandria:rotate (sequence &optional (n 1))
+  "Move the elements of SEQUENCE, which is changed, N places towards its end, and round."
+  (let* ((size (length sequence)) (cut (mod (- (%check n integerp integer)) (max size 1))))
+    (cond ((eq cut 0) sequence)
+          ((listp sequence) (nconc (shiftf (cdr (nthcdr (- cut 1) sequence)) nil) sequence))
+          (t (let ((front (subseq sequence 0 cut)))
+               (replace (replace sequence sequence :start2 cut) front :start1 (- size cut)))))))
+
 (defun alexandria:extremum (sequence predicate &key key)
   "Return the element that SORT would put first."
   (first (sort (copy-list (%listed sequence)) predicate :key key)))

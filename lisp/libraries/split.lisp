@@ -46,12 +46,16 @@
 
 (defun split-sequence:split-sequence-if-not (predicate sequence &rest options)
   "Return the parts of SEQUENCE between the elements that do not satisfy PREDICATE."
-  (%by-negation 'split-sequence:split-sequence-if predicate sequence options))
+  (apply 'split-sequence:split-sequence-if (complement predicate) sequence options))
 
-(defun split-sequence:split-sequence (delimiter sequence &rest options)
+(defun split-sequence:split-sequence (delimiter sequence &key (start 0) end from-end count key
+                                                           remove-empty-subseqs test test-not)
   "Return the parts of SEQUENCE between the elements that match DELIMITER."
-  (if (and (characterp delimiter) (eq (%kind sequence) t)
-           (or (not options) (equal options '(:remove-empty-subseqs t))))
-      (let ((parts (%split-at (%push delimiter (%object t)) sequence 0 (%size sequence))))
-        (values (if options (%without-empty parts) parts) (length sequence)))
-      (%by-item 'split-sequence:split-sequence-if delimiter sequence options)))
+  (if (and (characterp delimiter) (eq (%kind sequence) t) (not (or count key test test-not)))
+      (let* ((end (%bounds sequence start end))
+             (parts (%split-at (%push delimiter (%object t)) sequence start end)))
+        (values (if remove-empty-subseqs (%without-empty parts) parts) end))
+      (let ((test (or (%test test test-not) 'eql)))
+        (split-sequence:split-sequence-if (lambda (item) (funcall test delimiter item)) sequence
+                                          :start start :end end :from-end from-end :count count
+                                          :key key :remove-empty-subseqs remove-empty-subseqs))))

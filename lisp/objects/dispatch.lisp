@@ -16,35 +16,33 @@
                               (let ((index (mismatch (cdr a) (cdr b))))
                                 (and index (< (nth index (cdr a)) (nth index (cdr b))))))))))
 
-;; Every call of a generic function comes one of these two ways, hence the bare loops.
 (defmacro %by-class (generic layout)
-  "The short cut for the usual case: one required argument, whose LAYOUT has been seen before."
-  `(let ((%layout ,layout)
-         (%branches (if (%generic-eql-values ,generic) nil (cdr (%generic-cache ,generic)))))
-     (%while (if (consp %branches) (not (eq (car (car %branches)) %layout)) nil)
-       (setq %branches (cdr %branches)))
-     (and (consp %branches) (functionp (cdr (car %branches))) (cdr (car %branches)))))
+  nil)
 
+;; The kernel does this for instances that have been seen before.
 (defun %effective-method (generic arguments)
-  "Return a function of ARGUMENTS. It is remembered in a tree, with a level for each required one."
-  (let ((node (or (%generic-cache generic) (setf (%generic-cache generic) (list nil))))
-        (required (and (%generic-methods generic)
-                       (%method-specializers (car (%generic-methods generic)))))
-        (objects (%generic-eql-values generic))
-        (rest arguments))
-    (%while (and required rest)
-      (let ((key (or (and objects (member (car rest) objects))
-                     (if (%instance-p (car rest)) (%kind (car rest)) (class-of (car rest)))))
-            (branches (cdr node)))
-        (%while (and branches (not (eq (car (car branches)) key)))
-          (setq branches (cdr branches)))
-        (setq node (car (or branches (push (list key) (cdr node))))))
-      (setq required (cdr required) rest (cdr rest)))
-    (when required
-      (%apply '%bad-call (cons (fdefinition (%generic-name generic)) arguments)))
+  "Return a function of ARGUMENTS. It is remembered in a tree of (key . branches), with a level for
+each argument that a method specialises on. The root's key says of each whether any does."
+  (let* ((node (or (%generic-cache generic)
+                   (setf (%generic-cache generic) (list (%specialised generic)))))
+         (objects (%generic-eql-values generic))
+         (rest arguments))
+    (dolist (level (car node))
+      (unless rest
+        (%apply '%bad-call (cons (fdefinition (%generic-name generic)) arguments)))
+      (when level
+        (let ((key (or (and objects (%member (car rest) nil nil objects))
+                       (if (%instance-p (car rest)) (%kind (car rest)) (class-of (car rest))))))
+          (setq node (or (%assoc key 'eq nil (cdr node)) (car (push (list key) (cdr node)))))))
+      (pop rest))
     (or (cdr node)
         (let ((methods (%applicable-methods generic arguments)))
           (%set-cdr node (%checking-keys generic methods (%combine-methods generic methods)))))))
+
+(defun %specialised (generic)
+  (and (%generic-methods generic)
+       (apply #'mapcar (lambda (&rest specializers) (and (remove t specializers) t))
+              (mapcar (lambda (method) (%method-specializers method)) (%generic-methods generic)))))
 
 (defun %checking-keys (generic methods function)
   "Return FUNCTION, made to refuse the keywords that neither GENERIC nor any of METHODS knows."

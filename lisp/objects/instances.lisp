@@ -1,9 +1,14 @@
 ;;;; Making instances, and changing their class.
 ;;;; Until the model adds a method to one of these generic functions, which notes its name as
-;;;; %EXTENDED, MAKE-INSTANCE does their work itself, in bare loops, and nothing is dispatched.
+;;;; %EXTENDED, MAKE-INSTANCE does their work itself, and nothing is dispatched.
+
+(defmacro %extended-p (name)
+  `(and (%symbol-notes ',name) (%note ',name '%extended)))
 
 (defun %class-for (designator)
-  (if (%class-p designator) designator (find-class designator)))
+  (cond ((%class-p designator) designator)
+        ((%class-p (%symbol-type designator)) (%symbol-type designator))
+        (t (find-class designator))))
 
 (defun %allocate (class)
   (cond ((eq (%class-metaclass class) 'built-in-class)
@@ -25,26 +30,20 @@
           (setq initargs (%append initargs (list key (funcall default)))))))
     initargs))
 
-(defun %fill-slots (instance defaulted initargs)
-  "Fill slots from INITARGS, and from their initforms the unbound ones that DEFAULTED lists."
-  (dolist (slot (%current-slots instance) instance)
-    (let ((name (%slot-name slot)) (given initargs))
-      (%while (and given (not (%memq (car given) (%slot-initargs slot))))
-        (setq given (cddr given)))
-      (cond (given (%set-slot instance name (second given)))
-            ((and (%slot-initializer slot) (or (eq defaulted t) (%memq name defaulted))
-                  (%missing-p (%raw-slot instance name)))
-             (%set-slot instance name (funcall (%slot-initializer slot))))))))
+;; Fills slots from INITARGS, and from their initforms the unbound ones that DEFAULTED lists.
+(%defprimitive %fill-slots (instance defaulted initargs)
+  (%fill-slots (%update-instance instance) defaulted initargs))
+
+;; Do all the INITARGS belong to slots?
+(%defprimitive %for-slots-p (instance initargs) nil)
 
 (defun %check-initargs (instance initargs &rest calls)
   "Check INITARGS against those of the slots, and the keywords of the methods that will get them:
 those of SHARED-INITIALIZE and of CALLS, each a generic function's name and its arguments."
-  (let ((keys nil) (rest initargs))
+  (let ((keys nil))
     (dolist (slot (%current-slots instance))
       (setq keys (%reverse-onto (%slot-initargs slot) keys)))
-    (%while (and (cdr rest) (%memq (car rest) keys))
-      (setq rest (cddr rest)))
-    (when rest
+    (unless (%for-slots-p instance initargs)
       (dolist (call (cons (list 'shared-initialize instance t) calls))
         (dolist (method (compute-applicable-methods (fdefinition (car call)) (cdr call)))
           (setq keys (%reverse-onto (%keywords (%method-parameters method)) keys))))
@@ -60,17 +59,20 @@ those of SHARED-INITIALIZE and of CALLS, each a generic function's name and its 
 
 (define-compiler-macro make-instance (class &rest initargs)
   `(%let (%class %initargs) (,class (list ,@initargs))
-     (if (%note 'make-instance '%extended)
+     (if (%extended-p make-instance)
          (%apply 'make-instance (cons %class %initargs))
          (%make-instance (%class-for %class) %initargs))))
 
 (defun %make-instance (class initargs)
-  (let ((instance (%allocate class)) (initargs (%with-default-initargs class initargs)))
-    (%check-initargs instance initargs (list 'initialize-instance instance)
-                     (list 'make-instance class) (list 'allocate-instance class))
-    (when (%note 'allocate-instance '%extended)
+  (let ((instance (%allocate class)))
+    (when (%class-default-initargs class)
+      (setq initargs (%with-default-initargs class initargs)))
+    (unless (%for-slots-p instance initargs)
+      (%check-initargs instance initargs (list 'initialize-instance instance)
+                       (list 'make-instance class) (list 'allocate-instance class)))
+    (when (%extended-p allocate-instance)
       (setq instance (apply #'allocate-instance class initargs)))
-    (if (or (%note 'initialize-instance '%extended) (%note 'shared-initialize '%extended))
+    (if (or (%extended-p initialize-instance) (%extended-p shared-initialize))
         (%apply 'initialize-instance (cons instance initargs))
         (%fill-slots instance t initargs))
     instance))

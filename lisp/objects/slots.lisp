@@ -4,13 +4,11 @@
 (defmacro %current-slots (instance)
   `(%class-slots (or (%class-layout (%kind ,instance)) (%kind (%update-instance ,instance)))))
 
-;; Every accessor comes this way, hence the bare loop.
 (defun %slot-place (object name)
   "Return the index of the slot NAME of OBJECT, or its cell if it is shared, or else NIL."
-  (let ((slots (and (%instance-p object) (%current-slots object))) (index 0))
-    (%while (and slots (not (eq (%slot-name (car slots)) name)))
-      (setq slots (cdr slots) index (+ index 1)))
-    (and slots (or (%slot-cell (car slots)) index))))
+  (let* ((slots (and (%instance-p object) (%current-slots object)))
+         (index (%position name nil (lambda (slot) (%slot-name slot)) slots)))
+    (and index (or (%slot-cell (nth index slots)) index))))
 
 (defun %raw-slot (object name)
   "Return what the slot NAME of OBJECT holds, which is the missing mark if it is unbound."

@@ -187,6 +187,11 @@ each place that is skipped or holds the structure's name has one too, with 0 for
                                   (%ref object index)
                                   (%raw-slot (%owned object owner name) key)))
                             (lambda (object) (elt object index))))
+      (when class
+        (%symbol-expander name (lambda (form scope one)
+                                 (if (%fits-p (cdr form) 1 nil)
+                                     `(%field ,(second form) ',class '(,index . ,name))
+                                     form))))
       (%define-function `(setf ,name)
                         (unless (getf (cddr slot) :read-only)
                           (lambda (new object)
@@ -195,6 +200,10 @@ each place that is skipped or holds the structure's name has one too, with 0 for
                             (cond ((eq (%kind object) (or class 0)) (%set object index new))
                                   (class (%set-slot (%owned object owner name) key new))
                                   (t (setf (elt object index) new)))))))))
+
+;; A call of an accessor becomes this, which takes an instance of just that class straight to its
+;; slot. PLACE is (index . accessor).
+(%defprimitive %field (object class place) (funcall (cdr place) object))
 
 (defun %owned (object owner accessor)
   (if (%memq owner (%precedence object)) object (%type-error object owner accessor)))

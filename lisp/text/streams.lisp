@@ -366,8 +366,8 @@
   (let* ((in (%any-input stream))
          (end (min (%bounds sequence start end)
                    (+ start (- (%size (%stream-text in)) (%stream-position in))))))
-    (%store-range sequence start end
-                  (if (%binary-p in) (lambda (i) (%id (%take in))) (lambda (i) (%take in))))
+    (let ((text (%take-until in (+ (%stream-position in) (- end start)))))
+      (%replace sequence start end (if (%binary-p in) (map 'vector 'char-code text) text)))
     end))
 
 (defun %rest-of (in)

@@ -1,20 +1,25 @@
-//! The work on vectors, lists and hash tables that the library would spend most of its time in.
+//! What the other files build on: rows of items, walking a list, and sameness.
 
 use super::{
     HEAP_LEFT, MOST_ITEMS, Outcome, Storage, Value, Value::*, call, check_limits, compare,
-    each_width, elements, from_codes, get, hash_number, id, intern, is_trusted, list, object,
-    order, pair, real, recase, same_number, wide, within_limits,
+    each_width, from_codes, get, hash_number, id, intern, is_trusted, object, real, recase,
+    same_number, wide, within_limits,
 };
-use std::cmp::Ordering;
 use std::ops::Range;
 
 // --- Rows: objects and strings alike ---
 
+/// Is this an object whose kind is the library's symbol `name`?
+#[inline]
+pub fn is_kind(value: &Value, name: &str) -> bool {
+    matches!(value, Object(it) if matches!(get(&it.kind), Name(kind) if kind.name == name))
+}
+
 /// Is this a string, or a vector with no header?
+#[inline]
 pub fn is_simple(row: &Value) -> bool {
     let Object(object) = row else { return matches!(row, Str(_)) };
-    let kind = get(&object.kind);
-    kind == Nil || matches!(kind, Name(name) if name.name == "BIT")
+    get(&object.kind) == Nil || is_kind(row, "BIT")
 }
 
 #[inline]
@@ -45,7 +50,7 @@ pub fn store(row: &Value, i: usize, new: &Value) -> Option<Value> {
 }
 
 /// May `row` grow to `new_size`? Going a little over the limit is left for the next check to find.
-fn has_room(row: &Value, new_size: usize) -> Option<()> {
+pub fn has_room(row: &Value, new_size: usize) -> Option<()> {
     let (width, most) = if let Str(_) = row { (1, 8 * MOST_ITEMS) } else { (8, MOST_ITEMS) };
     let more = new_size.saturating_sub(size(row)?);
     (new_size < most && ((more * width) as isize <= HEAP_LEFT.get() || is_trusted())).then_some(())
@@ -111,34 +116,22 @@ pub fn member(item: &Value, list: &Value) -> Option<Value> {
     walk(list, |_, element| element == *item).map(|(_, rest)| rest)
 }
 
-/// Sorts `items` by their `keys`: all numbers or all strings. This cannot be stopped,
-/// so it declines what would take long.
-pub fn sort(items: &Value, keys: &Value, descending: bool) -> Option<Value> {
-    let order = |a: &Value, b: &Value| match (a, b) {
-        (Str(a), Str(b)) => Some(compare(a, b)),
-        _ => order(a, b),
-    };
-    let mut rows: Vec<_> = elements(keys)?.into_iter().zip(elements(items)?).collect();
-    let characters: usize = rows.iter().filter_map(|(key, _)| size(key)).sum();
-    if characters > 1 << 27 || rows.iter().any(|(key, _)| order(key, &rows[0].0).is_none()) {
-        return None;
-    }
-    rows.sort_by(|(a, _), (b, _)| {
-        if descending { order(b, a) } else { order(a, b) }.unwrap_or(Ordering::Equal)
-    });
-    Some(rows.into_iter().rfold(Nil, |rest, (_, item)| Cons(pair(item, rest))))
-}
-
-// --- Sameness and hash tables ---
+// --- Sameness ---
 
 /// The tests of sameness, from the strictest. `lisp/data/tables.lisp` numbers them alike.
 const TESTS: [&str; 4] = ["EQ", "EQL", "EQUAL", "EQUALP"];
 pub const EQL: usize = 1;
 pub const EQUAL: usize = 2;
-const EQUALP: usize = 3;
+pub const EQUALP: usize = 3;
 
 /// Are `a` and `b` the same under a test? Objects are left to the Lisp function of its name.
+#[inline]
 pub fn same(a: &Value, b: &Value, test: usize) -> Outcome<bool> {
+    let is_plain = matches!(a, Nil | Int(_) | Char(_) | Name(_)) && test != EQUALP;
+    if is_plain { Ok(a == b) } else { same_inside(a, b, test) }
+}
+
+fn same_inside(a: &Value, b: &Value, test: usize) -> Outcome<bool> {
     let (mut a, mut b) = (a.clone(), b.clone());
     while let (Cons(x), Cons(y)) = (&a, &b)
         && test >= EQUAL
@@ -195,48 +188,4 @@ fn hash_parts(key: &Value, test: usize, conses_left: &mut usize) -> Outcome<i64>
         }
         _ => id(key),
     })
-}
-
-// A hash table is laid out as `lisp/data/tables.lisp` says.
-const BUCKETS: usize = 1;
-const FIRST_VALUE: usize = 6;
-
-/// The index of the value for `key` in a table.
-pub fn find_entry(key: &Value, table: &Value, test: usize) -> Outcome {
-    let part = |index: usize| item(table, index).unwrap_or(Unbound);
-    let buckets = part(BUCKETS);
-    if let Some(count @ 1..) = size(&buckets) {
-        let mut rest = item(&buckets, hash(key, test)? as usize % count).unwrap_or(Nil);
-        while let Cons(link) = rest {
-            let index = get(&link.car);
-            if same(key, &part((id(&index) as usize).wrapping_sub(1)), test)? {
-                return Ok(index);
-            }
-            check_limits()?;
-            rest = get(&link.cdr);
-        }
-    } else {
-        for index in (FIRST_VALUE..size(table).unwrap_or(0)).step_by(2) {
-            if same(key, &part(index - 1), test)? {
-                return Ok(Int(index as i64));
-            }
-        }
-    }
-    Ok(Nil)
-}
-
-/// An `equal` table. A small one does without buckets, and is made here unless a key repeats.
-pub fn equal_table(entries: Vec<(Value, Value)>) -> Outcome {
-    let mut is_plain = entries.len() <= 32;
-    for (i, (key, _)) in entries.iter().enumerate().take(32) {
-        is_plain &= !entries[..i].iter().any(|(other, _)| same(key, other, EQUAL).unwrap_or(true));
-    }
-    if !is_plain {
-        let alist: Vec<_> = entries.into_iter().map(|(key, it)| Cons(pair(key, it))).collect();
-        return call(intern("%FILL-TABLE"), &[equal_table(vec![])?, list(&alist)]);
-    }
-    let mut items = Vec::with_capacity(FIRST_VALUE - 1 + 2 * entries.len());
-    items.extend([Int(EQUAL as i64), Nil, Nil, Int(FIRST_VALUE as i64), Int(entries.len() as i64)]);
-    items.extend(entries.into_iter().flat_map(<[Value; 2]>::from));
-    Ok(object(intern("HASH-TABLE"), items))
 }

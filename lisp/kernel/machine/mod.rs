@@ -1,24 +1,34 @@
 //! The Lisp machine: all that the evaluator in `main.rs` works on. Start at `value.rs`.
 
-mod collections; // lists, sameness, hash tables and sorting
+mod arrays;
+mod calls; // from Rust into Lisp, `apply` and keyword arguments
+mod collections; // rows, lists and sameness
+mod instances; // slots, and choosing a method
 mod library; // the text of the Lisp files
 mod limits; // throws, and the limits of time, heap and stack
 mod numbers;
 mod operate; // how a primitive is defined and run
 mod primitives; // the main table of what is done in Rust
 mod regex; // the matcher
+mod sequences; // searching, mapping and sorting
 mod shasht; // reading JSON for forms
 mod survey; // seeing that a saved value has changed
 mod symbols; // the two images, and lazy loading
+mod tables; // hash tables
 mod text; // strings
 mod value;
 
-pub use {collections::*, library::*, limits::*, numbers::*, operate::*};
-pub use {symbols::*, text::*, value::*};
+pub use {arrays::*, calls::*, collections::*, library::*, limits::*, numbers::*, operate::*};
+pub use {symbols::*, tables::*, text::*, value::*};
 
 pub const TABLES: &[Table] = &[
     primitives::COMMON,
     primitives::OTHERS,
+    calls::CALLING,
+    arrays::ARRAYS,
+    sequences::SEQUENCES,
+    tables::HASHING,
+    instances::INSTANCES,
     numbers::ARITHMETIC,
     numbers::NUMERIC,
     regex::MATCHING,

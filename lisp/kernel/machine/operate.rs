@@ -9,11 +9,12 @@ use super::{
     FUNCTION, MACRO, Outcome, PRIMITIVE, Symbol, Value, Value::*, check_limits, get, intern, list,
     lookup,
 };
-use crate::{Node, Stack, finish, value};
+use crate::{Node, Stack, value};
 use std::rc::Rc;
 
 pub struct Primitive {
     pub name: &'static str,
+    pub row: Row,
     /// Makes the node for a call, from its operator and its analysed arguments.
     pub analyse: fn(Rc<Symbol>, Box<[Node]>) -> Node,
 }
@@ -26,22 +27,26 @@ macro_rules! primitives {
         primitives! { $table, operate: $($rows)* }
     };
     ($table:ident, $run:ident: $($name:literal $($args:pat $(if $if:expr)? => $to:expr),+;)*) => {
-        pub const $table: $crate::kernel::machine::Table = &[$($crate::kernel::machine::Primitive {
-            name: $name,
-            analyse: |head, parts| $crate::node(move |stack| {
-                $crate::kernel::machine::$run(&head, &parts, stack, |args| match *args {
-                    $($args $(if $if)? => Some($to.into()),)+
-                    #[allow(unreachable_patterns)]
-                    _ => None,
-                })
-            }),
+        pub const $table: $crate::kernel::machine::Table = &[$({
+            const ROW: $crate::kernel::machine::Row = |args| match *args {
+                $($args $(if $if)? => Some($to.into()),)+
+                #[allow(unreachable_patterns)]
+                _ => None,
+            };
+            $crate::kernel::machine::Primitive {
+                name: $name,
+                row: ROW,
+                analyse: |head, parts| $crate::node(move |stack| {
+                    $crate::kernel::machine::$run(&head, &parts, stack, ROW)
+                }),
+            }
         }),*];
     };
 }
 pub(crate) use primitives;
 
 /// A row's result is a value, or an `Outcome` if it may run Lisp and so throw.
-type Row = fn(&[&Value]) -> Option<Outcome>;
+pub type Row = fn(&[&Value]) -> Option<Outcome>;
 
 impl From<Value> for Outcome {
     fn from(value: Value) -> Outcome {
@@ -58,31 +63,40 @@ pub fn primitive_for(head: &Symbol, args: &[Value]) -> Option<&'static Primitive
 /// Runs a primitive. Short argument lists stay off the heap.
 #[inline(never)]
 pub fn operate(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
-    let run = |args: &[&Value]| row(args).unwrap_or_else(|| decline(head, args));
+    let run = |args: &[&Value], stack| row(args).unwrap_or_else(|| decline(head, args, stack));
     let mut next = |node| value(node, stack);
     match parts {
-        [a] => run(&[&next(a)?]),
-        [a, b] => run(&[&next(a)?, &next(b)?]),
-        [a, b, c] => run(&[&next(a)?, &next(b)?, &next(c)?]),
-        [a, b, c, d] => run(&[&next(a)?, &next(b)?, &next(c)?, &next(d)?]),
-        _ => run(&Vec::from_iter(&parts.iter().map(next).collect::<Outcome<Vec<_>>>()?)),
+        [a] => run(&[&next(a)?], stack),
+        [a, b] => run(&[&next(a)?, &next(b)?], stack),
+        [a, b, c] => run(&[&next(a)?, &next(b)?, &next(c)?], stack),
+        [a, b, c, d] => run(&[&next(a)?, &next(b)?, &next(c)?, &next(d)?], stack),
+        _ if parts.len() <= 10 => {
+            let mut args = [const { Nil }; 10];
+            for (arg, part) in args.iter_mut().zip(parts) {
+                *arg = next(part)?;
+            }
+            run(&args.each_ref()[..parts.len()], stack)
+        }
+        _ => run(&Vec::from_iter(&parts.iter().map(next).collect::<Outcome<Vec<_>>>()?), stack),
     }
 }
 
 /// The same, but a variable or a constant is lent to the row where it lies, and not copied.
 #[inline(always)]
 pub fn operate_inline(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
-    let run = |args: &[&Value]| row(args).unwrap_or_else(|| decline(head, args));
-    match parts {
-        [a] if let Some(a) = lend(a, stack) => run(&[a]),
-        [a] => run(&[&value(a, stack)?]),
-        [a, b] if let (Some(a), Some(b)) = (lend(a, stack), lend(b, stack)) => run(&[a, b]),
-        [a, b] => run(&[&value(a, stack)?, &value(b, stack)?]),
+    let run = |args: &[&Value], stack| row(args).unwrap_or_else(|| decline(head, args, stack));
+    let lent = match parts {
+        [a] if let Some(a) = lend(a, stack) => row(&[a]),
+        [a] => return run(&[&value(a, stack)?], stack),
+        [a, b] if let (Some(a), Some(b)) = (lend(a, stack), lend(b, stack)) => row(&[a, b]),
+        [a, b] => return run(&[&value(a, stack)?, &value(b, stack)?], stack),
         [a, b, c] if let [Some(a), Some(b), Some(c)] = [a, b, c].map(|it| lend(it, stack)) => {
-            run(&[a, b, c])
+            row(&[a, b, c])
         }
-        _ => operate(head, parts, stack, row),
-    }
+        _ => return operate(head, parts, stack, row),
+    };
+    // Fetching what could be lent has no effects, so it can be done again in order to decline.
+    lent.unwrap_or_else(|| operate(head, parts, stack, |_| None))
 }
 
 #[inline(always)]
@@ -97,21 +111,16 @@ fn lend<'a>(node: &'a Node, stack: &'a Stack) -> Option<&'a Value> {
 /// Leaves a call to the `%defprimitive` of the same name, or else to the library's function of that
 /// name. They know the rare cases, and how to word an error.
 #[cold]
-fn decline(head: &Symbol, args: &[&Value]) -> Outcome {
-    let args = Vec::from_iter(args.iter().copied().cloned());
+pub fn decline(head: &Symbol, args: &[&Value], stack: &mut Stack) -> Outcome {
+    let (start, args) = (stack.len(), args.iter().copied().cloned());
     let is_defined = |slot: &usize| head.entry.is_some_and(|entry| entry.starts[*slot] > 0);
     match [PRIMITIVE, FUNCTION].into_iter().find(is_defined) {
-        Some(slot) => call(lookup(head, slot)?, &args),
-        None => call(intern("%DECLINED"), &[intern(&head.name), list(&args)]),
+        Some(slot) => stack.extend([lookup(head, slot)?].into_iter().chain(args)),
+        None => {
+            stack.extend([intern("%DECLINED"), intern(&head.name), list(&Vec::from_iter(args))])
+        }
     }
-}
-
-/// Calls a Lisp function from Rust, on a stack of its own.
-pub fn call(function: Value, args: &[Value]) -> Outcome {
-    let mut stack = Vec::with_capacity(32);
-    stack.push(function);
-    stack.extend_from_slice(args);
-    finish(TailCall(0), 0, &mut stack)
+    Ok(TailCall(start))
 }
 
 /// A long loop gives up by declining: the call into Lisp then throws.

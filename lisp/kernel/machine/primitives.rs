@@ -1,12 +1,13 @@
 //! The main table of primitives. A new one is one more row, and `operate.rs` says how to write it.
 
 use super::{
-    EQL, EQUAL, Value, Value::*, all_symbols, call, compare, each_width, elements, extend, find,
-    find_entry, get, hash, id, intern, interned, is_simple, item, library, list, lookup, member,
-    mismatch, object, pair, primitives, recase, resize, same, scan, search, set, size, slice, sort,
-    split, store, string, symbol, text, to_char, truth, walk, wide,
+    EQL, EQUAL, EQUALP, Text, Value, Value::*, all_symbols, compare, each_width, elements, extend,
+    find, find_key, get, hash, id, intern, interned, item, library, list, lookup, member, mismatch,
+    object, pair, primitives, recase, resize, same, scan, search, set, size, slice, split, store,
+    string, symbol, text, to_char, truth, walk, wide,
 };
 use crate::{Author, eval, read};
+use std::cmp::Ordering;
 use std::ops::Range;
 use std::time::UNIX_EPOCH;
 
@@ -15,9 +16,15 @@ primitives! { COMMON, operate_inline:
     "EQ" [a, b] => truth(a == b);
     "%ID" [value] => Int(id(value));
     "CONSP" [value] => truth(matches!(value, Cons(_)));
+    "LISTP" [value] => truth(matches!(value, Cons(_) | Nil));
     "%FIXNUMP" [value] => truth(matches!(value, Int(_)));
     "%NAMEP" [value] => truth(matches!(value, Name(_)));
     "CHARACTERP" [value] => truth(matches!(value, Char(_)));
+    "CHAR-CODE" [Char(code)] => Int(*code);
+    "CHAR=" [Char(a), Char(b)] => truth(a == b);
+    "CHAR/=" [Char(a), Char(b)] => truth(a != b);
+    "CHAR<" [Char(a), Char(b)] => truth(a < b);
+    "CHAR>" [Char(a), Char(b)] => truth(a > b);
     "CONS" [car, cdr] => Cons(pair(car.clone(), cdr.clone()));
     "CAR" [Cons(pair)] => get(&pair.car), [Nil] => Nil;
     "CDR" [Cons(pair)] => get(&pair.cdr), [Nil] => Nil;
@@ -26,7 +33,6 @@ primitives! { COMMON, operate_inline:
         [Object(object), new] => set(&object.kind, new);
     "%SIZE" [row] => Int(size(row)? as i64);
     "%REF" [row, Int(i)] => item(row, *i as usize)?;
-    "AREF" [row, Int(i)] if is_simple(row) => item(row, *i as usize)?;
     "%SLOT" [Name(symbol), Int(i @ 0..9)] => lookup(symbol, *i as usize),
         [Name(symbol), Int(i @ 0..9), new] => set(&symbol.slots[*i as usize], new);
     "%SET" [row, Int(i), new] => store(row, *i as usize, new)?;
@@ -43,38 +49,24 @@ primitives! { OTHERS:
     "%SYMBOL" [name] => symbol(&text(name));
     "%NAME" [Name(symbol)] => string(&symbol.name);
 
-    // Lists, sameness and hash tables
-    "LENGTH" [row] if is_simple(row) => Int(size(row)? as i64),
-        [list] => Int(walk(list, |_, _| false)?.0);
+    // Lists and sameness
     "NTHCDR" [Int(n @ 0..), list @ (Cons(_) | Nil)] => walk(list, |i, _| i == *n)?.1;
     "%MEMQ" [item, list] => member(item, list)?;
-    "%FIND-KEY" [args, key] => match walk(args, |i, it| i % 2 == 0 && it == *key)? {
-        (_, Cons(found)) => get(&found.cdr),
-        _ => Nil,
+    "GETF" [plist, key] => match find_key(plist, key)? {
+        Cons(found) => get(&found.car),
+        _ => return None,
     };
-    "%CHECK-KEYS" [args, Cons(keys)] => {
-        let unknown = |i, key| i % 2 == 0 && member(&key, &get(&keys.cdr)) == Some(Nil);
-        walk(args, unknown).filter(|(count, rest)| count % 2 == 0 && *rest == Nil)?.1
-    };
-    "%SORT-BY" [items, keys, descending] => sort(items, keys, *descending != Nil)?;
+    "%FIND-KEY" [args, key] => find_key(args, key)?;
     "EQL" [a, b] => same(a, b, EQL).map(truth);
     "EQUAL" [a, b] => same(a, b, EQUAL).map(truth);
     "%KEY-HASH" [key, Int(test @ 0..4)] => hash(key, *test as usize).map(Int);
-    "%FIND-ENTRY" [key, table @ Object(object)] => match (get(&object.kind), item(table, 0)?) {
-        (Name(kind), Int(test @ 0..4)) if kind.name == "HASH-TABLE" => {
-            find_entry(key, table, test as usize)
-        }
-        _ => return None,
-    };
 
     // Objects and strings alike
     "%LIST-TO-OBJECT" [kind, items] if *kind != True => {
         object(kind.clone(), elements(items)?.into_boxed_slice().into()) // with no spare room
     };
-    "%BOUNDS" [row, Int(start @ 0..), end @ (Nil | Int(_))] if is_simple(row) => {
-        let size = size(row)? as i64;
-        let end = if *end == Nil { size } else { id(end) };
-        (*start..=size).contains(&end).then_some(Int(end))?
+    "%MAKE" [kind, ref items @ ..] if *kind != True => {
+        object(kind.clone(), items.iter().copied().cloned().collect())
     };
     "%PUSH" [item, row] => resize(row, size(row)? + 1, item)?;
     "%ADD" [row, source] => extend(row, source, 0..size(source)?)?;
@@ -110,12 +102,19 @@ primitives! { OTHERS:
             codes => find(codes, span(from, to)?, |_, it| wide(it) == *code as u32)?);
     "%SCAN-PAST" [Str(set), Str(text), from, to] => scan(set, false, text, span(from, to)?)?;
     "%SPLIT-AT" [Str(set), Str(text), start, end] => split(set, text, span(start, end)?)?;
+    "DIGIT-CHAR-P" [Char(code @ 0..128)] => match code - '0' as i64 {
+        weight @ 0..10 => Int(weight),
+        _ => Nil,
+    };
+    "STRING=" [Str(a), Str(b)] => truth(compare(a, b).is_eq());
+    "STRING-EQUAL" [a @ Str(_), b @ Str(_)] => same(a, b, EQUALP).map(truth);
+    "STRING<" [Str(a), Str(b)] => parting(a, b, Ordering::Less);
+    "STRING>" [Str(a), Str(b)] => parting(a, b, Ordering::Greater);
     "%MISMATCH" [Str(a), Str(b)] => Int(mismatch(a, b) as i64);
     "%TEXT-ORDER" [Str(a), Str(b)] => Int(compare(a, b) as i64);
 
     // Evaluation and the system
     "%VALUES" [first, others] => Several(pair(first.clone(), others.clone()));
-    "%APPLY" [function, args] => call(function.clone(), &elements(args)?);
     "%EVAL" [form] => eval(form, Author::Model);
     "%PARAMETERS" [Closure(function)] => list(&function.code.parameters);
     "%READ" [source] if size(source)? < 1 << 20 => read(&mut text(source).as_str())?; // it recurs
@@ -126,6 +125,13 @@ primitives! { OTHERS:
 fn span(from: &Value, to: &Value) -> Option<Range<usize>> {
     let (Int(from), Int(to)) = (from, to) else { return None };
     Some(*from as usize..*to as usize)
+}
+
+/// The index where two strings part, if they are in the order that is `wanted`.
+fn parting(a: &Text, b: &Text, wanted: Ordering) -> Value {
+    let index = mismatch(a, b);
+    let order = a.borrow().get(index).cmp(&b.borrow().get(index));
+    if order == wanted { Int(index as i64) } else { Nil }
 }
 
 /// Stored summaries hold these, so the formula must not change.
