@@ -1,28 +1,257 @@
 //! lisp-agent: an AI agent whose only tool is `eval`, and the Lisp that it runs on.
 //!
-//!     lisp-agent "What is the 30th Fibonacci number? Compute it."
-//!     lisp-agent --eval '(expt 2 100)'
+//!     cargo run -- --play "What is 2 to the 100th?"     (needs no key: you are the model)
 //!
-//! This file has three parts: a reader, an evaluator and the agent. If you came for the agent,
-//! start at `agent_loop`. The rest is what the original, `agent.lisp`, got from SBCL for free:
+//! The agent comes first. It follows Jamie Beach's `agent.lisp` part for part, and its heart is
+//! `agent_loop`. Then come a reader and an evaluator. The rest is what the original got from SBCL:
 //! Common Lisp written in itself (`lisp/`), over a little more Rust (`lisp/kernel/`).
+//!
+//! All that the original lacks is a detour through `extras`, and can be cut out. In place of
+//! `extras::name(x, f)` write `f(x)`, and delete any other line that names `extras`.
+//! `lisp/README.md` has more exercises.
 
 #[path = "lisp/kernel/mod.rs"]
 mod kernel;
 
-use kernel::machine::Value::*;
-use kernel::{door::*, extras::*, machine::*, os::*};
-use std::collections::HashMap;
+use kernel::os::{Fallible, Kind}; // a `Fallible` may hold a failure that ends the question
+use kernel::{door, extras, machine, os};
 use std::path::Path;
-use std::rc::Rc;
 use tinyjson::JsonValue;
+
+// --- Settings ---
+
+const ENDPOINT: &str = "https://openrouter.ai/api/v1/chat/completions";
+const MODEL: &str = "~anthropic/claude-sonnet-latest";
+const MEMORY: &str = "memory.json";
+
+fn endpoint() -> String {
+    os::tidy_url(&os::env_var("AGENT_ENDPOINT").unwrap_or(ENDPOINT.into()))
+}
+
+fn model() -> String {
+    os::env_var("AGENT_MODEL").unwrap_or(MODEL.into())
+}
+
+// --- Building and reading JSON ---
+
+/// As in `obj([("role", quoted("user")), ("age", 7.0.into())])`.
+fn obj<const N: usize>(fields: [(&str, JsonValue); N]) -> JsonValue {
+    JsonValue::Object(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
+}
+
+fn quoted(text: &str) -> JsonValue {
+    JsonValue::String(text.into())
+}
+
+/// Walks nested objects and arrays: `at(&reply, &["choices", "0", "message"])`.
+fn at<'a>(value: &'a JsonValue, path: &[&str]) -> Option<&'a JsonValue> {
+    path.iter().try_fold(value, |value, key| match value {
+        JsonValue::Object(fields) => fields.get(*key),
+        JsonValue::Array(items) => items.get(key.parse::<usize>().ok()?),
+        _ => None,
+    })
+}
+
+/// Like `at`, for a string. What is missing is empty.
+fn text_at<'a>(value: &'a JsonValue, path: &[&str]) -> &'a str {
+    at(value, path).and_then(JsonValue::get::<String>).map_or("", String::as_str)
+}
+
+// --- The one tool ---
+// Other agents have a tool for each job. This one has `eval`, and writes the rest as it goes.
+
+const DESCRIPTION: &str = "Run Common Lisp. Returns what it prints, and its last value. Examples: \
+    (expt 2 100), (defun square (x) (* x x)), (length (parse-csv *input*)), (dex:get url). Floats \
+    are doubles. JSON's null is :null, which is true in a test. *input* is the latest piped data. \
+    (emit text) writes any amount straight to the user's stdout: use it for data that they want \
+    as a file. There are also (parse-number text :exact t), (html-text html :links t), (skills), \
+    (agent task) for a sub-agent, and (ask-each prompts), which puts a list of strings to a model \
+    side by side and returns its answers: use it to judge many rows. The packages dex, quri, \
+    shasht, uiop, cl-ppcre, alexandria and split-sequence are loaded.";
+
+/// What the model is told of a tool that takes one string.
+fn tool(name: &str, description: &str, parameter: &str, meaning: &str) -> JsonValue {
+    let schema = obj([("type", quoted("string")), ("description", quoted(meaning))]);
+    let parameters = obj([
+        ("type", quoted("object")),
+        ("properties", obj([(parameter, schema)])),
+        ("required", vec![quoted(parameter)].into()),
+    ]);
+    let function =
+        [("name", quoted(name)), ("description", quoted(description)), ("parameters", parameters)];
+    obj([("type", quoted("function")), ("function", obj(function))])
+}
+
+fn tools() -> Vec<JsonValue> {
+    vec![tool("lisp-eval", DESCRIPTION, "form", "One or more Common Lisp forms")]
+}
+
+/// Source text in, printed result out. An error is a result too, for the model to learn from.
+fn lisp_eval(form: &str) -> Fallible<door::Evaluation> {
+    // The Lisp function `%toplevel` reads each form, hands it to `eval` below, and prints.
+    door::run_in_sandbox("%TOPLEVEL", form)
+}
+
+fn calls_in(message: &JsonValue) -> &[JsonValue] {
+    at(message, &["tool_calls"]).and_then(JsonValue::get::<Vec<_>>).map_or(&[], Vec::as_slice)
+}
+
+/// A call's arguments are JSON inside a JSON string: `"{\"form\": \"(+ 1 2)\"}"`.
+fn argument(call: &JsonValue, name: &str) -> Option<String> {
+    let arguments = os::parse_json(text_at(call, &["function", "arguments"])).ok()?;
+    at(&arguments, &[name])?.get().cloned()
+}
+
+fn form_in(call: &JsonValue) -> Option<String> {
+    argument(call, "form")
+}
+
+/// Runs one tool call, and returns the message that answers it.
+fn execute(call: &JsonValue) -> Fallible<JsonValue> {
+    let name = text_at(call, &["function", "name"]);
+    let form = argument(call, "form");
+    let mut result = match (name, &form) {
+        ("lisp-eval", Some(form)) => extras::keep_skills(form, lisp_eval)?,
+        ("lisp-eval", None) => door::failed("Nothing was run: send JSON with the string \"form\"."),
+        _ => door::failed(&format!("There is no tool called {name}. Use lisp-eval.")),
+    };
+    let arguments = text_at(call, &["function", "arguments"]);
+    os::trace_call(&form.unwrap_or(format!("{name} {arguments}")), &result.text);
+    extras::point_out_repeats(call, &mut result);
+    let id = quoted(text_at(call, &["id"]));
+    Ok(obj([("role", quoted("tool")), ("tool_call_id", id), ("content", result.text.into())]))
+}
+
+// --- The model ---
+// The server remembers nothing. Each request holds the tools and the conversation so far, and the
+// reply holds one more message.
+
+fn post(request: &JsonValue) -> Fallible<JsonValue> {
+    let http = minreq::post(endpoint())
+        .with_headers(os::authorization(&endpoint())?) // "Authorization: Bearer" and the key
+        .with_header("Content-Type", "application/json")
+        .with_header("User-Agent", os::USER_AGENT)
+        .with_follow_redirects(false) // a redirect would take the key along
+        .with_body(os::json_text(request, false));
+    os::json_in(os::send(http, &endpoint())?)
+}
+
+fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
+    let request = obj([
+        ("model", model().into()),
+        ("tools", tools().into()),
+        ("messages", messages.to_vec().into()),
+    ]);
+    // The detour applies -m and -o, tells the model the date and its skills, summarises what no
+    // longer fits, and tries again after a failure. --dry-run shows what it posts.
+    let reply = extras::fit_and_retry(&request, post)?;
+    let Some(message) = at(&reply, &["choices", "0", "message"]) else {
+        return os::fail(Kind::Fatal, format!("no message in {}", os::json_text(&reply, false)));
+    };
+    Ok(message.clone())
+}
+
+// --- The loop ---
+// The conversation is just a list of messages. A reply with no calls ends the recursion. A reply
+// with calls gets their results, and the model is asked again.
+
+fn agent_loop(mut messages: Vec<JsonValue>) -> Fallible<Vec<JsonValue>> {
+    extras::count_step(&messages)?; // a question gets only so many
+    let message = call_model(&messages)?;
+    messages.push(message.clone());
+    if calls_in(&message).is_empty() {
+        return Ok(messages);
+    }
+    os::trace(text_at(&message, &["content"]));
+    for call in calls_in(&message) {
+        extras::save_progress(&messages)?; // so that a crash loses nothing
+        messages.push(execute(call)?);
+    }
+    extras::save_progress(&messages)?;
+    agent_loop(messages)
+}
+
+// --- Memory ---
+// The file holds the very list that the loop works on.
+
+/// This is a memory's first message, so after a change to it, start a new one with --new.
+const SYSTEM_PROMPT: &str = "You can run Common Lisp with the tool lisp-eval. Whenever an answer \
+    can be worked out, work it out. This conversation is saved and goes on in later runs, as do \
+    the functions and variables that you define, so give them docstrings.";
+
+fn remember(messages: &[JsonValue], memory: &Path) -> Fallible<()> {
+    os::save(memory, os::indented_json(messages))
+}
+
+/// Refuses a file that is not a memory, so that it is never sent, overwritten or deleted.
+fn recall(memory: &Path) -> Fallible<Vec<JsonValue>> {
+    let text = os::read_text(memory)?.filter(|text| !text.trim().is_empty());
+    let problem = match os::parse_json(text.as_deref().unwrap_or("[]")) {
+        Ok(JsonValue::Array(all)) if all.is_empty() => {
+            return Ok(vec![obj([("role", quoted("system")), ("content", quoted(SYSTEM_PROMPT))])]);
+        }
+        Ok(JsonValue::Array(all)) if all.iter().all(is_message) => return Ok(all),
+        Ok(_) => "it is not a conversation".into(),
+        Err(failure) => failure.words,
+    };
+    let words = format!("{} is not a memory, and is left as it is: {problem}.", memory.display());
+    os::fail(Kind::Fatal, words + " AGENT_MEMORY can name another file.")
+}
+
+fn is_message(item: &JsonValue) -> bool {
+    let role = text_at(item, &["role"]).trim().to_lowercase();
+    ["system", "developer", "user", "assistant", "tool"].contains(&role.as_str())
+        && (at(item, &["content"]).is_some() || at(item, &["tool_calls"]).is_some())
+}
+
+fn forget(memory: &Path) -> Fallible<String> {
+    recall(memory)?; // so that nothing but a memory is deleted
+    let _lock = extras::forget_side_files(memory)?;
+    os::delete(memory)?;
+    Ok("Memory wiped.".into())
+}
+
+// --- Entry point ---
+
+/// One question: recall, add it, loop, remember.
+fn run(question: &str, memory: &Path) -> Fallible<String> {
+    let _turn = extras::take_turn(memory)?; // other runs on this memory wait
+    let mut messages = recall(memory)?;
+    messages.push(obj([("role", quoted("user")), ("content", quoted(question))]));
+    extras::prepare_question(&mut messages)?; // loads the skills, and adds the date and any data
+    let history = agent_loop(messages)?;
+    remember(&history, memory)?;
+    Ok(answer_in(&history).into())
+}
+
+fn answer_in(history: &[JsonValue]) -> &str {
+    let answer = history.last().map_or("", |message| text_at(message, &["content"]));
+    answer.trim_start_matches(['\r', '\n']).trim_end()
+}
+
+fn obey(words: &[String], memory: &Path) -> Fallible<()> {
+    os::show(&if words == ["--forget"] { forget(memory)? } else { run(&words.join(" "), memory)? })
+}
+
+fn main() {
+    // `supervise` keeps the time, and turns a failure into a message and an exit status.
+    os::supervise(|| {
+        let memory = os::env_var("AGENT_MEMORY").unwrap_or(MEMORY.into());
+        extras::flags_and_modes(&os::arguments()?, Path::new(&memory), obey)
+    })
+}
 
 // --- The reader: text in, lists out ---
 // This reads the library. What the model writes goes to `lisp/text/reader.lisp`, which knows the
 // rarer syntax too, and is itself read by this.
 //
-// A `Value` (`lisp/kernel/value.rs`) is a Lisp object: `Nil`, `Int`, a `Cons` of two values, the
-// `Name` of a symbol, and so on. `intern` gives the one symbol that has a given name.
+// A `Value` (`machine/value.rs`) is a Lisp object: `Nil`, `Int`, a `Cons` of two values, the `Name`
+// of a symbol, and so on. `intern` gives the one symbol that has a given name.
+
+use machine::Value::{self, Char, Closure, Cons, Int, Name, Nil, True};
+use machine::Value::{Several, Shared, TailCall, Unbound}; // which Lisp never sees
+use machine::{Outcome, Symbol, elements, get, intern, list, prepend};
+use std::rc::Rc;
 
 /// `'x` is short for `(quote x)`, and so on.
 const PREFIXES: [(&str, &str); 5] =
@@ -78,12 +307,12 @@ fn read_string(text: &mut &str) -> Option<Value> {
         }
     }
     *text = rest.as_str();
-    Some(string(contents))
+    Some(machine::string(contents))
 }
 
 fn read_atom(text: &mut &str) -> Option<Value> {
     let least = if text.starts_with("#\\") { 3 } else { 0 }; // so that #\( is one token
-    let length = least + text.get(least..)?.find([' ', '\n', '(', ')', '\''])?;
+    let length = least + text.get(least..)?.find([' ', '\t', '\n', '(', ')', '\''])?;
     let (token, rest) = text.split_at(length);
     *text = rest;
     Some(match token {
@@ -95,7 +324,7 @@ fn read_atom(text: &mut &str) -> Option<Value> {
         "#\\Tab" => Char('\t' as i64),
         _ if let [b'#', b'\\', code] = token.as_bytes() => Char(*code as i64),
         _ if let Ok(integer) = token.parse() => Int(integer),
-        _ if let Some(number) = token.parse().ok().and_then(float) => number,
+        _ if let Some(number) = token.parse().ok().and_then(machine::float) => number,
         _ => intern(token.to_ascii_uppercase()),
     })
 }
@@ -148,7 +377,7 @@ enum Author {
 
 fn eval(form: &Value, author: Author) -> Outcome {
     // A scope lists the variables in sight, innermost first, and ends in T for the library.
-    let scope = list(&[truth(matches!(author, Author::Library))]);
+    let scope = list(&[machine::truth(matches!(author, Author::Library))]);
     let mut stack = vec![];
     let node = analyse(form, &scope, &mut stack, false)?;
     all_values(&node, &mut stack)
@@ -158,7 +387,7 @@ fn eval(form: &Value, author: Author) -> Outcome {
 /// A form may have several values, as `(floor 7 2)` has 3 and 1: `one_value` tells macros that only
 /// the first is wanted.
 fn analyse(form: &Value, scope: &Value, frame: &mut Frame, one_value: bool) -> Outcome<Node> {
-    check_limits()?; // of time, heap and stack
+    machine::check_limits()?; // of time, heap and stack
     match form {
         Name(_) if is_local(form, scope) => return Ok(Node::Local(locate(form, frame))),
         Name(_) => {} // a global variable: `%expand` makes it a look at the symbol's slot
@@ -171,12 +400,13 @@ fn analyse(form: &Value, scope: &Value, frame: &mut Frame, one_value: bool) -> O
         }
         _ => return Ok(Node::Constant(form.clone())),
     }
-    let expansion = call(intern("%EXPAND"), &[form.clone(), scope.clone(), Int(one_value as i64)])?;
+    let expansion =
+        machine::call(intern("%EXPAND"), &[form.clone(), scope.clone(), Int(one_value as i64)])?;
     analyse(&expansion, scope, frame, one_value)
 }
 
 /// Each special form is one arm, and a new one needs nothing else. The arm analyses the parts, and
-/// returns a node that runs them: by `value` for one value, or by `step` for a part that comes last.
+/// returns a node that runs them: by `value`, or by `step` for a part that gives the result.
 fn analyse_known(
     head: &Rc<Symbol>,
     args: &[Value],
@@ -216,7 +446,7 @@ fn analyse_known(
                 push_values(&parts, stack).map(|()| TailCall(start))
             })
         }
-        // (%let (name...) (value...) body) leaves its variables on the stack, for `finish` to clear.
+        // (%let (name...) (value...) body) leaves its variables for `finish` to clear away.
         ("%LET", [names, values, body]) if let Some(mut names) = elements(names) => {
             let values = analyse_pushed(&elements(values).unwrap_or_default(), scope, frame)?;
             names.resize(values.len(), Nil);
@@ -241,14 +471,14 @@ fn analyse_known(
             node(move |stack| {
                 let top = stack.len().wrapping_sub(1);
                 let captured = depths.iter().map(|depth| share(&mut stack[top - depth])).collect();
-                Ok(closure(code.clone(), captured))
+                Ok(machine::closure(code.clone(), captured))
             })
         }
         ("%WHILE", [test, body @ ..]) => {
             let (test, body) = (part(test, true)?, analyse_each(body, scope, frame)?);
             node(move |stack| {
                 while value(&test, stack)? != Nil {
-                    check_limits()?;
+                    machine::check_limits()?;
                     run_each(&body, stack)?;
                 }
                 Ok(Nil)
@@ -257,7 +487,7 @@ fn analyse_known(
         // The tag and the value wait in `THROW` while `Err` unwinds.
         ("%THROW", [tag, form]) => {
             let (tag, form) = (part(tag, true)?, part(form, false)?);
-            node(move |stack| throw(value(&tag, stack)?, all_values(&form, stack)?))
+            node(move |stack| machine::throw(value(&tag, stack)?, all_values(&form, stack)?))
         }
         // This catches what is thrown to its tag. A tail call leaves it first, so where that call
         // might throw here, the macro `block` puts a `%protect` inside.
@@ -266,8 +496,9 @@ fn analyse_known(
             node(move |stack| {
                 let tag = value(&tag, stack)?;
                 let outcome = step(&body, stack);
-                let caught = outcome.is_err() && THROW.with_borrow(|(thrown, _)| *thrown == tag);
-                if caught { Ok(take_thrown_value()) } else { outcome }
+                let is_ours = |(thrown, _): &(Value, Value)| *thrown == tag;
+                let caught = outcome.is_err() && machine::THROW.with_borrow(is_ours);
+                if caught { Ok(machine::take_thrown_value()) } else { outcome }
             })
         }
         // This cleans up even after a throw.
@@ -276,10 +507,10 @@ fn analyse_known(
             node(move |stack| {
                 let height = stack.len();
                 let outcome = all_values(&body, stack);
-                let interrupted = THROW.replace((Nil, Nil));
+                let interrupted = machine::THROW.replace((Nil, Nil));
                 stack.truncate(height);
                 value(&cleanup, stack)?;
-                THROW.set(interrupted);
+                machine::THROW.set(interrupted);
                 outcome
             })
         }
@@ -294,7 +525,7 @@ fn analyse_known(
         // By this a macro puts local functions and blocks in sight.
         ("%IN-SCOPE", [scope, body]) => analyse(body, scope, frame, one_value)?,
         // A primitive, such as + or car, is a row in a table: see `machine/primitives.rs`.
-        _ if let Some(primitive) = primitive_for(head, args) => {
+        _ if let Some(primitive) = machine::primitive_for(head, args) => {
             (primitive.analyse)(head.clone(), analyse_each(args, scope, frame)?.into())
         }
         _ => return Ok(None),
@@ -317,7 +548,7 @@ fn analyse_pushed(forms: &[Value], scope: &Value, frame: &mut Frame) -> Outcome<
 }
 
 fn is_local(name: &Value, scope: &Value) -> bool {
-    matches!(member(name, scope), Some(Cons(_)))
+    matches!(machine::member(name, scope), Some(Cons(_)))
 }
 
 /// Returns a variable's depth. One that is in sight but not in this frame belongs to an outer
@@ -377,7 +608,7 @@ fn push_values(nodes: &[Node], stack: &mut Stack) -> Outcome<()> {
 /// Moves a variable into a box, so that its frame and its closures see each other's assignments.
 fn share(slot: &mut Value) -> Value {
     if !matches!(slot, Shared(_)) {
-        *slot = Shared(pair(slot.clone(), Nil));
+        *slot = Shared(machine::pair(slot.clone(), Nil));
     }
     slot.clone()
 }
@@ -388,16 +619,16 @@ fn finish(mut result: Value, base: usize, stack: &mut Stack) -> Outcome {
         if start > base {
             stack.drain(base..start);
         }
-        check_limits()?;
+        machine::check_limits()?;
         let callee = match &stack[base] {
-            Name(name) => lookup(name, FUNCTION)?,
+            Name(name) => machine::lookup(name, machine::FUNCTION)?,
             other => other.clone(),
         };
         result = match &callee {
             Closure(function) if build_frame(function, base, stack) => {
                 step(&function.code.body, stack)?
             }
-            _ => call(intern("%BAD-CALL"), &stack[base..])?,
+            _ => machine::call(intern("%BAD-CALL"), &stack[base..])?,
         };
     }
     stack.truncate(base);
@@ -406,7 +637,7 @@ fn finish(mut result: Value, base: usize, stack: &mut Stack) -> Outcome {
 
 /// Turns `[function, arguments...]` into `[captured..., function, parameters...]`, if they fit.
 #[inline(always)]
-fn build_frame(function: &Function, base: usize, stack: &mut Stack) -> bool {
+fn build_frame(function: &machine::Function, base: usize, stack: &mut Stack) -> bool {
     let Code { parameters, required, takes_rest, .. } = &*function.code;
     let given = stack.len() - base; // like `parameters`, this counts the function itself
     if given <= *required || (given > parameters.len() && !takes_rest) {
@@ -423,231 +654,4 @@ fn build_frame(function: &Function, base: usize, stack: &mut Stack) -> bool {
         stack[base..].rotate_right(function.captured.len());
     }
     true
-}
-
-// --- The agent ---
-// From here on this follows `agent.lisp`, part for part. A comment that begins with "Extra:" marks
-// each place where we do more than it does. A `Fallible` result may hold a failure that ends the
-// question, such as a refusal from the server.
-
-const ENDPOINT: &str = "https://openrouter.ai/api/v1/chat/completions";
-const MODEL: &str = "~anthropic/claude-sonnet-latest";
-
-fn endpoint() -> String {
-    env_var("AGENT_ENDPOINT").map_or(ENDPOINT.into(), |url| tidy_url(&url))
-}
-
-fn model() -> String {
-    chosen_model().or(env_var("AGENT_MODEL")).unwrap_or(MODEL.into())
-}
-
-// --- Building and reading JSON ---
-
-fn obj(fields: &[(&str, &str)]) -> JsonValue {
-    let field = |&(key, value): &(&str, &str)| (key.to_string(), value.to_string().into());
-    JsonValue::Object(fields.iter().map(field).collect())
-}
-
-/// Walks nested objects and arrays: `at(&reply, &["choices", "0", "message"])`.
-fn at<'a>(value: &'a JsonValue, path: &[&str]) -> Option<&'a JsonValue> {
-    path.iter().try_fold(value, |value, key| match value {
-        JsonValue::Object(fields) => fields.get(*key),
-        JsonValue::Array(items) => items.get(key.parse::<usize>().ok()?),
-        _ => None,
-    })
-}
-
-/// Like `at`, for a string. What is missing is empty.
-fn text_at<'a>(value: &'a JsonValue, path: &[&str]) -> &'a str {
-    at(value, path).and_then(JsonValue::get::<String>).map_or("", String::as_str)
-}
-
-// --- The one tool ---
-// Other agents have a tool for each job. This one has `eval`, and writes the rest as it goes.
-
-const TOOLS: &str = concat!(
-    r#"[{"type": "function", "function": {"name": "lisp-eval", "description": ""#,
-    "Run Common Lisp. Returns what it prints, and its last value. Examples: (expt 2 100), ",
-    "(defun square (x) (* x x)), (length (parse-csv *input*)), (dex:get url). ",
-    "Floats are doubles. *input* is the latest piped data. (emit text) writes any amount straight ",
-    "to the user's stdout: use it for data that they want as a file. There are also ",
-    "(parse-number text), (html-text html), (skills), and (agent task) for a sub-agent. The ",
-    "packages dex, quri, shasht, uiop, cl-ppcre, alexandria and split-sequence are loaded.",
-    r#"", "parameters": {"type": "object", "required": ["form"], "properties": {
-        "form": {"type": "string", "description": "One or more Common Lisp forms"}}}}}]"#
-);
-
-/// Source text in, printed result out. An error is a result too, for the model to learn from.
-fn lisp_eval(form: &str) -> Fallible<Evaluation> {
-    // The Lisp function `%toplevel` reads each form, hands it to `eval` above, and prints.
-    let mut result = run_in_sandbox("%TOPLEVEL", form)?;
-    // Extra: what the form defined, the model's "skills", is kept in a file for the next run.
-    if result.skills_changed
-        && let Err(failure) = save_skills()
-    {
-        result.text += &format!("\n[This will not be there in the next run: {}]", failure.words);
-    }
-    Ok(result)
-}
-
-fn calls_in(message: &JsonValue) -> &[JsonValue] {
-    at(message, &["tool_calls"]).and_then(JsonValue::get::<Vec<_>>).map_or(&[], Vec::as_slice)
-}
-
-/// A call's arguments are JSON inside a JSON string: `"{\"form\": \"(+ 1 2)\"}"`.
-fn form_in(call: &JsonValue) -> Option<String> {
-    let arguments = parse_json(text_at(call, &["function", "arguments"])).ok()?;
-    at(&arguments, &["form"])?.get().cloned()
-}
-
-/// Runs one tool call, and returns the message that answers it.
-fn execute(call: &JsonValue) -> Fallible<JsonValue> {
-    let form = form_in(call);
-    let result = match (text_at(call, &["function", "name"]), &form) {
-        ("lisp-eval", Some(form)) => lisp_eval(form)?,
-        ("lisp-eval", None) => failed("Nothing was run: send whole JSON with the string \"form\"."),
-        (name, _) => failed(&format!("There is no tool called {name}. Use lisp-eval.")),
-    };
-    trace_call(form.as_deref().unwrap_or("(not run)"), &result.text);
-    // Extra: a model that keeps making the same mistake is told so.
-    let content = if result.failed { note_repeats(call, result.text)? } else { result.text };
-    Ok(obj(&[("role", "tool"), ("tool_call_id", text_at(call, &["id"])), ("content", &content)]))
-}
-
-// --- The model ---
-// The server remembers nothing. Each request holds the tool's description and the conversation so
-// far, and the reply is one more message.
-
-fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
-    let request = JsonValue::Object(HashMap::from([
-        ("model".into(), model().into()),
-        ("tools".into(), parse_json(TOOLS)?),
-        ("messages".into(), messages.to_vec().into()),
-    ]));
-    loop {
-        // Extra: the body is `request` as JSON, with three changes. The system prompt gains the
-        // date, the limits and the skills. Fields of our own, such as "date", are left out. And
-        // messages that no longer fit give way to summaries. If one has yet to be written, this
-        // round asks the model for that instead.
-        let body = fit_to_server(&request)?;
-        let post = minreq::post(endpoint())
-            .with_headers(authorization(&endpoint())?) // "Authorization: Bearer" and the key
-            .with_header("Content-Type", "application/json")
-            .with_header("User-Agent", USER_AGENT)
-            .with_follow_redirects(false) // a redirect would take the key along
-            .with_body(body);
-        let response = wait_for(seconds("AGENT_WAIT"), move || send(post, &endpoint()));
-        // Extra: after storing a summary, or a failure that another try may mend, this is `None`.
-        if let Some(reply) = accept_or_retry(response)?
-            && let Some(message) = at(&reply, &["choices", "0", "message"])
-        {
-            return Ok(message.clone());
-        }
-    }
-}
-
-// --- The loop ---
-// The conversation is just a list of messages. A reply with no calls ends the recursion. A reply
-// with calls gets their results, and the model is asked again.
-
-fn agent_loop(mut messages: Vec<JsonValue>, memory: Option<&Path>) -> Fallible<Vec<JsonValue>> {
-    count_request()?; // Extra: a question gets only so many replies
-    let message = call_model(&messages)?;
-    messages.push(message.clone());
-    if calls_in(&message).is_empty() {
-        return Ok(messages);
-    }
-    trace(text_at(&message, &["content"]));
-    for call in calls_in(&message) {
-        remember(&messages, memory)?; // Extra: saved as we go, so a crash loses nothing
-        messages.push(execute(call)?);
-    }
-    remember(&messages, memory)?;
-    agent_loop(messages, memory)
-}
-
-// --- Memory ---
-// The file holds the very list that the loop works on. With no file, nothing is kept.
-
-const SYSTEM_PROMPT: &str = "You can run Common Lisp with the tool lisp-eval. Whenever an answer \
-    can be worked out, work it out. This conversation is saved and goes on in later runs, as do \
-    the functions and variables that you define, so give them docstrings.";
-
-fn remember(messages: &[JsonValue], memory: Option<&Path>) -> Fallible<()> {
-    let Some(file) = memory else { return Ok(()) };
-    save(file, &indented_json(messages))
-}
-
-/// Refuses a file that is not a memory, so that it is never overwritten.
-fn recall(memory: Option<&Path>) -> Fallible<Vec<JsonValue>> {
-    let fresh = vec![obj(&[("role", "system"), ("content", SYSTEM_PROMPT)])];
-    let Some(file) = memory else { return Ok(fresh) };
-    let Some(text) = read_text(file)?.filter(|text| !text.trim().is_empty()) else {
-        return Ok(fresh);
-    };
-    let problem = match parse_json(&text) {
-        Ok(JsonValue::Array(all)) if all.is_empty() => return Ok(fresh),
-        Ok(JsonValue::Array(all)) if all.iter().all(|it| at(it, &["role"]).is_some()) => {
-            return Ok(all);
-        }
-        Ok(_) => "it is not a list of messages".into(),
-        Err(failure) => failure.words,
-    };
-    fail(
-        Kind::Fatal,
-        format!("{} is not a memory, and is left as it is: {problem}", file.display()),
-    )
-}
-
-fn forget() -> Fallible<String> {
-    if let Some(file) = kept_memory() {
-        let _lock = lock_memory()?;
-        recall(Some(file))?; // so that nothing but a memory is deleted
-        for ending in [".skills.lisp", ".summaries.json", ".branches", ".past.json", ".input.txt"] {
-            delete(&beside(file, ending))?;
-        }
-        delete(file)?;
-    }
-    Ok("Memory wiped.".into())
-}
-
-// --- Entry point ---
-
-/// One question: recall, add it, loop, remember. The answer is the last message.
-fn run(question: &str) -> Fallible<String> {
-    let _lock = lock_memory()?; // Extra: runs on one memory take turns
-    let mut messages = recall(kept_memory())?;
-    prepare_question(&messages)?; // Extra: loads the skills, and starts counting requests
-    messages.push(obj(&[("role", "user"), ("content", question), ("date", &now())]));
-    converse(messages, kept_memory())
-}
-
-/// A sub-agent is no more than this, on messages and a file of its own.
-fn converse(messages: Vec<JsonValue>, memory: Option<&Path>) -> Fallible<String> {
-    let _conversation = begin_conversation(memory);
-    let history = agent_loop(messages, memory)?;
-    let answer = history.last().map_or("", |message| text_at(message, &["content"]));
-    let answer = answer.trim_start_matches(['\r', '\n']).trim_end();
-    // An answer has been paid for, so it is shown even if it cannot be saved.
-    remember(&history, memory).inspect_err(|_| show_unsaved(answer))?;
-    Ok(answer.into())
-}
-
-fn main() {
-    // `supervise` keeps the time, and turns a failure into a message and an exit status.
-    supervise(|| {
-        match read_settings()? {
-            "question" => match gather_question()? {
-                Some(question) => show(&run(&question)?),
-                None => Ok(()),
-            },
-            "--eval" => run_typed(setting("--eval").unwrap_or_default()),
-            "--forget" => show(&forget()?),
-            "--help" => show(HELP.trim_end()),
-            "--version" => show(concat!("lisp-agent ", env!("CARGO_PKG_VERSION"))),
-            // Extra: the prompt, --think, --undo and --history are Lisp, which calls `run` as needed.
-            _ => run_lisp_command(),
-        }
-        .and(report_cost())
-    })
 }

@@ -3,8 +3,8 @@
 
 (defun documents ()
   "Return (name . path) for each skills/NAME.md and skills/NAME/SKILL.md."
-  (when (setting "documents")
-    (let ((folder (%join (setting "documents") "/")))
+  (when (setting :documents)
+    (let ((folder (%join (setting :documents) "/")))
       (loop for entry in (%folder-names folder)
             for plain-p = (%ends-with-p ".md" entry)
             for path = (%join folder entry (if plain-p "" "/SKILL.md"))
@@ -13,20 +13,27 @@
 
 (defun document-text (path)
   "A file that cannot be read must not stop every question, so that is only said."
-  (handler-case (plain-lines (uiop:read-file-string path))
-    (error (problem) (warn-once "~a" problem) "")))
+  (let* ((text nil) (failure (failure-of (setf text (file-text path)))))
+    (when failure
+      (warn-once "~a" (second failure)))
+    (plain-lines (or text ""))))
 
-(defun document-lines ()
+(defun document-notes ()
   (loop for (name . path) in (documents)
-        collect (format nil "(skill ~s) returns instructions: ~a" name
-                        (one-line (description (%lines (document-text path))) 1024))))
+        for text = (document-text path)
+        unless (equal text "")
+          collect (cons (format nil "(skill ~s) returns instructions" name)
+                        (one-line (description (%lines text)) 1024))))
+
+(defun serve-documents ()
+  (note-lines (document-notes)))
 
 (defun serve-document (name)
   (let ((path (cdr (or (assoc name (documents) :test #'string-equal)
                        (error "There is no skill called ~s. There are: ~:a." name
                               (mapcar #'car (documents)))))))
     (format nil "~a~&[Paths in this skill are relative to ~a]"
-            (document-text path) (directory-namestring (truename path)))))
+            (plain-lines (file-text path)) (directory-namestring (truename path)))))
 
 (defun description (lines)
   "Return the description in the front matter of LINES, or else their first heading and line."
@@ -39,7 +46,7 @@
                           (loop for line in (rest given)
                                 while (or (blank-text-p line) (%blank-p (char line 0)))
                                 collect line))))
-            ((not body) "")
+            ((not body) "It has no description.")
             (t (format nil "~a~@[ ~a~]" (string-left-trim "# " (first body))
                        (and (%starts-with-p "#" (first body)) (second body))))))))
 

@@ -4,21 +4,36 @@
 
 (defvar *before* nil)
 (defvar *after* nil)
-(defvar *typed-lines* nil "The lines that have been entered, latest first.")
+(defvar *typed-lines* (earlier-questions) "What has been entered, latest first.")
+
+(defun earlier-questions ()
+  "Return the questions of earlier runs, but not the wakings of --think, nor piped data."
+  (let ((questions nil))
+    (failure-of (loop for message across (messages-of nil)
+                      for words = (and (role-p "user" message) (own-words message))
+                      when (and words (not (eql (data-start message) 0))
+                                (not (search "] You wake." words))
+                                (not (equal words (first questions))))
+                        do (push words questions)))
+    questions))
 
 (defun read-typed-line (prompt)
   "Return the line that the user enters, or :END for Ctrl-D, or :CANCEL for Ctrl-C."
-  (cond ((setting "screen")
-         (%service "raw" t)
-         (let ((line (unwind-protect (edit-line prompt) (%service "raw" nil))))
-           (%service "draw" (escape-code "K" #\Return))
+  (cond ((setting :screen)
+         (%service :raw t)
+         (let ((line :cancel))
+           (failure-of (setf line (edit-line prompt)))
+           (%service :raw nil)
+           (%service :draw (escape-code "K" #\Return))
            (tell-user "~a~{~a~^~%  ~}~:[~;^C~]"
                       prompt (%lines (line-text)) (eq line :cancel))
            (when (and (stringp line) (not (blank-text-p line)))
              (setf *typed-lines* (cons line (remove line *typed-lines* :test #'equal))))
            line))
-        (t (%service "tell" prompt)
-           (next-line +for-years+))))
+        (t (%service :tell prompt)
+           (let ((line :cancel))
+             (failure-of (setf line (next-line +for-years+)))
+             line))))
 
 (defun line-text ()
   (coerce (revappend *before* *after*) 'string))
@@ -37,6 +52,7 @@
                 ((:cancel :end) (return key))
                 (:up (when older (push (replace-line (pop older)) newer)))
                 (:down (when newer (push (replace-line (pop newer)) older)))
+                (:suspend (%service :suspend))
                 (:ctrl-d (if (or *before* *after*) (edit-with :delete) (return :end)))
                 (t (edit-with key))))))))
 
@@ -77,7 +93,7 @@
       ((0 4) :ctrl-d)                   ; one typed ahead, before the terminal was raw, comes as 0
       ((8 127) :backspace)
       (1 :home) (2 :left) (3 :cancel) (5 :line-end) (6 :right) (11 :kill-after) (14 :down)
-      (16 :up) (21 :kill-before) (23 :kill-word)
+      (16 :up) (21 :kill-before) (23 :kill-word) (26 :suspend)
       (27 (read-escape))
       (t (and (or (>= code 32) (= code 9))
               (let ((more (cond ((< code 192) 0) ((< code 224) 1) ((< code 240) 2) (t 3))))
@@ -145,10 +161,10 @@
         finally (return (values shown columns))))
 
 (defun draw-line (prompt)
-  (let* ((room (max 2 (- (%service "width") (length prompt) 1)))
+  (let* ((room (max 2 (- (%service :width) (length prompt) 1)))
          (kept (- (floor room 3) (nth-value 1 (fitting *after* (floor room 3))))))
     (multiple-value-bind (before left) (fitting *before* (- room kept))
       (let ((start (format nil "~c~a~{~c~}" #\Return prompt (reverse before))))
         ;; Writing the start again leaves the terminal's cursor where ours is.
-        (%service "draw" (format nil "~a~{~c~}~a~a" start (fitting *after* (+ left kept))
+        (%service :draw (format nil "~a~{~c~}~a~a" start (fitting *after* (+ left kept))
                                  (escape-code "K") start))))))

@@ -1,13 +1,11 @@
 ;;;; Sub-agents. One is the same loop on another file, a branch, whose first message names its
 ;;;; parent and the number of the message that it forked at.
 
-(defvar *nesting* 0 "How many sub-agents deep the conversation in progress is.")
-
 (defun branch-names ()
-  (and (memory-file) (%folder-names (beside (memory-file) ".branches/"))))
+  (%service :names (side-file ".branches")))
 
 (defun branch-file (name)
-  (beside (memory-file) (%join ".branches/" name ".json")))
+  (side-file (%join ".branches/" name ".json")))
 
 (defun existing-branch (name)
   (if (member (%join name ".json") (branch-names) :test #'equal)
@@ -20,34 +18,28 @@
         for name = (format nil "branch-~d" number)
         unless (member (%join name ".json") taken :test #'equal) return name))
 
-(defun sub-agent (task fork-p)
+(defun serve-agent (task fork-p)
   "Return a vector of the name of the branch, if one was saved, and the answer or else the failure."
-  (cond ((>= *nesting* 3) (error "Sub-agents can nest only 3 deep. Do this task yourself."))
-        ((blank-text-p task) (error "The task is empty.")))
-  (%service "check")
+  (when (blank-text-p task)
+    (error "The task is empty."))
   (with-lock
     (let* ((name (new-branch-name))
-           (file (branch-file name))
-           (opening (coerce `(,@(branch-opening fork-p)
-                              (("date" . ,(%service "now")) ,@(message "user" task)))
-                            'vector))
+           (opening (coerce `(,@(branch-opening fork-p) ,(message "user" task)) 'vector))
            (answer nil)
-           (failure (failure-of (let ((*nesting* (1+ *nesting*)))
-                                  (with-new-conversation
-                                    (setf answer (%service "branch" opening file)))))))
-      (vector (and file (probe-file file) name) answer (second failure)))))
+           (failure (failure-of (setf answer (%service :branch opening (branch-file name))))))
+      (vector (and (member (%join name ".json") (branch-names) :test #'equal) name)
+              answer (second failure)))))
 
 (defun branch-opening (fork-p)
   "A fork copies what its parent was last sent, which is as much history as fits a request."
-  (if *messages*
-      (let ((prompt (if fork-p
-                        (stored-prompt)
-                        (%join (%service "system-prompt") " Another agent has given you a task: "
-                               "do it, and reply with the result alone."))))
-        `((("parent" . ,(file-namestring (or *file* ""))) ("forked_at" . ,(length *messages*))
-           ,@(message "system" prompt))
-          ,@(and fork-p (view))))
-      (with-new-conversation            ; the user typed the form, so the parent is the memory
-        (open-conversation (coerce (recall (memory-file)) 'list) (memory-file) nil)
-        (make-room)
-        (branch-opening fork-p))))
+  (let ((*conversation* (or *conversation* ; or else the user typed the form
+                            (new-conversation (setting :memory) nil (own-messages)))))
+    (let ((origin `(("parent" . ,(file-namestring (or (current file) "")))
+                    ("forked_at" . ,(message-count)))))
+      (if fork-p
+          (let ((view (own-view)))
+            `((,@origin ("notes" . ,(notes-field (system-notes))) ,@(message "system" (stored-prompt)))
+              ,@(rest (marked-list view))))
+          `((,@origin ,@(message "system"
+                                 (%join (%service :system-prompt) " Another agent has given you a "
+                                        "task: do it, and reply with the result alone."))))))))

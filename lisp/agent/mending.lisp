@@ -1,67 +1,59 @@
 ;;;; Making any history one that a strict server takes, whatever the file holds. It is sent a step
 ;;;; at a time, where a step is a message together with the results of its calls.
 
-(defconstant +own-fields+ '("date" "received" "parent" "forked_at")
+(defconstant +own-fields+
+    '("date" "notes" "data" "words" "corrections" "received" "parent" "forked_at")
   "The fields of a stored message that are ours, and mean nothing to a server.")
-
-(defconstant +thinking-fields+ '("reasoning" "reasoning_content" "reasoning_details"))
 
 (defconstant +interrupted+
     "ERROR: The run was interrupted. This call may have had some effect, and was not run again.")
 
-(defun stored (i)
-  "Return message number I, or NIL."
-  (and (< i (length *messages*)) (aref *messages* i)))
-
-(defun result-p (i)
-  (role-p "tool" (stored i)))
-
-(defun question-p (i)
-  "Is message number I sent as the user's? So is any whose role a server might not know."
-  (and (stored i) (not (result-p i)) (not (role-p "assistant" (stored i)))))
-
 (defun mended-step (start)
   "Return the messages to send for the step that begins with message number START."
-  (let* ((results (loop for i from (1+ start) while (result-p i) collect (stored i)))
-         (calls (and (not (question-p start)) (calls (stored start))))
-         (mended (mended-calls calls)))
-    `(,(mended-message start mended)
-      ,@(loop for call in calls
-              for twin in mended
-              for result = (find (field call "id") results
-                                 :key (lambda (it) (field it "tool_call_id")) :test #'equal)
-              do (setf results (remove result results :count 1))
-              collect (mended-result result (field twin "id")))
+  (let* ((calls (and (not (question-p start)) (calls (stored start))))
+         (mended (mended-calls calls))
+         (message (mended-message start mended))
+         (results (and calls (mended-results start calls mended))))
+    `(,@(list-field (stored start) "corrections")
+      ,@(if (and (conceded-p :plain) (< start (current question)))
+            (step-as-text message results)
+            (cons message results))
       ;; Some servers take a question only after an answer.
       ,@(and (or calls (question-p start))
              (question-p (next-step (1+ start)))
+             (not (made-up-p (next-step (1+ start))))
              (list (message "assistant" "(No answer was given.)"))))))
 
-(defun next-step (i)
-  "Return where the first step from message number I on begins."
-  (loop while (result-p i) do (incf i))
-  i)
+(defun made-up-p (i)
+  "Has call_model added message number I to the conversation's own?"
+  (and (current origin)
+       (not (find (stored i) (conversation-messages (current origin)) :test #'equal))))
 
 (defun mended-message (i calls)
   (let* ((message (stored i))
-         (text (content-text message))
-         (day (day-of message))
-         (content (cond ((and day (not (equal day (today))) (stringp (field message "content")))
-                         (format nil "[Asked on ~a] ~a" day text))
-                        ((or (field message "content" 0) (not (blank-text-p text)))
+         (content (cond ((question-p i) (question-content i))
+                        ((or (field message "content" 0) (not (blank-text-p (content-text message))))
                          (field message "content"))
-                        (calls (if (and (equal (field message "content") "") (not *strict*))
-                                   ""
-                                   :null))
-                        (t "(empty)"))))
-    `(("role" . ,(if (question-p i) "user" "assistant"))
+                        ((not calls) "(empty)")
+                        ((and (equal (field message "content") "") (not (conceded-p :strict))) "")
+                        (t :null))))
+    `(("role" . ,(cond ((not (question-p i)) "assistant")
+                       ((made-up-p i) (field message "role"))
+                       (t "user")))
       ("content" . ,content)
       ,@(and calls `(("tool_calls" . ,(coerce calls 'vector))))
-      ,@(optional-fields message `("role" "content" "tool_calls" ,@+own-fields+
-                                   ,@(and (< i *thinking-from*) +thinking-fields+))))))
+      ,@(optional-fields message `("role" "content" "tool_calls" ,@+own-fields+)))))
+
+(defun question-content (i)
+  (multiple-value-bind (media absent) (media-to-send i)
+    (let ((text (%join (notes-before i) (without-bulk i) absent)))
+      (cond ((and (equal text (content-text (stored i))) (equal media (media (stored i)))
+                  (field (stored i) "content" 0))
+             (field (stored i) "content"))
+            (t (content-of (if (blank-text-p text) "(empty)" text) media))))))
 
 (defun optional-fields (object except)
-  (and (not *strict*) (apply #'without object except)))
+  (and (not (conceded-p :strict)) (apply #'without object except)))
 
 (defun mended-calls (calls)
   (loop for call in calls
@@ -92,53 +84,28 @@
         (let ((object (if (stringp given) (parse-json given) given)))
           (and (consp object) (%json object nil))))))
 
-(defun mended-result (result id)
-  (let ((text (content-text result)))
-    `(("tool_call_id" . ,id)
-      ,@(message "tool"
-                 (cond ((not result) +interrupted+)
-                       ((equal text "") "(empty)")
-                       (t text)))
-      ,@(optional-fields result '("role" "content" "tool_call_id")))))
+(defun mended-results (start calls mended)
+  "Return a result for each of the CALLS in message number START, with the id of its MENDED twin."
+  (let ((unused (loop for i from (1+ start) while (result-p i) collect i)))
+    (loop for call in calls
+          for twin in mended
+          for i = (loop for i in unused
+                        when (equal (field (stored i) "tool_call_id") (field call "id")) return i)
+          for text = (if i (without-bulk i) +interrupted+)
+          do (setf unused (if (eql i (first unused)) (rest unused) (remove i unused)))
+          collect `(("tool_call_id" . ,(field twin "id"))
+                    ,@(message "tool" (if (equal text "") "(empty)" text))
+                    ,@(and i (optional-fields (stored i) '("role" "content" "tool_call_id")))))))
 
-;;; Messages that cannot be parted, and are too long together
+;;; For a server that will not take what another model wrote
 
-(defun squeezed (messages tokens)
-  "Return MESSAGES within TOKENS. Their texts are cut ever shorter, and then calls are left out."
-  (loop for limit = (* 4 tokens) then (floor (* limit 4) 5)
-        for short = (mapcar (lambda (message) (shortened message (max limit 40))) messages)
-        when (<= (tokens (coerce short 'vector)) tokens) return short
-        when (< limit 40)
-          return (let ((fewer (halved messages)))
-                   (if (equal fewer messages) short (squeezed fewer tokens)))))
+(defun step-as-text (message results)
+  (if results
+      (list (message "assistant"
+                     (format nil "~a~&(With the tool, I ran: ~{~a~^ And: ~})"
+                             (content-text message) (mapcar #'call-text (calls message))))
+            (results-as-text results))
+      (list (message (field message "role") (field message "content")))))
 
-(defun shortened (message limit)
-  (flet ((short-call (call)
-           (if (> (length (text-field call "function" "arguments")) (+ limit 20))
-               (with-arguments call (%json `(("form" . ,(%clip (call-form call) limit))) nil))
-               call)))
-    (loop for entry in message
-          for (key . value) = entry
-          if (equal key "tool_calls")
-            collect (cons key (map 'vector #'short-call value))
-          else if (or (member key '("role" "tool_call_id") :test #'equal)
-                      (<= (length (%json value nil)) limit))
-            collect entry
-          else if (equal key "content")
-            collect (cons key (%clip (content-text message) limit)))))
-
-(defun halved (messages)
-  "Return MESSAGES with only the first half of each one's calls, and their results."
-  (let ((kept nil))
-    (loop for message in messages
-          for calls = (calls message)
-          if (rest calls)
-            do (setf kept (subseq calls 0 (ceiling (length calls) 2)))
-            and collect `(,@(message "assistant" "(More calls were run than there is room for.)")
-                          ("tool_calls" . ,(coerce kept 'vector)))
-          else if calls
-            do (setf kept calls) and collect message
-          else if (or (not (role-p "tool" message))
-                      (find (field message "tool_call_id") kept
-                            :key (lambda (call) (field call "id")) :test #'equal))
-            collect message)))
+(defun results-as-text (results)
+  (message "user" (format nil "~{The tool returned: ~a~^~%~}" (mapcar #'content-text results))))

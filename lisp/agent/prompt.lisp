@@ -1,38 +1,40 @@
 ;;;; The prompt: words are a question, and what starts with a parenthesis is Lisp.
 
 (defconstant +prompt-help+ "Words are a question. What starts with ( is Lisp, as the model has it.
-  * ** ***                   the last values
-  (agent:new)                start a new conversation
-  (agent:undo)               take back the last question
-  (agent:history)            show the conversation
-  (agent:forget)             wipe the memory and the skills
-  (agent:run \"question\")     ask from Lisp
-  (setf agent:*model* \"…\")   change the model
-  (skills)                   list what has been defined
-Ctrl-C stops what is going on. exit or Ctrl-D leaves.")
+  /new          (agent:new)                start a new conversation
+  /undo         (agent:undo)               take back the last question
+  /history      (agent:history)            show the conversation
+  /forget       (agent:forget)             wipe the memory and the skills
+  /model NAME   (setf agent:*model* \"…\")   change the model
+  /skills       (skills)                   list what has been defined
+                (agent:run \"question\")     ask from Lisp
+                * ** ***                   the last values
+Ctrl-C stops what is going on. /exit or Ctrl-D leaves.")
 
-(defvar *new-data* nil "What -f named, until it has gone with a question.")
+(defconstant +commands+
+    '(("/new" . "(agent:new)") ("/clear" . "(agent:new)") ("/undo" . "(agent:undo)")
+      ("/history" . "(agent:history)") ("/forget" . "(agent:forget)") ("/skills" . "(skills)")
+      ("/model" . "agent:*model*")))
 
 (defun run-prompt ()
-  (when (setting "--file")
-    (keep-input (setf *new-data* (file-data))))
-  (tell-user "Ask a question, or type Lisp in parentheses. There is help, and exit.")
+  (setf *data* (named-files))
+  (tell-user "Ask a question, or type Lisp in parentheses. There is /help, and /exit.")
   (loop with entry = ""
-        until (member entry '(:end "exit" "quit" "(exit)" "(quit)") :test #'equalp)
-        do (let ((failure (failure-of (obey (shiftf entry ""))
-                                      (%service "cost")
-                                      (setf entry (read-entry)))))
-             (%service "prompt")
+        until (member entry '(:end "exit" "quit" "/exit" "/quit" "(exit)" "(quit)") :test #'equalp)
+        do (let ((failure (failure-of (obey (shiftf entry "")))))
+             (%service :prompt)
              (case (first failure)
                ((nil))
                (:closed (return))
                (:interrupted (tell-user "~%Stopped."))
                (t (when (plusp (length (second failure)))
-                    (notice "~a" (second failure))))))))
+                    (notice "~a" (second failure)))))
+             (%service :cost)
+             (setf entry (read-entry)))))
 
 (defun read-entry ()
   "Return a question, or Lisp with as many lines as it takes, or :END."
-  (%service "prompt")
+  (%service :prompt)
   (loop with text = ""
         for line = (read-typed-line (if (equal text "") "> " "  "))
         do (case line
@@ -53,14 +55,22 @@ Ctrl-C stops what is going on. exit or Ctrl-D leaves.")
         (error () nil)))))
 
 (defun obey (text)
-  (cond ((equal text ""))
-        ((equalp text "help") (tell-user "~a" +prompt-help+))
-        ((lisp-p text) (run-typed text))
-        (t (let ((data (shiftf *new-data* nil)))
-             (%service "show" (ask-question (if data (with-data text data) text)))))))
+  (multiple-value-bind (word rest) (%cut-at " " text)
+    (let ((command (cdr (assoc word +commands+ :test #'equalp))))
+      (cond ((equal text ""))
+            ((member text '("help" "/help" "/?") :test #'equalp) (tell-user "~a" +prompt-help+))
+            ((and rest (equalp word "/model"))
+             (run-typed (format nil "(setf agent:*model* ~s)" (%trim-blanks rest))))
+            ((and command rest) (fail :usage "~a takes nothing after it." word))
+            (command (run-typed command))
+            ;; A question may well start with a path.
+            ((and (%starts-with-p "/" text) (ppcre:scan "^/\\w*\\z" text))
+             (fail :usage "there is no command ~a. /help lists them." text))
+            ((lisp-p text) (run-typed text))
+            (t (%service :show (%service :run text)))))))
 
 (defun run-typed (text)
-  (let ((failure (failure-of (%service "typed" text))))
+  (let ((failure (failure-of (%service :typed text))))
     (when (and (eq (first failure) :fatal) (prose-p text))
       (tell-user "That was run as Lisp. To ask it as a question, put a word before the ( or use ~
                   (agent:run \"…\")."))

@@ -1,21 +1,35 @@
-;;;; What to make of the server's reply. The functions for Rust return the reply, made fit to store,
-;;;; or NIL if there is to be another request. retries.lisp decides that.
+;;;; What to make of the server's reply: a message that is fit to store, or else a TROUBLE.
 
-(defun agent-reply (status headers body)
-  (let* ((reply (parse-json body))
-         (choice (field reply "choices" 0))
-         (error (find-if #'real-error-p (list (field reply "error") (field choice "error")
-                                              (field reply 0 "error")))))
-    (add-usage (field reply "usage"))
-    (cond ((or error (>= status 300)) (remedy (refusal status headers error body)))
-          ((or (atom (field choice "message")) (equal (field choice "finish_reason") "error"))
-           (remedy (make-trouble :passing
-                                 (if (blank-text-p body)
-                                     "the server's reply is blank."
-                                     (%join "the server's reply is cut short or not a completion: "
-                                            (one-line body 200))))))
-          (t (accept (storable (field choice "message")) (field choice "finish_reason")
-                     (field reply "usage"))))))
+(defun judged (outcome)
+  "OUTCOME is what came of posting: see `outcome` in kernel/extras/requests.rs."
+  (destructuring-bind (kind what &optional status headers) outcome
+    (case kind
+      (:reply (checked what 200 nil nil))
+      (:response (checked (parse-json what) status headers what))
+      (:timeout (make-trouble :timeout (format nil "~a did not answer in ~a seconds (AGENT_WAIT)."
+                                               (setting :endpoint) (setting :wait))))
+      (t (make-trouble kind (format nil "cannot get a reply from ~a: ~a."
+                                    (setting :endpoint) what))))))
+
+(defun checked (reply status headers text)
+  (let* ((choice (field reply "choices" 0))
+         (error (loop for error in (list (field reply "error") (field choice "error")
+                                         (field reply 0 "error"))
+                      when (and error (real-error-p error)) return error)))
+    (when (and (not (%service :count (field reply "usage"))) choice (eq (setting :command) :think))
+      (warn-once "the server reports no cost, so --budget cannot work; --wakes still stops it."))
+    (flet ((body () (or text (%json reply nil))))
+      (cond ((or error (>= status 300)) (refusal status headers error (body)))
+            ((or (atom (field choice "message")) (equal (field choice "finish_reason") "error"))
+             (make-trouble :passing
+                           (if (blank-text-p (body))
+                               "the server's reply is blank."
+                               (%join "the server's reply is cut short or not a completion: "
+                                      (one-line (body) 200)))))
+            (t (let ((message (storable (field choice "message"))))
+                 (if (and (blank-text-p (content-text message)) (not (calls message)))
+                     (empty-answer reply)
+                     (with-message reply message))))))))
 
 (defun real-error-p (error)
   "Some servers put an empty error beside a good answer."
@@ -23,31 +37,23 @@
         ((vectorp error) (plusp (length error)))
         (t (not (member error '(nil :null :false 0))))))
 
-(defun agent-unreachable (failure url)
-  (destructuring-bind (kind words) failure
-    (remedy (if (eq kind :timeout)
-                (make-trouble :timeout (format nil "~a did not answer in ~a seconds (AGENT_WAIT)."
-                                               url (setting "AGENT_WAIT")))
-                (make-trouble kind (format nil "cannot get a reply from ~a: ~a." url words))))))
+(defun empty-answer (reply)
+  (make-trouble :passing (format nil "the model gave an empty answer~@[ (~a)~]."
+                                 (or (field (reply-message reply) "refusal")
+                                     (field reply "choices" 0 "finish_reason")))))
 
-(defvar *replies* 0 "How many replies the user's own conversations have had.")
-(defvar *replies-with-calls* 0)
+(defun reply-message (reply)
+  (field reply "choices" 0 "message"))
 
-(defun accept (message reason usage)
-  (let ((text (content-text message)))
-    (cond ((and (blank-text-p text) (or *wanted-summary* (not (calls message))))
-           (remedy (make-trouble :passing (format nil "the model gave an empty answer~@[ (~a)~]."
-                                                  (or (field message "refusal") reason)))))
-          (*wanted-summary* (add-summary (%trim-blanks text)) nil)
-          (t (cond ((equal reason "length")
-                    (notice "the reply was cut off at the model's length limit."))
-                   ((equal reason "content_filter")
-                    (notice "the reply was cut off by a content filter.")))
-             (check-usage usage)
-             (incf *replies*)
-             (when (calls message)
-               (incf *replies-with-calls*))
-             `(("choices" . ,(vector `(("message" . ,message)))))))))
+(defun with-message (reply message)
+  (destructuring-bind (choice &rest others) (list-field reply "choices")
+    (with-field reply "choices" (apply #'vector (with-field choice "message" message) others))))
+
+(defun words-in (reply)
+  "Return the text of REPLY, or else a TROUBLE."
+  (cond ((trouble-p reply) reply)
+        ((blank-text-p (content-text (reply-message reply))) (empty-answer reply))
+        (t (%trim-blanks (content-text (reply-message reply))))))
 
 (defun storable (message)
   "Return MESSAGE with plain text for content, and with calls that can be run and answered."
@@ -62,19 +68,56 @@
                message)
         message)))
 
-(defun after-thinking (text)
-  "Return TEXT without the <think> block that some models start with."
-  (let ((start (position-if-not #'%blank-p text)))
-    (if (and start (%starts-with-p "<think>" (subseq text start)))
-        (string-left-trim '(#\Newline #\Return #\Space)
-                          (or (nth-value 1 (%cut-at "</think>" text)) ""))
-        text)))
-
-(defun random-id (number)
-  "Mistral's templates demand nine letters or digits."
-  (format nil "~36,9,'0r" (random (expt 36 9) (make-random-state t))))
-
 (defun storable-call (call id)
   (let ((arguments (or (strict-arguments call) (text-field call "function" "arguments"))))
     `(("id" . ,id) ("type" . "function")
       ,@(without (with-arguments call arguments) "id" "type"))))
+
+(defun after-thinking (text)
+  "Return TEXT without the thinking that some models start with."
+  (if (search "think>" text)
+      (multiple-value-bind (before after) (%cut-at "</think>" text)
+        (if (thinking-p before after)
+            (string-left-trim '(#\Newline #\Return #\Space) (or after ""))
+            text))
+      text))
+
+(defun thinking-p (before after)
+  "Is what comes BEFORE the first </think> thinking? An answer may also merely speak of the tags."
+  (let ((ends-line-p (and after (ppcre:scan "^[ \\t\\r]*(\\n|\\z)" after))))
+    (if (ppcre:scan "^\\s*<think>" before)
+        (or ends-line-p (not (ppcre:scan "^\\s*<think>[ ,.]" before)))
+        ;; Some templates open the tag themselves.
+        (and ends-line-p (ppcre:scan "(^|\\n)[ \\t]*\\z" before) (not (search "<think>" before))
+             (evenp (length (ppcre:all-matches-as-strings "```" before)))))))
+
+;;; Replies that are no answer
+
+(defun objection (reply corrections)
+  "If the model is to be asked again, return what to tell it. It has had CORRECTIONS already."
+  (let ((text (%trim-blanks (content-text (reply-message reply)))))
+    (cond ((calls (reply-message reply)) nil)
+          ((call-as-text-p text)
+           (when (>= (length corrections) 4)
+             (fail :passing "the model keeps writing its call as text, so it or its server may not ~
+                             support tools: ~a" (one-line text 200)))
+           "That call was only text, so nothing was run. Call the tool itself, or else answer.")
+          ((or (not (setting :json)) (current branch-p) (%service :accepts-json text)) nil)
+          ((< (decf (current corrections-left)) 0)
+           (fail :fatal "the model did not give one JSON value (--json). It said: ~a"
+                 (one-line text 2000)))
+          (t "That was not one valid JSON value, so it was thrown away, with all that you emitted.
+Reply with the JSON alone, or emit it again."))))
+
+(defun call-as-text-p (text)
+  "Is TEXT nothing but calls: in <tool_call> tags, or as JSON that names one of the tools?"
+  (flet ((call-p (json)
+           (let ((call (or (field json "function") json)))
+             (and (or (field call "arguments") (field call "parameters"))
+                  (loop for tool in (list-field (current options) "tools")
+                        thereis (equal (field tool "function" "name") (field call "name")))))))
+    (cond ((%starts-with-p "<tool_call>" text)
+           (ppcre:scan "(?s)^<tool_call>\\s*([\\[{<(]|lisp-eval).*[\\]}>]\\z" text))
+          ((and (search "\"name\"" text) (find (char text 0) "[{`"))
+           (let ((json (parse-json (ppcre:regex-replace-all "^```\\w*|```\\z" text ""))))
+             (or (call-p json) (call-p (field json 0)) (call-p (field json "tool_calls" 0))))))))

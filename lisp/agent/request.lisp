@@ -1,92 +1,74 @@
-;;;; What is posted for each step of a conversation: Rust's request, fitted to the server.
+;;;; One step of a conversation: fit the request to the server, post it, and try again until the
+;;;; reply will do.
 
-(defvar *messages* nil "The messages of the conversation in progress, in a vector.")
-(defvar *file* nil "Its file, the memory or a branch, if it has one.")
-(defvar *options* nil "The fields of its requests other than the messages.")
-(defvar *outermost* nil "In a sub-agent, the messages of the user's own conversation.")
+(defvar *replies* 0 "How many replies this run has accepted.")
+(defvar *replies-with-calls* 0)
 
-;; What the server has shown that it needs holds for the rest of the run.
-(defvar *context* (setting "AGENT_CONTEXT") "How many tokens a request may hold.")
-(defvar *most-tokens* nil "The longest reply that the account can pay for, if that is known.")
-(defvar *strict* nil "Has the server refused a field that it does not know?")
+(defun agent-request (options given)
+  "Return the server's reply. OPTIONS are the request's fields other than its messages. Those are
+the conversation's own, unless call_model has made up another vector, which is GIVEN."
+  (let ((*conversation* (or *conversation* (new-conversation nil nil))))
+    (setf (current options) options)
+    (meet-model (field options "model"))
+    (loop with tries = (make-tries) with corrections = nil
+          do (let* ((view (extended (if given (given-view given) (own-view)) corrections))
+                    (reply (post (with-own-fields options view) (view-list view)))
+                    (objection (and (not (trouble-p reply)) (objection reply corrections))))
+               (cond ((trouble-p reply) (remedy reply tries view))
+                     (objection (setf corrections
+                                      `(,@corrections
+                                        ,(message "assistant" (content-text (reply-message reply)))
+                                        ,(message "user" objection))))
+                     (t (return (accepted reply view corrections))))))))
 
-(defvar *sent-tokens* 0 "An estimate of the size of the latest request.")
+(defun post (options messages)
+  "Return the reply, mended, or else a TROUBLE."
+  (judged (%service :post (affordable options) messages)))
 
-(defmacro with-new-conversation (&body body)
-  "Run BODY, which takes a turn, and afterwards go on with the conversation in progress, if any."
-  `(let ((*outermost* (or *outermost* *messages*))
-         *messages* *file* *options* *steps* *verbatim* *system* *cut* *summaries*
-         *thinking-from* *summarising* *failures* *new-failures*)
-     ,@body))
+(defun with-own-fields (options view)
+  "Add to OPTIONS what we know to ask for. These alone are given up if a server refuses them."
+  ;; Claude caches the start of a request only when it is asked to.
+  (when (and (search "claude" (string-downcase (text-field options "model")))
+             (not (conceded-p :strict)) (not (conceded-p :no-caching))
+             (not (field options "cache_control")))
+    (push '("cache_control" ("type" . "ephemeral")) options))
+  ;; For a model that cannot read a PDF, OpenRouter would otherwise choose a parser that costs money.
+  (let ((plugins (list-field options "plugins")))
+    (if (and (view-document-p view) (not (conceded-p :no-plugins))
+             (not (find "file-parser" plugins :key (lambda (it) (field it "id")) :test #'equal)))
+        (with-field options "plugins"
+                    (coerce `(,@plugins (("id" . "file-parser") ("pdf" ("engine" . "cloudflare-ai"))))
+                            'vector))
+        options)))
 
-(defun agent-request (model tools new-messages first-p file skills)
-  "Return the body to post next, given the messages that have come since the last time. With the
-first of a conversation come its FILE, and the names and descriptions of the SKILLS."
-  (setf *options* (list (cons "model" model) (cons "tools" tools)))
-  (cond (first-p (open-conversation new-messages file skills)
-                 (unless *outermost*
-                   (setf *summaries-left* 10)))
-        (t (dolist (message new-messages)
-             (vector-push-extend message *messages*))))
-  (when new-messages
-    (reset-tries)
-    (check-progress new-messages))
-  (when (over-budget-p)
-    (fail :passing "the budget is spent."))
-  (make-room)
-  (let ((body (or (summary-request) (request-body (view-text) (question-options)))))
-    (setf *sent-tokens* (text-tokens body))
-    body))
+(defun side-options ()
+  "Return the options for a request that wants only words, such as a summary."
+  (without (or (and *conversation* (current options)) (%service :options))
+           "tools" "tool_choice" "parallel_tool_calls" "response_format" "stop"))
 
-(defun open-conversation (messages file skills)
-  (setf *messages* (make-array (length messages) :initial-contents messages
-                                                 :adjustable t :fill-pointer t)
-        *file* file
-        *failures* nil
-        *new-failures* 0)
-  (open-view skills))
+(defun accepted (reply view corrections)
+  "Return REPLY, its message having what is needed to send the next request as this one was."
+  (let ((message (marked (reply-message reply) view))
+        (reason (field reply "choices" 0 "finish_reason")))
+    (cond ((equal reason "length") (notice "the reply was cut off at the model's length limit."))
+          ((equal reason "content_filter") (notice "the reply was cut off by a content filter.")))
+    (check-tokens-read (field reply "usage") view)
+    (incf *replies*)
+    (when (calls message)
+      (incf *replies-with-calls*))
+    (unless (current branch-p)
+      (setf *data* nil))
+    (with-message reply (if corrections
+                            (acons "corrections" (coerce corrections 'vector) message)
+                            message))))
 
-(defun question-options ()
-  "Claude caches the start of a request only when it is asked to."
-  (if (and (not *strict*) (search "claude" (string-downcase (field *options* "model"))))
-      (acons "cache_control" '(("type" . "ephemeral")) *options*)
-      *options*))
-
-(defun request-body (messages options)
-  "MESSAGES, which are JSON already, come last: so a request begins as the one before it did."
-  (let ((head (%json (if *most-tokens* (acons "max_tokens" *most-tokens* options) options) nil)))
-    (%join (subseq head 0 (1- (length head))) ",\"messages\":[" messages "]}")))
-
-(defun text-tokens (text)
-  "Estimate: three and a half bytes make a token."
-  (1+ (floor (* 2 (1+ (%utf-8-size text))) 7)))
-
-(defun tokens (value)
-  (text-tokens (%json value nil)))
-
-;;; A model that is stuck
-
-(defvar *failures* nil "The calls that have failed since one last worked, each with its result.")
-(defvar *new-failures* 0 "How many of them have come since the latest request.")
-
-(defun times-failed (failure)
-  (count failure *failures* :test #'equal))
-
-(defun agent-failure (call result)
-  "Return the RESULT of a CALL that failed, with a warning if that keeps happening."
-  (let ((failure (list (call-form call) result)))
-    (push failure *failures*)
-    (incf *new-failures*)
-    (if (< (times-failed failure) 3)
-        result
-        (format nil "~a~%[This same call has now failed in this same way ~d times. Do not repeat ~
-                     it: change it, or tell the user what is in the way.]"
-                result (times-failed failure)))))
-
-(defun check-progress (new-messages)
-  (let ((results (count-if (lambda (message) (role-p "tool" message)) new-messages)))
-    (when (> results (shiftf *new-failures* 0))
-      (setf *failures* nil))
-    (when (and *failures* (>= (times-failed (first *failures*)) 6))
-      (fail :passing "stopped, since the model keeps repeating a call that fails: ~a"
-            (one-line (second (first *failures*)) 200)))))
+(defun check-tokens-read (usage view)
+  (let ((read (loop for name in '("prompt_tokens" "cache_read_input_tokens")
+                    when (realp (field usage name)) sum (field usage name))))
+    ;; No model's window is under 256 tokens, and no estimate is off by this much.
+    (when (and (>= read 256) (> (view-tokens view) (max 4000 (* 2.5 read))))
+      (let ((sent (loop for message in (view-list view) sum (text-tokens (plain-json message)))))
+        (when (> sent (max 4000 (* 2.5 read)))
+          (warn-once "the server read only ~d tokens of about ~d, and may have dropped the rest. ~
+                      Give the model a larger window, or set AGENT_CONTEXT to the one that it has."
+                     read sent))))))

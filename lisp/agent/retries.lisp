@@ -11,8 +11,11 @@
 (defun make-trouble (kind words)
   (%make 'trouble kind words 0 "" nil))
 
+(defun trouble-p (thing)
+  (eq (%kind thing) 'trouble))
+
 (defun refusal (status headers error body)
-  (flet ((header (name) (cdr (assoc name headers :test #'string-equal))))
+  (flet ((header (name) (second (assoc name headers :test #'string-equal))))
     (let* ((code (field error "code"))
            (status (cond ((>= status 300) status) ((integerp code) code) (t 502)))
            (wait (parse-integer (or (header "retry-after") "") :junk-allowed t))
@@ -27,60 +30,117 @@
                                             "failed to call a function")))
                  :passing
                  :fatal)
-             (format nil "the server said ~d: ~a~@[ It redirects to ~a, which is not followed.~]"
-                     status (one-line words 2000) (header "location"))
+             (format nil "the server said ~d: ~a~@[ It redirects to ~a, which is not followed.~]~
+                          ~:[~; Its key goes in AGENT_API_KEY.~]"
+                     status (one-line words 2000) (header "location")
+                     (and (= status 401) (not (search "//openrouter.ai/" (setting :endpoint)))))
              status body wait))))
 
 (defun mentions-any-p (text phrases)
   (some (lambda (phrase) (search phrase text)) phrases))
 
-(defvar *changes-left* 0 "How many more times this request may be changed and sent again.")
-(defvar *pauses* nil "The seconds of each pause that has been made for it, latest first.")
+(defun says-p (trouble pattern)
+  (ppcre:scan pattern (trouble-body trouble)))
 
-(defun reset-tries ()
-  (setf *changes-left* 10 *pauses* nil))
+;;; What the server has shown that it needs holds until the model changes.
 
-(defun remedy (trouble)
-  "Prepare another request and return NIL, or else fail."
-  (cond ((and (>= (decf *changes-left*) 0) (change-request trouble)))
-        (*wanted-summary* (give-up-summaries (trouble-words trouble)))
-        ((pause-for trouble))
-        (t (fail (if (member (trouble-kind trouble) '(:passing :timeout)) :passing :fatal)
-                 "~a~@[ It asks for a wait of ~d seconds.~]~:[~;~%If the cause is in the ~
-                  conversation, --undo takes back its last question, and --new starts afresh.~]"
-                 (trouble-words trouble) (trouble-wait trouble)
-                 (and (member (trouble-status trouble) '(400 403 413 422 451))
-                      *file* (> (length *messages*) 2)))))
-  nil)
+(defvar *model* nil)
+(defvar *context* (setting :context) "How many tokens a request may hold.")
+(defvar *most-tokens* nil "The longest reply that the account can pay for, if that is known.")
+(defvar *concessions* nil
+  "What is left out for it. :NO-CACHING and :NO-PLUGINS are those fields of ours, and :STRICT is any
+field of a message that not every server knows. :BLIND is earlier pictures. With :PLAIN, earlier
+questions' calls and results are sent as text.")
 
-(defun pause-for (trouble)
-  "Wait, twice as long each time, unless that has been done four times or would take too long."
-  (let ((pause (max (* (/ (setting "AGENT_PAUSE") 5) (expt 2 (length *pauses*)))
-                    (or (trouble-wait trouble) 0))))
-    (when (and (eq (trouble-kind trouble) :passing) (< (length *pauses*) 4)
-               (<= (reduce #'+ *pauses* :initial-value pause) 25))
-      (push pause *pauses*)
+(defun meet-model (model)
+  (unless (equal model (shiftf *model* model))
+    (setf *context* (setting :context) *most-tokens* nil *concessions* nil)))
+
+(defun conceded-p (concession)
+  (%memq concession *concessions*))
+
+;;; Remedies
+
+(%defrecord tries
+  tries-changes-left
+  tries-pauses                          ; the seconds of each, latest first
+  tries-concessions)                    ; as they were at the first try
+
+(defun make-tries ()
+  (%make 'tries 10 nil *concessions*))
+
+(defun remedy (trouble tries view)
+  "Prepare another try after the TROUBLE that the request with VIEW has met, or else fail."
+  (unless (or (and (>= (decf (tries-changes-left tries)) 0) (change-request trouble view))
+              (pause-for trouble tries)
+              ;; So llama.cpp reports a history that its template will not take.
+              (and (= (trouble-status trouble) 500) (concede :plain)))
+    (setf *concessions* (tries-concessions tries)) ; since they did not help
+    (fail (if (member (trouble-kind trouble) '(:passing :timeout)) :passing :fatal)
+          "~a~@[ It asks for a wait of ~d seconds.~]~@[~%~a~]"
+          (trouble-words trouble) (trouble-wait trouble) (advice trouble))))
+
+(defun pause-length (trouble earlier-pauses)
+  "Each pause is twice as long as the one before, unless the server asks for longer."
+  (max (* (/ (setting :pause) 5) (expt 2 earlier-pauses)) (or (trouble-wait trouble) 0)))
+
+(defun pause-for (trouble tries)
+  "Wait, unless that has been done four times or would take too long."
+  (let ((pause (pause-length trouble (length (tries-pauses tries)))))
+    (when (and (eq (trouble-kind trouble) :passing) (< (length (tries-pauses tries)) 4)
+               (<= (reduce #'+ (tries-pauses tries) :initial-value pause) 25)
+               (not (about-media-p trouble)))
+      (push pause (tries-pauses tries))
       (notice "~a Retrying in ~,1f seconds." (trouble-words trouble) pause)
       (sleep pause)
       t)))
 
-(defun change-request (trouble)
+(defun change-request (trouble view)
   "Make the change that TROUBLE calls for, and return true if there is one."
-  (let ((status (trouble-status trouble)) (body (trouble-body trouble)))
-    (or (and (= status 402) (ask-for-less body))
-        (and (overflow-p status body) (send-less))
-        (and (member status '(400 422))
-             (or (and (mentions-any-p body '("different conversation" "signature"))
-                      (or (drop-thinking (question-number))
-                          (drop-thinking (length *messages*))))
-                 (drop-optional-fields body))))))
+  (let ((invalid-p (member (trouble-status trouble) '(400 422))))
+    (or (ask-for-less trouble)
+        (and (about-media-p trouble) (not (media-to-send (current question))) (concede-pictures))
+        (send-less trouble (view-tokens view))
+        (and invalid-p (says-p trouble "cache_control") (concede :no-caching))
+        (and invalid-p (says-p trouble "plugins") (concede :no-plugins))
+        (and invalid-p (not (users-field-in trouble))
+             (says-p trouble "unknown|unrecognized|unsupported|unexpected|extra|additional prop")
+             (concede :strict))
+        (and invalid-p (not (about-media-p trouble)) (concede :plain))
+        (and (or invalid-p (= (trouble-status trouble) 413)) (concede-pictures)))))
 
-(defun ask-for-less (body)
+(defun concede (concession)
+  "Make CONCESSION and return true, provided that it changes the request."
+  (flet ((request ()
+           (let ((view (own-view)))
+             (cons (with-own-fields (current options) view) (view-list view)))))
+    (let ((before (request)) (others *concessions*))
+      (pushnew concession *concessions*)
+      (or (not (equal (%json (coerce before 'vector) nil) (%json (coerce (request) 'vector) nil)))
+          (progn (setf *concessions* others) nil)))))
+
+(defun concede-pictures ()
+  (and (concede :blind) (notice "the server refused the request; leaving out earlier pictures.")))
+
+(defun about-media-p (trouble)
+  (and (not (member (trouble-status trouble) '(0 401 402 429)))
+       (says-p trouble "image|vision|multimodal|pdf|content.?(part|\\[\\]|type)|file.input")
+       (some #'media (view-list (own-view)))))
+
+(defun ask-for-less (trouble)
   "With no max_tokens, OpenRouter wants credit for the longest reply that the model could give."
-  (let ((amount (ppcre:register-groups-bind (digits) ("afford (\\d[\\d,]*)" body)
+  (let ((amount (ppcre:register-groups-bind (digits) ("afford (\\d[\\d,]*)" (trouble-body trouble))
                   (parse-integer (remove #\, digits)))))
-    (and amount (< 0 amount (or *most-tokens* (1+ amount)))
+    (and (= (trouble-status trouble) 402) amount (< 0 amount (or *most-tokens* (1+ amount)))
          (setf *most-tokens* amount))))
+
+(defun affordable (options)
+  "Return OPTIONS with a limit on the reply that the account can pay for."
+  (let* ((name (if (field options "max_completion_tokens") "max_completion_tokens" "max_tokens"))
+         (chosen (field options name)))
+    (if (and *most-tokens* (not (and (realp chosen) (< chosen *most-tokens*))))
+        (with-field options name *most-tokens*)
+        options)))
 
 (defconstant +overflow-wordings+
     "(?x) context.(length|size|window) | too.(long|large) | too.many.(input.)?tokens
@@ -88,33 +148,46 @@
         | exceed [^.]* (tokens?|length) | maximum.prompt | reduce.the.length
         | tokens?.must.(be|have)")
 
-(defun overflow-p (status body)
-  (or (= status 413)
-      (and (>= status 400)
-           (ppcre:scan +overflow-wordings+ body)
-           ;; A limit on the tokens of a minute passes, unless this one request is beyond it.
-           (or (/= status 429) (mentions-any-p body '("too large" "too long" "context")))
-           (not (search "took too long" body)))))
+(defun overflow-p (trouble)
+  (let ((status (trouble-status trouble)))
+    (or (= status 413)
+        (and (>= status 400)
+             (says-p trouble +overflow-wordings+)
+             ;; A limit on the tokens of a minute passes, unless this one request is beyond it.
+             (or (/= status 429) (says-p trouble "too large|too long|context"))
+             ;; Other things than the request can be too long.
+             (not (says-p trouble "took too long|(call|use)\\S{0,6}.ids?\\b"))
+             (or (not (users-field-in trouble)) (says-p trouble "context"))))))
 
-(defun send-less ()
-  (when (> *sent-tokens* 1200)          ; below that, there is nothing left to leave out
-    (setf *context* (floor (* (min *sent-tokens* *context*) 3) 5))
+(defun send-less (trouble tokens-sent)
+  (when (and (overflow-p trouble) (> tokens-sent 1200)) ; or there is nothing left to leave out
+    (setf *context* (floor (* (min tokens-sent *context*) 3) 5))
     (notice "the request is too long for the model; sending less of the history.")))
 
-(defun drop-optional-fields (body)
-  (let ((sent (and (not *wanted-summary*) (optional-names))))
-    (when (and sent
-               (or (mentions-any-p body sent)
-                   (mentions-any-p body '("unknown" "unrecognized" "unsupported" "unexpected"
-                                          "extra" "additional prop"))))
-      (forget-steps)
-      (setf *strict* t))))
+;;; When nothing helps
 
-(defun optional-names ()
-  "Return the names of the fields in the request that not every server knows."
-  (flet ((in-message (message)
-           (append (without message "role" "content" "tool_calls" "tool_call_id")
-                   (loop for call in (calls message)
-                         append (without call "id" "type" "function")))))
-    (mapcar #'car (append (without (question-options) "model" "tools")
-                          (loop for message in (view) append (in-message message))))))
+(defun users-fields ()
+  "Return the names of the fields that come from -o, or from an edit to call_model."
+  (mapcar #'car (without (if *conversation* (current options) (side-options)) "model" "tools")))
+
+(defun users-field-in (trouble)
+  (loop for name in (users-fields)
+        thereis (says-p trouble (%join "\\b" (ppcre:quote-meta-chars (string-downcase name)) "\\b"))))
+
+(defun advice (trouble)
+  (let ((refused-p (member (trouble-status trouble) '(400 403 413 422 451)))
+        (last-stored (question-before (1- (message-count)))))
+    (cond ((and (media-to-send (current question)) (or refused-p (about-media-p trouble)))
+           "The model may be unable to see this question's picture or PDF. Choose another with -m.")
+          ((or (not refused-p) (says-p trouble +unknown-model-wordings+)) nil)
+          ((and (users-fields) (or (users-field-in trouble) (< (trouble-status trouble) 403)))
+           (format nil "The request had ~{~a~^, ~}, which ~:[is~;are~] yours and never left out."
+                   (users-fields) (rest (users-fields))))
+          ((and (current file) (not (current branch-p)) (role-p "user" (stored last-stored)))
+           (format nil "If the cause is in the conversation, --new starts afresh, and --undo takes ~
+                        back: ~a"
+                   (one-line (own-words (stored last-stored)) 100))))))
+
+(defconstant +unknown-model-wordings+
+    "(?x) (valid|unknown|such|unsupported).model | model.not.found | api.?key
+        | model .{0,80} (not.(found|exist|supported|available|valid)|invalid)")

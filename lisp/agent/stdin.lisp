@@ -9,7 +9,7 @@
 (defun next-byte (seconds)
   "Return a byte of stdin as a character, or :END, or NIL if none comes in SECONDS."
   (let ((failure (and (not (unread-p))
-                      (failure-of (setf *unread* (%service "input" (round (* 1000 seconds)))
+                      (failure-of (setf *unread* (%service :input (round (* 1000 seconds)))
                                         *unread-start* 0)))))
     (cond ((unread-p) (char *unread* (1- (incf *unread-start*))))
           ((eq (first failure) :timeout) nil)

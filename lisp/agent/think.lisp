@@ -6,10 +6,9 @@
 (defvar *unheard* nil "Has stdout been closed?")
 
 (defun think (care)
-  (let ((first-pause (setting "AGENT_PAUSE")) (pause nil) (heard nil))
-    (%service "check")
-    (when (setting "--file")
-      (keep-input (file-data)))
+  (let ((first-pause (setting :pause)) (pause nil) (heard nil))
+    (%service :check)
+    (setf *data* (named-files))
     (loop for waking from 1
           do (let ((news (observe (or pause 0.1))) (calls *replies-with-calls*))
                (setf heard (append heard news))
@@ -19,16 +18,15 @@
                                  ((> *replies-with-calls* calls) pause)
                                  (t (min (* 2 pause) (* 60 first-pause))))))
           until (stopping-p waking)
-          do (%service "trace" (format nil "[next waking in ~f seconds]" pause)))
+          do (%service :trace (format nil "[next waking in ~f seconds]" pause)))
     (when heard
       (notice "these lines never reached the model:~{~%~a~}" heard))))
 
 (defun stopping-p (waking)
-  (cond ((over-budget-p)
-         (notice "stopping: the cost of $~,4f has reached the --budget of $~f."
-                 *spent* (setting "--budget")))
-        ((>= waking (setting "--wakes")) (notice "stopping after ~d waking~:p (--wakes)." waking))
-        (*unheard* (notice "stopping: stdout is closed."))))
+  (let ((spent (failure-of (%service :budget))))
+    (cond (spent (notice "stopping: ~a" (second spent)))
+          ((>= waking (setting :wakes)) (notice "stopping after ~d waking~:p (--wakes)." waking))
+          (*unheard* (notice "stopping: stdout is closed.")))))
 
 (defun observe (seconds)
   "Wait SECONDS, or only until there is a line on stdin. Return all the lines that are there."
@@ -47,10 +45,10 @@
   "Take one turn, and return true if OBSERVATIONS are now in the memory."
   (let* ((replies *replies*)
          (failure (failure-of
-                    (let ((thought (ask-question (waking-message care observations))))
-                      (tell-user "[~a] ~a" (%service "now") thought))))
+                    (let ((thought (%service :run (waking-message care observations))))
+                      (tell-user "[~a] ~a" (%service :now) thought))))
          (stored-p (> *replies* replies)))
-    (%service "cost")
+    (%service :cost)
     (cond ((not failure))
           ((eq (first failure) :passing) (notice "~a" (second failure)))
           (t (fail (first failure) "~a~@[~%These lines never reached the model:~{~%~a~}~]"
@@ -62,14 +60,14 @@
                Your reply is a private thought. To speak, if you choose to, evaluate ~
                (say \"text\" :to \"name\").~%~
                ~:[Nothing new has been observed.~;Observed:~:*~{~%~a~}~]"
-          (%service "now") care observations))
+          (%service :now) care observations))
 
 (defun serve-say (text)
-  (when (command-p "question")
+  (when (eq (setting :command) :question)
     (error "SAY is for --think. Here, put what you have to say in your answer."))
   (let ((line (substitute-if #\Space (lambda (code) (member code '(10 13 8232 8233))) text
                              :key #'char-code)))
-    (when (failure-of (%service "say" line))
+    (when (failure-of (%service :say line))
       (setf *unheard* t)
       (error "Nobody is listening any more."))
     ""))

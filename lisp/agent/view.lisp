@@ -3,34 +3,44 @@
 ;;;; is. The cut moves only when the view is full, and then a long way, so that the start of the
 ;;;; request stays the same, and cached, in between.
 
-(defvar *system* nil "The system message as it is sent, in a list with its tokens.")
-(defvar *cut* 0 "The number of the first message that is sent as it is.")
-(defvar *thinking-from* 0 "Messages before this one are sent without their thinking.")
-(defvar *steps* nil "For the number of each message, its step's tokens and mended messages.")
-(defvar *verbatim* nil "The messages from the cut on, as far as they have been written out.")
-(defvar *question-cut* nil "The latest question that the user has been told was cut.")
-
 ;; A request only adds to the one before, so each step costs no more than its own messages do.
-(%defrecord verbatim
-  verbatim-end                          ; the number of the first message that it lacks
-  verbatim-tokens
-  verbatim-text)                        ; their JSON, each after a comma
+(%defrecord view
+  view-end                              ; the number of the first message that it lacks
+  view-messages                         ; latest first
+  view-tokens
+  view-hash                             ; see thinking.lisp, for this and the next
+  view-thinkers
+  view-document-p)                      ; does it hold a PDF?
 
-(defun first-message ()
-  (if (role-p "system" (stored 0)) 1 0))
+(defun view-list (view)
+  (%reverse-onto (view-messages view) nil))
 
-(defun question-number ()
-  (loop for i downfrom (1- (length *messages*)) above 0 until (question-p i) finally (return i)))
+(defun new-view (end messages)
+  (let ((tools (%json (field (current options) "tools") nil)))
+    (extended (%make 'view end nil (+ (text-tokens tools) 50) (first-hash tools) nil nil)
+              (cons (second (system-step)) messages))))
+
+(defun extended (view messages)
+  "Return a copy of VIEW with MESSAGES added."
+  (if messages (add-to-view (%from view 0) messages) view))
+
+(defun add-to-view (view messages)
+  (dolist (message messages view)
+    (push (without message "prefix") (view-messages view))
+    (bind-thinking view message)
+    (incf (view-tokens view) (message-tokens message))
+    (dolist (part (media message))
+      (when (field part "file")
+        (setf (view-document-p view) t)))))
+
+;;; Sizes
 
 (defun step-at (i)
   "Return (tokens message...) for message number I. A result has none: it goes with its call."
-  (or (gethash i *steps*)
-      (setf (gethash i *steps*)
+  (or (gethash i (current steps))
+      (setf (gethash i (current steps))
             (let ((messages (and (not (result-p i)) (mended-step i))))
-              (cons (reduce #'+ messages :key #'tokens) messages)))))
-
-(defun forget-steps ()
-  (setf *steps* (make-hash-table) *verbatim* nil))
+              (cons (loop for message in messages sum (message-tokens message)) messages)))))
 
 (defun messages-between (start end)
   (loop for i from start below end append (rest (step-at i))))
@@ -42,99 +52,104 @@
   end)
 
 (defun fits-from-p (start tokens)
-  (= (reach (length *messages*) start tokens) start))
+  (= (reach (message-count) start tokens) start))
+
+(defun system-step ()
+  "Return the system message as it is sent, in a list after its tokens and those of the options."
+  (or (current system)
+      (let ((message (message "system" (system-text))))
+        (setf (current system)
+              (list (+ (tokens message) (tokens (current options)) 50) message)))))
 
 (defun view-room ()
   "Return the tokens that a request has for summaries and messages."
-  (max 200 (- *context* (first *system*))))
+  (max 200 (- *context* (first (system-step)))))
 
-(defun verbatim-room ()
-  (max 50 (- (view-room) (reduce #'+ (digest) :key #'tokens))))
+;;; The conversation's own messages
 
-(defun open-view (skills)
-  (setf *cut* (first-message) *thinking-from* 0 *summaries* nil *summarising* nil)
-  (forget-steps)
-  (when (> (length *messages*) 2)
-    (read-summaries))
-  (renew-system skills)
-  (when (and *summaries* (not (fits-from-p *cut* (view-room))))
-    (cut-before (summary-end (first (last *summaries*))))
-    (when (latest-gap)
-      (start-summarising))))
-
-(defun renew-system (skills)
-  (let ((message (message "system" (system-text skills))))
-    (setf *system* (list (+ (tokens message) (tokens *options*) 30) message))))
+(defun refresh ()
+  "Work out what has yet to be, and forget what was made for other tools or another server."
+  (let ((stamp (list *context* *concessions* (%json (field (current options) "tools") nil))))
+    (unless (and (current question) (equal stamp (current stamp)))
+      (setf (current stamp) stamp (current steps) (make-hash-table))
+      (cut-before (or (current cut) 0)))
+    (unless (current question)
+      (setf (current question) (question-before (message-count))
+            (current today) (start-of-day)
+            (current summaries) (read-summaries))
+      (cut-before (first-message))
+      (when (and (current summaries) (not (fits-from-p (current cut) (view-room))))
+        (cut-before (summary-end (first (last (current summaries)))))
+        (summarise)))))
 
 (defun cut-before (i)
-  (setf *cut* (next-step i) *verbatim* nil)
-  (renew-system (%service "skills")))
+  (setf (current cut) (next-step i) (current system) nil (current view) nil))
 
-(defun all-verbatim ()
-  "Bring *VERBATIM* up to date and return it, unless that takes more room than there is."
-  (let ((so-far (or *verbatim* (setf *verbatim* (%make 'verbatim *cut* 0 (copy-seq "")))))
-        (room (verbatim-room)))
-    (loop while (and (stored (verbatim-end so-far)) (<= (verbatim-tokens so-far) room))
-          do (let ((step (step-at (verbatim-end so-far))))
-               (incf (verbatim-end so-far))
-               (incf (verbatim-tokens so-far) (first step))
-               (%add (verbatim-text so-far) (after-commas (rest step)))))
-    (and (<= (verbatim-tokens so-far) room) so-far)))
+(defun own-view ()
+  (refresh)
+  (loop while (and (not (whole-view)) (move-cut))
+        do (summarise))
+  (or (whole-view)
+      (squeezed-view (digest) (messages-between (current cut) (message-count)))))
 
-(defun after-commas (messages)
-  (apply #'%join (mapcar (lambda (message) (%join "," (%json message nil))) messages)))
+(defun whole-view ()
+  "Bring the view up to date and return it, unless that takes more room than there is."
+  (let ((view (or (current view) (setf (current view) (new-view (current cut) (digest))))))
+    (loop while (and (stored (view-end view)) (<= (view-tokens view) *context*))
+          do (add-to-view view (rest (step-at (view-end view))))
+             (incf (view-end view)))
+    (and (<= (view-tokens view) *context*) view)))
 
-(defun make-room ()
-  "If the view is full, keep only the latest fifth of it verbatim. Cut before a question if that
-can be done."
-  (unless (all-verbatim)
-    (let* ((end (length *messages*))
-           (question (question-number))
-           (last-step (loop for i downfrom (1- end) while (result-p i) finally (return i)))
-           (reach (next-step (reach end *cut* (floor (view-room) 5))))
-           (cut (cond ((<= reach question) (loop for i from reach when (question-p i) return i))
-                      ((and (> question *cut*) (fits-from-p question (floor (view-room) 2)))
-                       question)
-                      (t (min reach last-step)))))
-      (when (> cut *cut*)
-        (cut-before (reduce #'max *summaries* :key (lambda (it) (summary-end it))
-                                              :initial-value cut))
-        (start-summarising)))))
+(defun move-cut ()
+  "Keep only the latest fifth of the view as it is, and return true if that is a change. Cut before
+a question if that can be done."
+  (let* ((question (current question))
+         (reach (next-step (reach (message-count) (current cut) (floor (view-room) 5))))
+         (cut (cond ((<= reach question) (loop for i from reach when (question-p i) return i))
+                    ((and (> question (current cut)) (fits-from-p question (floor (view-room) 2)))
+                     question)
+                    (t (min reach (last-step (message-count)))))))
+    (when (> cut (current cut))
+      (cut-before (reduce #'max (current summaries) :key (lambda (it) (summary-end it))
+                                                    :initial-value cut))
+      t)))
 
-(defun view ()
-  "Return the messages to send after the system message."
-  (let* ((whole (messages-between *cut* (length *messages*)))
-         (messages (if (all-verbatim) whole (squeezed whole (verbatim-room))))
-         (question (question-number)))
-    (when (and (>= question *cut*)
-               (not (member (second (step-at question)) messages :test #'equal)))
+(defun squeezed-view (digest messages)
+  (let* ((room (- (view-room) (reduce #'+ digest :key #'tokens)))
+         (short (squeezed messages (max 50 room)))
+         (question (second (step-at (current question)))))
+    (when (and (member question messages)
+               (not (member (content-text question) short :key #'content-text :test #'equal)))
       (report-cut-question))
-    (append (digest) messages)))
-
-(defun view-text ()
-  "Return the JSON of all the messages to send now, with commas between them."
-  (%join (%json (second *system*) nil)
-         (after-commas (if (all-verbatim) (digest) (view)))
-         (if (all-verbatim) (verbatim-text *verbatim*) "")))
+    (new-view nil (append digest short))))
 
 (defun report-cut-question ()
-  (let ((question (stored (question-number))))
-    (unless (eq (shiftf *question-cut* question) question)
-      (notice "the question is cut short, to fit a request of ~d tokens (AGENT_CONTEXT)."
-              *context*))))
+  (warn-once "the question ~s is cut short, to fit a request of ~d tokens (AGENT_CONTEXT)."
+             (one-line (content-text (stored (current question))) 30) *context*))
 
-(defun drop-thinking (before)
-  "Some models bind their thinking to all that came before it, so once that changes it must go."
-  (when (< *thinking-from* before)
-    (setf *thinking-from* before)
-    (forget-steps)
-    (write-summaries)
-    t))
+;;; Any other messages
 
-(defun clip-tokens (text tokens)
-  "Cut TEXT so that it takes about TOKENS as a JSON string."
-  (loop with wanted = (max tokens 2)
-        for limit = (min (length text) (* 4 wanted))
-          then (min (1- limit) (floor (* limit wanted) size))
-        for size = (tokens (subseq text 0 limit))
-        when (<= size wanted) return (%clip text limit)))
+(defun given-view (messages)
+  "Return the view of MESSAGES that call_model has made up. They are mended in a conversation of
+their own, which keeps nothing. If they do not fit, the real one's summaries replace the oldest."
+  (refresh)
+  (let ((given (new-conversation nil t (without-orphans messages) *conversation*)))
+    (setf (conversation-options given) (current options))
+    (or (let ((*conversation* given))
+          (refresh)
+          (whole-view))
+        (let ((digest (progn (own-view) (digest)))
+              (cut (min (current cut) (- (length messages) (- (message-count) (current cut)))))
+              (*conversation* given))
+          (squeezed-view digest (messages-between (max cut (first-message)) (message-count)))))))
+
+(defun without-orphans (messages)
+  "If MESSAGES begin with results whose call is gone, make those into a message of the user's."
+  (let* ((start (if (role-p "system" (field messages 0)) 1 0))
+         (end (or (position-if-not (lambda (it) (role-p "tool" it)) messages :start start)
+                  (length messages))))
+    (if (= start end)
+        messages
+        (concatenate 'vector (subseq messages 0 start)
+                     (list (results-as-text (coerce (subseq messages start end) 'list)))
+                     (subseq messages end)))))

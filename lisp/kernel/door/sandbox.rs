@@ -29,8 +29,15 @@ pub struct Evaluation {
     pub emitted: Option<usize>,
 }
 
+/// Any text can be a result.
+impl<T: AsRef<str>> From<T> for Evaluation {
+    fn from(text: T) -> Evaluation {
+        Evaluation { text: text.as_ref().into(), ..Evaluation::default() }
+    }
+}
+
 pub fn failed(words: &str) -> Evaluation {
-    Evaluation { text: format!("ERROR: {words}"), failed: true, ..Evaluation::default() }
+    Evaluation { failed: true, ..format!("ERROR: {words}").into() }
 }
 
 /// Has the Lisp `function` run `source`, within the limits. See `lisp/tool/toplevel.lisp`.

@@ -1,105 +1,158 @@
-//! Going from Lisp into the agent's Rust: a few primitives for any form, and the services that only
-//! the agent's own image may use.
+//! Going from Lisp into the agent's Rust. `lisp/agent/` may use any `Service`. The model's image can
+//! only make a `Request`, which is checked here and then answered by `lisp/agent/`.
 
-use super::{
-    CHOSEN_MODEL, DEPTH, SETTINGS, STEPS_LEFT, check_endpoint, count_request, from_lisp, keeping,
-    load_skills, lock_memory, place, read_data, report_cost, run_typed, setting, skill_lines,
-    to_alist, to_lisp,
-};
-use crate::kernel::door::may_read;
-use crate::kernel::machine::{
-    Image, Thrown, Value, Value::*, call, is_trusted, list, object, octets, primitives, string,
-    take_thrown_value, text, truth,
-};
-use crate::kernel::os::{
-    AT_PROMPT, FOR_EVER, Failure, Fallible, HAS_EMITTED, INTERRUPTED, Kind, SEALED, delete, enter,
-    fail, json_text, now, parse_json, read_input, read_text, save, set_raw_mode, show,
-    terminal_width, trace, visible, with_clock, write_error, write_out,
-};
-use crate::{SYSTEM_PROMPT, converse, forget, model, recall, remember, run};
+use super::conversation::{self, consult, depth};
+use super::{Command, batch, calls, commands, data, json_mode, requests, skills, spending};
+use super::{from_lisp, lock_memory, or_nowhere, settings, to_lisp};
+use crate::kernel::door;
+use crate::kernel::machine::Value::{self, Int, Name, Nil, Str};
+use crate::kernel::machine::{self, is_trusted, list, octets, primitives, string, text, truth};
+use crate::kernel::os::{self, Failure, Fallible, Kind};
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-primitives! { SERVICES:
-    "%JSON" [value, indent] if is_trusted() => string(json_text(&from_lisp(value), *indent != Nil));
-    "%JSON-OBJECT-P" [json] => truth(parse_json(&text(json)).is_ok_and(|it| it.is_object()));
-    "%CALL-CONTEXT" [] => object(Nil, vec![keeping(), place(), string(model())]);
-    // The model's image can only send strings, and they are copied.
-    "%SERVE" [ref words @ ..] => {
-        let is_sealed = SEALED.load(Relaxed);
-        let copies = Vec::from_iter(words.iter().map(|word| string(text(word))));
-        let arguments = || vec![list(&copies), truth(is_sealed)];
-        let reply = enter(Image::Agent, "AGENT-SERVE", arguments, |reply| reply);
-        reply.unwrap_or_else(|failure| failure.to_lisp())
-    };
-    "%CHOOSE-MODEL" [new] if DEPTH.get() == 0 && !SEALED.load(Relaxed) => {
-        truth(CHOSEN_MODEL.replace(Some(text(new))).is_some())
-    };
-    "%SERVICE" [service, ref args @ ..] if is_trusted() => {
-        let args = Vec::from_iter(args.iter().copied().cloned());
-        serve(&text(service), &args).or_else(|failure| failure.throw())
+/// Defines an enum whose variants Lisp names by keywords, as `:LOAD-SKILLS` names `LoadSkills`.
+macro_rules! keywords {
+    ($name:ident: $($variant:ident)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        enum $name { $($variant),* }
+
+        impl $name {
+            fn named(keyword: &str) -> Option<$name> {
+                let wanted = keyword.replace([':', '-'], "");
+                let all = [$((stringify!($variant), $name::$variant)),*].into_iter();
+                all.filter(|(name, _)| name.eq_ignore_ascii_case(&wanted)).map(|it| it.1).next()
+            }
+        }
     };
 }
 
-fn serve(service: &str, args: &[Value]) -> Fallible<Value> {
-    let words = Vec::from_iter(args.iter().map(text));
-    let path = |i: usize| args.get(i).filter(|it| **it != Nil).map(|_| Path::new(&words[i]));
-    let messages = |value| Vec::try_from(from_lisp(value)).unwrap_or_default();
-    let done = |()| Nil;
-    let unknown = || fail(Kind::Fatal, format!("there is no service called {service}."));
-    match (service, args) {
-        // Turns
-        ("check", []) => check_endpoint().map(done),
-        ("run", [_]) => with_clock(FOR_EVER, || run(&words[0]).map(string)),
-        ("branch", [_, _]) if STEPS_LEFT.get() < 1.0 => count_request().map(done),
-        ("branch", [opening, _]) => {
-            with_clock(FOR_EVER, || converse(messages(opening), path(1)).map(string))
-        }
-        ("typed", [_]) => run_typed(&words[0]).map(done),
-        ("cost", []) => report_cost().map(done),
-        ("skills", []) => Ok(to_lisp(&skill_lines()?)),
-        ("load-skills", []) => load_skills(None).map(done),
-        ("open-p", [_, _]) => Ok(truth(may_read(&words[1]))),
-        ("system-prompt", []) => Ok(string(SYSTEM_PROMPT)),
-        ("settings", []) => Ok(to_alist(SETTINGS.get().into_iter().flatten())),
-        ("now", []) => Ok(string(now())),
+primitives! { SERVICES:
+    "%JSON" [value, indent] if is_trusted() => {
+        string(os::json_text(&from_lisp(value), *indent != Nil))
+    };
+    "%JSON-OBJECT-P" [json] => truth(os::parse_json(&text(json)).is_ok_and(|it| it.is_object()));
+    "%SERVE" [Name(request), ref args @ ..] => {
+        answer(Request::named(&request.name)?, args).unwrap_or_else(|failure| failure.to_lisp())
+    };
+    "%SERVICE" [Name(service), ref args @ ..] if is_trusted() => {
+        serve(Service::named(&service.name)?, args).or_else(|failure| failure.throw())
+    };
+}
 
-        // The memory
-        ("recall", [_]) => Ok(to_lisp(&recall(path(0))?.into())),
-        ("remember", [history, _]) => remember(&messages(history), path(1)).map(done),
-        ("forget", []) => forget().map(string),
-        ("read", [_]) => Ok(read_text(Path::new(&words[0]))?.map_or(Nil, string)),
-        ("save", [_, _]) => save(Path::new(&words[0]), &words[1]).map(done),
-        ("delete", [_]) => delete(Path::new(&words[0])).map(done),
-        ("locked", [function]) => {
-            let _lock = lock_memory()?;
-            call(function.clone(), &[]).map_err(|Thrown| Failure::from_lisp(&take_thrown_value()))
+keywords! { Request: Data Transcript Search Documents Document Agent Rows Say
+Run New Undo History Forget }
+
+/// Calls the function SERVE-DATA for `Data`, and so on.
+fn answer(request: Request, args: &[&Value]) -> Fallible<Value> {
+    use Request::{Data, Forget, History, New, Run, Undo};
+    let is_typed = depth() == 0 && matches!(settings().command, Command::Prompt | Command::Eval);
+    if os::SEALED.load(Relaxed) && request != Data {
+        return os::fail(Kind::Refused, "Saved skills can only compute while they load.");
+    } else if matches!(request, Run | New | Undo | History | Forget) && !is_typed {
+        let words = "That is for the user to type. To ask a sub-agent, use (agent \"task\").";
+        return os::fail(Kind::Refused, words);
+    }
+    // Only numbers, strings and lists of strings cross, and as copies.
+    let copy = |argument: &&Value| match (argument, machine::elements(argument)) {
+        (Int(number), _) => Int(*number),
+        (_, Some(all)) => list(&Vec::from_iter(all.iter().map(|it| string(text(it))))),
+        _ => string(text(argument)),
+    };
+    let function = format!("SERVE-{request:?}").to_uppercase();
+    consult(&function, || args.iter().map(copy).collect())
+}
+
+keywords! { Service: Settings Now Day Doors MayRead SystemPrompt Options
+Check Run Branch Typed LoadSkills
+Post CountRows Launch Land Count Budget Cost AcceptsJson
+Recall Remember Forget Read Save Delete Names Locked Data Base64
+Show Say Tell Trace Progress Draw Raw Suspend Width Input Prompt }
+
+fn serve(service: Service, args: &[&Value]) -> Fallible<Value> {
+    use Service::*;
+    let words = |i: usize| text(args[i]);
+    let file = |i: usize| Some(words(i)).filter(|_| *args[i] != Nil);
+    let path = |i: usize| or_nowhere(file(i).as_deref().map(Path::new)).to_path_buf();
+    let messages = |value| Vec::try_from(from_lisp(value)).unwrap_or_default();
+    let strings = |all: Vec<String>| list(&Vec::from_iter(all.iter().map(string)));
+    let done = |()| Nil;
+    // While a form waits for the model, its clock stands still.
+    let untimed = |work: &dyn Fn() -> Fallible<Value>| os::with_clock(os::FOR_EVER, work);
+    match (service, args) {
+        // The situation
+        (Settings, []) => Ok(settings().to_lisp()),
+        (Now, []) => Ok(string(os::now(c"%Y-%m-%d %H:%M:%S %Z"))),
+        (Day, []) => Ok(string(os::now(c"%A, %Y-%m-%d, in the time zone %Z (%z)"))),
+        (Doors, []) => Ok(strings(door::open_list())),
+        (MayRead, []) => Ok(truth(door::may_read_any())),
+        (MayRead, [_]) => Ok(truth(door::may_read(&words(0)))),
+        (SystemPrompt, []) => Ok(string(crate::SYSTEM_PROMPT)),
+        (Options, []) => Ok(requests::options(&crate::obj([("model", crate::model().into())]))),
+
+        // Turns
+        (Check, []) => requests::check_endpoint().map(done),
+        (Run, [_]) => untimed(&|| commands::ask(&words(0)).map(string)),
+        (Branch, [opening, _]) => {
+            untimed(&|| conversation::run_branch(messages(opening), &path(1)).map(string))
         }
+        (Typed, [_]) => calls::run_typed(&words(0)).map(done),
+        (LoadSkills, []) => skills::load_skills(None).map(done),
+
+        // Requests
+        (Post, [options, messages]) => requests::post_for_lisp(options, messages),
+        (CountRows, [Int(rows), work]) => {
+            batch::count_rows(*rows).and_then(|()| untimed(&|| call_back(work)))
+        }
+        (Launch, [body]) => batch::launch(from_lisp(body)),
+        (Land, []) => batch::land(),
+        (Count, [usage]) => Ok(truth(spending::count(&from_lisp(usage)))),
+        (Budget, []) => spending::check_budget().map(done),
+        (AcceptsJson, [_]) => Ok(truth(json_mode::accepts(&words(0)))),
+
+        // The memory, and data
+        (Recall, [_]) => Ok(to_lisp(&crate::recall(&path(0))?.into())),
+        (Remember | Save | Delete, _) if settings().is_dry_run => Ok(Nil),
+        (Remember, [history, _]) => crate::remember(&messages(history), &path(1)).map(done),
+        (Forget, []) => crate::forget(or_nowhere(settings().history())).map(string),
+        (Read, [_]) => Ok(os::read_bytes(&path(0))?.map_or(Nil, octets)),
+        (Save, [_, bytes @ Str(_)]) => {
+            os::save(&path(0), machine::bytes(bytes).unwrap_or_default()).map(done)
+        }
+        (Delete, [_]) => os::delete(&path(0)).map(done),
+        (Names, [_]) => Ok(strings(os::names_in(&path(0)))),
+        (Locked, [work]) => lock_memory().and_then(|_lock| call_back(work)),
+        (Data, [_]) => Ok(data::read(file(0).as_deref())?.map_or(Nil, octets)),
+        (Base64, [bytes]) => Ok(octets(data::base64(&machine::bytes(bytes).unwrap_or_default()))),
 
         // The console
-        ("show", [_]) => show(&words[0]).map(done),
-        ("say", [_]) => write_out(&(visible(&words[0]) + "\n"), true).map(done),
-        ("width", []) => Ok(Int(terminal_width().into())),
-        ("input", [Int(wait)]) => Ok(octets(read_input(Duration::from_millis(*wait as u64))?)),
-        ("data", [from_file]) => {
-            read_data(setting("--file").filter(|_| *from_file != Nil)).map(octets)
+        (Show, [_]) => os::show(&words(0)).map(done),
+        (Say, [_]) => os::write_out(&(os::visible(&words(0)) + "\n"), true).map(done),
+        (Width, []) => Ok(Int(os::terminal_width().into())),
+        (Input, [Int(wait)]) => Ok(octets(os::read_input(Duration::from_millis(*wait as u64))?)),
+        (Prompt, []) => {
+            os::AT_PROMPT.store(true, Relaxed);
+            os::HAS_EMITTED.store(false, Relaxed);
+            Ok(truth(os::INTERRUPTED.swap(false, Relaxed)))
         }
-        ("prompt", []) => {
-            AT_PROMPT.store(true, Relaxed);
-            HAS_EMITTED.store(false, Relaxed);
-            Ok(truth(INTERRUPTED.swap(false, Relaxed)))
-        }
-        (_, [argument]) => {
-            match service {
-                "tell" => write_error(&visible(&words[0])),
-                "trace" => trace(&words[0]),
-                "draw" => write_error(&words[0]),
-                "raw" => set_raw_mode(*argument != Nil),
-                _ => return unknown(),
+        _ => {
+            match (service, args) {
+                (Tell, [_]) => os::write_error(&os::visible(&words(0))),
+                (Trace, [_]) => os::trace(&words(0)),
+                (Progress, [_]) => os::set_progress(words(0)),
+                (Cost, []) => spending::report(),
+                (Draw, [_]) => os::write_error(&words(0)),
+                (Raw, [is_raw]) => os::set_raw_mode(**is_raw != Nil),
+                (Suspend, []) => os::suspend(),
+                _ => return os::fail(Kind::Fatal, format!("wrong arguments for {service:?}.")),
             }
             Ok(Nil)
         }
-        _ => unknown(),
     }
+}
+
+fn call_back(function: &Value) -> Fallible<Value> {
+    let outcome = machine::call(function.clone(), &[]);
+    outcome.map_err(|_thrown| Failure::from_lisp(&machine::take_thrown_value()))
 }

@@ -1,5 +1,6 @@
 //! The library: all of the Lisp, as one text. The order is a reading order, and nothing more.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{borrow::Cow, fs, io};
@@ -23,8 +24,9 @@ const BUILT_IN: &str = lisp_files! {
         scanners ppcre split csv alexandria
     "tool": toplevel hints calls running pieces keeping removing watching values closures
         environment saving listing
-    "agent": basics request view mending summaries situation documents reply retries usage input
-        conversations fork services stdin think prompt editor
+    "agent": basics messages conversation request view mending squeezing thinking bulk summaries
+        notes documents reply retries input attachments history fork rows stdin think prompt
+        editor
 };
 
 pub struct Library {
@@ -44,7 +46,7 @@ pub fn library() -> &'static Library {
 
 /// Takes the library from each `FOLDER/*/*.lisp` instead, so that a change to it needs no build.
 pub fn read_library(folder: &Path) -> io::Result<()> {
-    let entries = |folder: &Path| -> io::Result<Vec<PathBuf>> {
+    let entries = |folder: &Path| -> io::Result<BTreeSet<PathBuf>> {
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
     };
     let mut text = String::new();

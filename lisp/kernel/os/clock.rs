@@ -134,7 +134,8 @@ pub fn wait_for<T: Send + 'static>(
     wait_until(patience, || receiver.recv_timeout(TICK).ok())?
 }
 
-pub fn now() -> String {
+/// The local time, in a format of `strftime`'s.
+pub fn now(format: &std::ffi::CStr) -> String {
     let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-    local_time(seconds as i64, c"%Y-%m-%d %H:%M:%S %Z")
+    local_time(seconds as i64, format)
 }

@@ -23,6 +23,13 @@ pub static HAS_SCREEN: LazyLock<bool> =
 static STDOUT: LazyLock<Mutex<BufWriter<Stdout>>> =
     LazyLock::new(|| Mutex::new(BufWriter::with_capacity(1 << 16, io::stdout())));
 
+/// The words on the command line.
+pub fn arguments() -> Fallible<Vec<String>> {
+    let masked = std::env::args_os().skip(1).map(|it| super::hide_keys(it.into_encoded_bytes()));
+    let words: Result<_, _> = masked.map(String::from_utf8).collect();
+    words.or_else(|_| super::fail(super::Kind::Usage, "an argument is not UTF-8."))
+}
+
 /// Spells out control characters, which could steer a terminal.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -98,9 +105,12 @@ struct Spinner {
     /// When the latest line was written, unless it is unfinished or the user is being waited for.
     since: Option<Instant>,
     shown: String,
+    /// How far some long job has come.
+    progress: String,
 }
 
-static SPINNER: Mutex<Spinner> = Mutex::new(Spinner { since: None, shown: String::new() });
+static SPINNER: Mutex<Spinner> =
+    Mutex::new(Spinner { since: None, shown: String::new(), progress: String::new() });
 static USUAL_MODE: OnceLock<TerminalMode> = OnceLock::new();
 const CLEAR_LINE: &str = "\r\x1b[K";
 
@@ -113,12 +123,16 @@ pub fn reset_spinner(is_working: bool) {
     spinner.since = (is_working && *HAS_SCREEN && !QUIET.load(Relaxed)).then(Instant::now);
 }
 
+pub fn set_progress(progress: String) {
+    locked(&SPINNER).progress = progress;
+}
+
 pub fn spin() {
     if let Ok(mut spinner) = SPINNER.try_lock()
         && let Some(waited @ 500..) = spinner.since.map(|since| since.elapsed().as_millis())
     {
         let sign = ['⠋', '⠙', '⠸', '⠴', '⠦', '⠇'][(waited / 120 % 6) as usize];
-        let frame = format!("{CLEAR_LINE}{sign} {} s ", waited / 1000);
+        let frame = format!("{CLEAR_LINE}{sign} {} s {}", waited / 1000, spinner.progress);
         if frame != spinner.shown {
             _ = io::stderr().write_all(frame.as_bytes());
             spinner.shown = frame;
@@ -138,6 +152,14 @@ pub fn set_raw_mode(is_raw: bool) {
     }
     tcsetattr(0, 0, &mode);
     write_error(if is_raw { "\x1b[?2004h" } else { "\x1b[?2004l" });
+}
+
+/// Does what Ctrl-Z would outside raw mode, and returns after `fg`.
+pub fn suspend() {
+    set_raw_mode(false);
+    super::kill(0, super::SIGTSTP);
+    std::thread::sleep(5 * TICK); // another thread may be the one to take the signal
+    set_raw_mode(true);
 }
 
 pub fn restore_terminal() {

@@ -1,6 +1,6 @@
 //! JSON as text.
 
-use super::{Fallible, Kind, fail};
+use super::{Failure, Fallible, Kind, Response, fail, hide_keys};
 use tinyjson::JsonValue;
 
 pub fn parse_json(text: &str) -> Fallible<JsonValue> {
@@ -18,7 +18,19 @@ pub fn parse_json(text: &str) -> Fallible<JsonValue> {
     text.parse().or_else(|error| fail(Kind::Fatal, error))
 }
 
+/// Returns the JSON of a good response, with any key masked. Any other goes with the failure.
+pub fn json_in(response: Response) -> Fallible<JsonValue> {
+    let response = Response { body: hide_keys(response.body), ..response };
+    let body = String::from_utf8_lossy(&response.body);
+    if let (..300, Ok(json)) = (response.status, parse_json(&body)) {
+        return Ok(json);
+    }
+    let words = format!("the server said {}: {body:.2000}", response.status);
+    Err(Failure { kind: Kind::Fatal, words, response: Some(response.into()) })
+}
+
 /// Keys are sorted, so that the same value is always the same bytes, which a server can cache.
+/// "messages" comes last, so that a request begins as the one before it did.
 /// Stored summaries hold checksums of the indented layout, so that must not change.
 pub fn json_text(value: &JsonValue, is_indented: bool) -> String {
     let mut out = vec![];
@@ -37,7 +49,7 @@ fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
         JsonValue::Array(all) => write_parts(b"[]", all.iter().map(|it| (None, it)), depth, out),
         JsonValue::Object(fields) => {
             let mut fields = Vec::from_iter(fields.iter().map(|(key, it)| (Some(key), it)));
-            fields.sort_unstable_by_key(|(key, _)| *key);
+            fields.sort_unstable_by_key(|(key, _)| (key.is_some_and(|it| it == "messages"), *key));
             write_parts(b"{}", fields.into_iter(), depth, out)
         }
         _ => value.write_to(out).unwrap_or_else(|_infinite| out.extend(b"null")),

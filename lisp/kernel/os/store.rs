@@ -22,17 +22,17 @@ pub const SIDE_FILES: [&str; 7] = [
 static MEMORY: OnceLock<PathBuf> = OnceLock::new();
 
 /// Returns where the memory really is, which may be at the end of a link and need not exist yet.
-pub fn locate_memory(name: &str) -> Fallible<&'static Path> {
-    let path = Path::new(name);
+pub fn locate_memory(path: &Path) -> Fallible<&'static Path> {
+    let name = path.to_string_lossy();
     if name.ends_with('/') || (path.exists() && !path.is_file() && !is_device(path)) {
         return fail(Kind::Fatal, format!("the memory {name} is not a file."));
     }
     Ok(MEMORY.get_or_init(|| if is_device(path) { path.into() } else { follow_links(path) }))
 }
 
-/// A memory such as /dev/null keeps nothing.
+/// A memory such as /dev/null keeps nothing, even in a `chroot` that has no such file.
 pub fn is_device(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|found| found.file_type().is_char_device())
+    path == "/dev/null" || fs::metadata(path).is_ok_and(|found| found.file_type().is_char_device())
 }
 
 fn follow_links(path: &Path) -> PathBuf {
@@ -141,12 +141,15 @@ pub fn check_writable(path: &Path) -> Fallible<()> {
 /// Deletes a file or a whole folder, if it is there, and any draft of it. Of a link, only the link.
 pub fn delete(path: &Path) -> Fallible<()> {
     let remove = || -> Fallible<()> {
+        if is_device(path) {
+            return Ok(());
+        }
         unlinked(path.parent().unwrap_or(path))?;
         _ = fs::remove_file(draft_of(path));
         match path.symlink_metadata() {
             Ok(found) if found.is_dir() => Ok(fs::remove_dir_all(path)?),
-            Ok(found) if !found.file_type().is_char_device() => Ok(fs::remove_file(path)?),
-            _ => Ok(()),
+            Ok(_) => Ok(fs::remove_file(path)?),
+            Err(_missing) => Ok(()),
         }
     };
     remove().map_err(|failure| failure.during(format!("cannot delete {}", path.display())))

@@ -1,0 +1,41 @@
+//! Piped data, as bytes. `lisp/agent/input.lisp` decides what it is.
+
+use super::settings;
+use crate::kernel::os::{self, Fallible};
+use std::fs::File;
+use std::io;
+use std::os::{fd::AsFd, unix::fs::FileTypeExt};
+
+/// Is stdin data, even if it is empty? A terminal and /dev/null are devices, and are not.
+pub fn is_piped() -> bool {
+    let found = io::stdin().as_fd().try_clone_to_owned().and_then(|it| File::from(it).metadata());
+    found.is_ok_and(|it| !it.file_type().is_char_device()) && !settings().is_play
+}
+
+/// Returns all of a file that -f names, or else of stdin. The form's clock stands still.
+pub fn read(file: Option<&str>) -> Fallible<Option<Vec<u8>>> {
+    if file.is_none() && !is_piped() {
+        return Ok(None);
+    }
+    os::reset_spinner(false);
+    if file.is_none() && !os::is_ready(0, 2000) {
+        os::complain("waiting for stdin to end; add </dev/null to skip it.".into());
+    }
+    let read = os::with_clock(os::FOR_EVER, || match file {
+        Some(name) => os::read_capped(File::open(name)?),
+        None => os::read_capped(io::stdin()),
+    });
+    os::reset_spinner(true);
+    let bytes = read.map_err(|it| it.during(format!("cannot read {}", file.unwrap_or("stdin"))))?;
+    Ok(Some(os::hide_keys(bytes)))
+}
+
+/// A picture may have millions of bytes, which would keep the library's own encoder for seconds.
+pub fn base64(bytes: &[u8]) -> Vec<u8> {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let encode = |three: &[u8]| {
+        let bits = (0..3).fold(0, |bits, i| bits << 8 | *three.get(i).unwrap_or(&0) as usize);
+        [0, 1, 2, 3].map(|i| if i > three.len() { b'=' } else { DIGITS[bits >> (18 - 6 * i) & 63] })
+    };
+    bytes.chunks(3).flat_map(encode).collect()
+}
