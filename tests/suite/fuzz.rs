@@ -4,24 +4,34 @@ use crate::{harness::*, server::quote};
 
 const BATCH: usize = 2500;
 
-/// Applies the Lisp function `target` to each input, in batches.
+/// Applies the Lisp function `target` to each input, in batches. Some inputs must give a value, or
+/// else the target was never reached.
 fn fuzz(seed: u64, target: &str, input: impl Fn(&mut Random) -> String) {
     let (random, agent) = (&mut Random(seed), Agent::new().with("AGENT_TIMEOUT", "120"));
     let count: usize = std::env::var("FUZZ").map_or(5000, |count| count.parse().unwrap());
     for done in (0..count).step_by(BATCH) {
         let inputs: Vec<String> = (done..count).take(BATCH).map(|_| input(random)).collect();
         let form = format!(
-            "(count-if (lambda (input) (handler-case ({target} input) (serious-condition () nil)) t)
-                       (read-from-string *input*))"
+            "(loop for input in (read-from-string *input*)
+                   count t into tried
+                   count (handler-case (progn ({target} input) t) (serious-condition () nil))
+                     into accepted
+                   finally (return (list tried (> accepted (/ tried 100)))))"
         );
         agent
             .pipe(&["--eval", &form], format!("({})", inputs.join("\n")).as_bytes())
-            .answers(&inputs.len().to_string());
+            .answers(&format!("({} T)", inputs.len()));
     }
 }
 
 fn pieces(text: &str) -> Vec<&str> {
     text.split(' ').chain([" "]).collect()
+}
+
+#[test]
+#[should_panic(expected = "NIL)")]
+fn a_target_that_is_undefined_is_noticed() {
+    fuzz(1, "no-such-target", |random| random.below(9).to_string());
 }
 
 #[test]

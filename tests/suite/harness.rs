@@ -4,12 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{env, fs, thread, time::Duration};
+use std::{env, fs, iter, thread, time::Duration};
 use tinyjson::JsonValue;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_lisp-agent");
 pub const KEY: &str = "sk-or-test-0123456789";
 pub const ORIGINAL_MEMORY: &str = include_str!("../released/original-memory.json");
+/// Each holds a few files open, and macOS allows a process 256.
+const MOST_WORKERS: usize = 8;
 
 #[derive(Debug)]
 pub struct Ran {
@@ -62,6 +64,8 @@ pub fn wait_until(ready: impl Fn() -> bool) {
 pub struct Agent {
     pub folder: PathBuf,
     settings: Vec<(String, String)>,
+    /// Held so that it goes on listening.
+    server: Option<Server>,
 }
 
 impl Agent {
@@ -71,7 +75,7 @@ impl Agent {
         let name = format!("lisp-agent-{}-{}", std::process::id(), AGENTS.fetch_add(1, Relaxed));
         let folder = env::temp_dir().join(name);
         fs::create_dir_all(&folder).unwrap();
-        Agent { folder, settings: vec![] }
+        Agent { folder, settings: vec![], server: None }
             .with("PATH", &env::var("PATH").unwrap())
             .with("OPENROUTER_API_KEY", KEY)
             .with("AGENT_ENDPOINT", "http://127.0.0.1:1/")
@@ -94,7 +98,8 @@ impl Agent {
         self
     }
 
-    pub fn against(self, server: &Server) -> Agent {
+    pub fn against(mut self, server: &Server) -> Agent {
+        self.server = Some(server.clone());
         self.with("AGENT_ENDPOINT", &server.url)
     }
 
@@ -125,12 +130,22 @@ impl Agent {
         Ran::of(child)
     }
 
+    /// What `--eval` prints. Its status must be 1 if that shows an error, and 0 if not.
+    #[track_caller]
     pub fn eval(&self, forms: &str) -> String {
-        self.run(&["--eval", forms]).out.trim_end_matches('\n').into()
+        let ran = self.run(&["--eval", forms]);
+        let failed = ran.out.lines().any(|line| line.starts_with("ERROR: "));
+        assert!(ran.status == i32::from(failed), "{forms:.500}: {ran:?}");
+        ran.out.trim_end_matches('\n').into()
     }
 
-    /// Has a model make these calls in one turn, and returns their results.
+    /// Has a model make these calls in one turn. Returns their results, less any further values.
     pub fn calls(&self, forms: &[&str]) -> Vec<String> {
+        self.whole_results(forms).iter().map(|result| without_more_values(result)).collect()
+    }
+
+    /// Like `calls`, with all that the model is told.
+    pub fn whole_results(&self, forms: &[&str]) -> Vec<String> {
         let server = Server::script(&[evaluate(forms)]);
         Ran::of(self.command(&["Go."]).env("AGENT_ENDPOINT", &server.url).spawn().unwrap())
             .answers("Done.");
@@ -166,6 +181,25 @@ impl Drop for Agent {
     fn drop(&mut self) {
         _ = fs::remove_dir_all(&self.folder);
     }
+}
+
+/// Any notes that follow the further values stay.
+pub fn without_more_values(result: &str) -> String {
+    let Some((first, more)) = result.split_once("\n[More values: ") else { return result.into() };
+    let notes = more.find("]\n[").map_or("", |end| &more[end + 1..]);
+    format!("{first}{notes}")
+}
+
+/// Does `work` for each item, on a thread for each core, and returns the results in any order.
+pub fn on_a_pool<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let worker =
+        || Vec::from_iter(iter::from_fn(|| items.get(next.fetch_add(1, Relaxed)).map(&work)));
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        let workers = Vec::from_iter((0..cores.min(MOST_WORKERS)).map(|_| scope.spawn(worker)));
+        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+    })
 }
 
 /// Checks a table of `form => result` lines. A result of `ERROR: words` need only hold the words.

@@ -1,11 +1,5 @@
-//! Regular expressions.
+//! Regular expressions, beyond the answers of CL-PPCRE in `tests/cases/regex.jsonl`.
 use crate::harness::*;
-
-/// Model-written cases, each with the answer that CL-PPCRE gave on SBCL.
-#[test]
-fn as_cl_ppcre() {
-    crate::conformance::run(include_str!("../cases/regex.jsonl"));
-}
 
 /// Where CL-PPCRE would silently miss what was meant, the answer is Perl's or an error.
 #[test]

@@ -1,7 +1,7 @@
 //! A scripted HTTP server on loopback. As a model, it refuses what a strict provider refuses.
 use std::collections::{HashMap, HashSet};
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -122,9 +122,21 @@ fn protocol_fault(messages: &[JsonValue]) -> Option<&'static str> {
     (!waiting.is_empty()).then_some("a call without its result")
 }
 
+/// It listens until it and its clones are gone.
+#[derive(Clone)]
 pub struct Server {
     pub url: String,
     requests: Arc<Mutex<Vec<Request>>>,
+    port: Arc<Port>,
+}
+
+struct Port(SocketAddr);
+
+impl Drop for Port {
+    /// Wakes the thread that waits for connections, so that it sees that it is no longer wanted.
+    fn drop(&mut self) {
+        _ = TcpStream::connect(self.0);
+    }
 }
 
 impl Server {
@@ -140,13 +152,13 @@ impl Server {
 
     fn start(lasts: bool, respond: impl Fn(&Request) -> Vec<u8> + Send + Sync + 'static) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Server {
-            url: format!("http://{}", listener.local_addr().unwrap()),
-            requests: Arc::default(),
-        };
+        let port = Arc::new(Port(listener.local_addr().unwrap()));
+        let server = Server { url: format!("http://{}", port.0), requests: Arc::default(), port };
         let (requests, respond) = (server.requests.clone(), Arc::new(respond));
+        let port = Arc::downgrade(&server.port);
         thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
+            for mut stream in listener.incoming().flatten().take_while(|_| port.strong_count() > 0)
+            {
                 let (requests, respond) = (requests.clone(), respond.clone());
                 thread::spawn(move || {
                     let request = receive(&stream)?;
