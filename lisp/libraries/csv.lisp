@@ -1,130 +1,157 @@
-;;;; Piped data: *INPUT*, PARSE-CSV and PARSE-NUMBER.
+;;;; Piped data: *INPUT* and PARSE-CSV.
 
 ;; The agent has the data, and hands it over when the model's code first names the variable.
 (defvar *input* (let ((text (%ask "input"))) (if (eq (%size text) 0) (%missing) text))
   "The data that was piped to the agent, as a string.")
 
-(defun parse-csv (text &key separator)
+(defconstant %csv-marks (%make t #\Tab #\; #\, #\|))
+(defconstant %no-separator (code-char 65535) "No text has this character.")
+
+(defun parse-csv (text &key separator (quotes :check))
   "Return the rows of TEXT as lists of strings. Rows of only blanks and separators are skipped.
-The SEPARATOR, unless it is given, is the comma, semicolon, tab or bar that the header uses. If
-the header has a space after each one, spaces there are dropped in every row."
+SEPARATOR is a character, or :NONE for one column; it is needed only where there is doubt. If the
+header has a space after each one, spaces there are dropped in every row. QUOTES that look like
+strays are an error: with :QUOTES NIL all are plain text, and with T those that pair up are right."
   (let* ((text (%simple (%check text stringp string)))
-         (start (if (%starts-with-p (%make t (code-char 65279)) text) 1 0)))
-    (when (and (> (%size text) (+ start 5))
-               (string-equal "sep=" text :start2 start :end2 (+ start 4)))
-      (setq separator (or separator (%ref text (+ start 4))) start (+ start 5)))
-    (let* ((separator (if separator (character separator) (%csv-separator text start)))
-           (header (first (%csv-table (%csv-sample text start separator))))
-           (padded (and header (every (lambda (name) (%starts-with-p " " name)) (rest header)))))
-      (%csv-rows text start separator padded -1))))
+         (start (if (%starts-with-p (%make t (code-char 65279)) text) 1 0))
+         (told (or (%scan-past "\"" text start (%size text)) start)))
+    (when (and (> (%size text) (+ told 5)) (string-equal "sep=" text :start2 told :end2 (+ told 4)))
+      (setq separator (or separator (%ref text (+ told 4))) start (+ told 5 (- told start))))
+    (let* ((given (if (eq separator :none) %no-separator (and separator (character separator))))
+           (outline (%csv-outline text start (if given (string given) %csv-marks)))
+           (separator (or given (%csv-separator outline)))
+           (header (first (%csv-table outline separator))))
+      (%csv-rows text start separator (and header (every (lambda (use) (eq use :spaced)) header))
+                 quotes))))
 
-(defun %csv-sample (text start separator)
-  "Return the first rows. If a quote in them is never closed, the very first must do."
-  (or (ignore-errors (%csv-rows text start separator nil 20))
-      (ignore-errors (%csv-rows text start separator nil 1))))
+;;; Finding the separator. There is one rule. A mark's table is the longest run of lines that it
+;;; cuts, and is sure from the first line where the mark cannot be punctuation, as it can in "May 3,
+;;; 2026" and "1,50". The separator is the mark that does best on both counts, if one does.
 
-(defun %csv-table (rows)
-  "Return ROWS without any titles. The header is the first row that is cut, as the next two are."
-  (loop for table on rows
-        when (loop for row in table repeat 3 always (rest row)) return table))
+(defun %csv-outline (text start marks)
+  "Return, for each of the first rows, its MARKS outside quotes, each as (mark . use)."
+  (let ((size (%size text)) (stops (%join marks (%make t #\" #\Newline #\Return)))
+        (rows nil) (row nil) (row-start start))
+    (loop for at = (or (%scan stops text start size) size)
+          for char = (if (< at size) (%ref text at) #\Newline)
+          do (cond ((%memq char '(#\Newline #\Return))
+                    (when (%scan-past " " text row-start at)
+                      (push row rows))
+                    (setq row nil row-start (+ at 1)))
+                   ((not (eq char #\")) (push (cons char (%csv-use text at)) row))
+                   ((not (%scan-past " " text start at)) ; it opens a field
+                    (setq at (or (%search "\"" text (+ at 1)) at))))
+             (setq start (+ at 1))
+          until (or (> start size) (nthcdr 40 rows)))
+    (nreverse rows)))
 
-(defun %csv-separator (text start)
-  "Return the separator that finds the earliest header, and then the most rows of its width."
-  (let ((best #\,) (best-score 0))
-    (dolist (separator '(#\Tab #\; #\, #\|) best)
-      (let* ((rows (%csv-sample text start separator))
-             (table (%csv-table rows))
-             (titles (- (length rows) (length table)))
-             (score (cond (table (+ (* 100 (- 20 titles))
-                                    (count (length (first table)) table :key #'length)))
-                          ((rest (first rows)) 1)
-                          (t 0))))
-        (when (> score best-score)
-          (setq best separator best-score score))))))
+(defun %csv-use (text at)
+  "Return how the mark AT is used. Only a :PLAIN one cannot be punctuation."
+  (let ((next (if (< (+ at 1) (%size text)) (%ref text (+ at 1)) #\Newline)))
+    (cond ((eq next #\Space) :spaced)
+          ((and (eq (%ref text at) #\,) (> at 0) (digit-char-p (%ref text (- at 1)))
+                (digit-char-p next))
+           (if (eq (%skip-digits text (+ at 1) 10) (+ at 3)) :cents :decimal))
+          (t :plain))))
 
-(defun %csv-rows (text start separator padded limit)
-  "Return at most LIMIT rows, unless that is negative. A line with no quote in it is simply split."
+(defun %csv-table (outline mark)
+  "Return the longest run of rows that MARK cuts, with its uses in each."
+  (let ((longest nil) (run nil))
+    (dolist (row outline (reverse longest))
+      (setq run (and (assoc mark row)
+                     (cons (loop for (char . use) in row when (eq char mark) collect use) run)))
+      (when (> (length run) (length longest))
+        (setq longest run)))))
+
+(defun %csv-score (outline mark)
+  "Return MARK, the length of its table, and that of the sure part."
+  (let ((table (%csv-table outline mark)))
+    (list mark (length table)
+          (length (if (%memq mark '(#\; #\,)) (member :plain table :test #'member) table)))))
+
+(defun %one-column-score (outline)
+  "The text may have no separator. The halves rank that reading between two lengths of table."
+  (cond ((not (first outline))          ; a column's name, unless a real table comes under it
+         (list %no-separator (+ 1.5 (count nil (member-if #'consp outline))) 1.5))
+        ((or (member nil outline)
+             (subsetp (or (rest outline) outline) '(((#\, . :cents))) :test #'equal))
+         (list %no-separator 0 0.5))    ; enough to cast doubt on mere punctuation
+        (t (list %no-separator 0 0))))
+
+(defun %csv-separator (outline)
+  (let* ((all (cons (%one-column-score outline)
+                    (map 'list (lambda (mark) (%csv-score outline mark)) %csv-marks)))
+         (scores (remove '(0 0) all :key #'rest :test #'equal))
+         (best (remove-if-not (lambda (score)
+                                (every (lambda (other) (every #'>= (rest score) (rest other)))
+                                       scores))
+                              scores)))
+    (if (and best (or (not (rest best)) (eq (caar best) #\Tab))) ; no cell is typed with a tab
+        (caar best)
+        (error "The CSV can be read in more than one way. Pass ~{:separator ~s~^, or ~}."
+               (substitute :none %no-separator (mapcar #'car scores))))))
+
+;;; Cutting the rows
+
+(defun %csv-rows (text start separator padded quotes)
+  "A line with no quote in it is simply split."
   (let* ((size (%size text))
          (cutter (%make t separator))
          (fillers (%make t separator #\Space #\Tab #\Newline #\Return))
-         (line-stops (%make t #\" #\Newline #\Return))
-         (field-stops (%make t separator #\Newline #\Return)))
+         (line-stops (%join (%make t #\Newline #\Return) (if quotes "\"" "")))
+         (field-stops (%make t separator #\Newline #\Return))
+         (row nil))
     (%collecting
-      (%while (and (< start size) (not (eq limit 0))) ; a hot path
+      (%while (< start size)            ; a hot path
         (let* ((end (or (%scan line-stops text start size) size))
                (quoted (and (< end size) (eq (%ref text end) #\"))))
           (when (or quoted (and (< start end) (%scan-past fillers text start end)))
-            (%collect (if (or quoted padded)
-                          (let ((row (%csv-row text start field-stops padded)))
-                            (setq end (car row))
-                            (cdr row))
-                          (%split-at cutter text start end)))
-            (setq limit (- limit 1)))
+            (if (or quoted padded)
+                (let ((read (%csv-row text start field-stops padded quotes row)))
+                  (setq end (car read) row (cdr read)))
+                (setq row (%split-at cutter text start end)))
+            (%collect row))
           (setq start (+ end 1)))))))
 
-(defun %csv-row (text start stops padded)
-  "Return the index where the row at START ends, then its fields. STOPS has the separator first."
-  (let ((size (%size text)) (fields nil))
-    (loop (let ((field (%object t)))
-            (when padded
-              (setq start (or (%scan-past " " text start size) size)))
-            (when (and (< start size) (eq (%ref text start) #\"))
-              (setq start (%csv-quoted text start field)))
-            (let ((end (or (%scan stops text start size) size)))
-              (push (%extend field text start end) fields)
-              (unless (and (< end size) (eq (%ref text end) (%ref stops 0)))
-                (return (cons end (nreverse fields))))
-              (setq start (+ end 1)))))))
+(defun %csv-row (text from stops padded quotes above)
+  "Return the index where the row at FROM ends, then its fields. STOPS has the separator first.
+ABOVE is the row before, whose width shows whether a quote has shifted or swallowed fields."
+  (let ((size (%size text)) (start from) (end nil) (fields nil) (bare nil))
+    (%while (or (not end) (and (< end size) (eq (%ref text end) (%ref stops 0))))
+      (when padded
+        (setq start (or (%scan-past " " text start size) size)))
+      (if (and quotes (< start size) (eq (%ref text start) #\"))
+          (let ((after (%csv-quoted text start (car (push (%object t) fields)))))
+            (setq end (or (%scan stops text after size) size))
+            (when (and (< after end) (%scan-past " " text after end))
+              (%csv-fault text start "has more text after its closing quote")))
+          (progn (setq end (or (%scan stops text start size) size))
+                 (push (%slice text start end) fields)
+                 (setq bare (or bare (%search "\"" text start end)))))
+      (setq start (+ end 1)))
+    (when (and above (eq quotes :check))
+      (cond ((and bare (> (length fields) (length above)))
+             (%csv-fault text bare "is cut in two, or the row is too wide"))
+            ((and (%scan %newline text from end) (%swallows-rows-p text from end stops above))
+             (%csv-fault text from "takes in what look like whole rows"))))
+    (cons end (nreverse fields))))
+
+(defun %swallows-rows-p (text start end stops above)
+  "Would each line of this row be as wide as the row ABOVE, if its quotes were plain text?"
+  (and (rest above)
+       (every (lambda (line) (= (count (%ref stops 0) line) (length (rest above))))
+              (%split-at %newline text start end))
+       (not (%search ", " text start end)))) ; which is prose
 
 (defun %csv-quoted (text start field)
   "Add the quoted text at START to FIELD, and return the index after its closing quote."
-  (let ((end (or (%search "\"" text (+ start 1))
-                 (error "The quoted field on line ~d of the CSV is never closed."
-                        (1+ (count #\Newline text :end start))))))
+  (let ((end (or (%search "\"" text (+ start 1)) (%csv-fault text start "is never closed"))))
     (%extend field text (+ start 1) end)
     (if (and (< (+ end 1) (%size text)) (eq (%ref text (+ end 1)) #\"))
         (%csv-quoted text (+ end 1) (%push #\" field))
         (+ end 1))))
 
-;;; Numbers
-
-(defun parse-number (text &key decimal)
-  "Return the integer, ratio or float that TEXT spells, as in 12.5, 3/4, $1,234.50 or -1.493,13 €.
-DECIMAL, the decimal mark, is needed only where there is doubt, as in 1,234. Plain 1.234 has none."
-  (let ((plain (%simple (%check text stringp string))))
-    (or (%parse-fixnum plain)
-        (%plain-number plain (or decimal #\.))
-        (let ((readings (remove nil (mapcar (lambda (mark) (%written-amount plain mark))
-                                            (if decimal (list decimal) '(#\. #\,))))))
-          (if (and readings (apply #'= readings))
-              (first readings)
-              (error '%simple-parse-error
-                     :format-control "~s is not a number~@[ for certain: pass :decimal #\\. to ~
-                                      read ~{~a, or :decimal #\\, to read ~a~}~]."
-                     :format-arguments (list text readings)))))))
-
-(defun %plain-number (text decimal)
-  (cond ((not (eq decimal #\.))
-         (and (not (find #\. text)) (%plain-number (substitute #\. decimal text) #\.)))
-        ;; The kernel's parser is the faster, but would make floats of 12. and of long integers.
-        ((and (%search "." text 0) (not (%ends-with-p "." text)) (%parse-float text)))
-        (t (%parse-number (%trim-blanks text) 10))))
-
-(defun %amount-pattern (decimal thousands)
-  (let ((currency "(?:[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY)") (blank "\\s\\xa0\\x{202f}"))
-    (format nil "(?x) ^ [~a]* (\\()? ([-−+])? (?:~a [~a]* (?(2)|([-−+])?))?
-                 ( [1-9]\\d{0,2} ([~c'’~a]) (?:(?:\\d{3}\\5)*|(?<=,)(?:\\d\\d,)+) \\d{3} | \\d+ )
-                 (?:[~c](\\d+))? [~a]* ~a? (?(1)\\)) [~a]* $"
-            blank currency blank thousands blank decimal blank currency blank)))
-
-(defvar %*point-amount* (ppcre:create-scanner (%amount-pattern #\. #\,)))
-(defvar %*comma-amount* (ppcre:create-scanner (%amount-pattern #\, #\.)))
-
-(defun %written-amount (text decimal)
-  "Return the amount that TEXT is with this DECIMAL mark, or NIL. One in parentheses is negative."
-  (ppcre:register-groups-bind (parenthesis sign late-sign whole gap fraction)
-      ((if (eq decimal #\,) %*comma-amount* %*point-amount*) text)
-    (let ((digits (if gap (remove (char gap 0) whole) whole)) (sign (or sign late-sign)))
-      (and (not (and parenthesis sign))
-           (* (if (or parenthesis (and sign (string/= sign "+"))) -1 1)
-              (parse-number (if fraction (%join digits "." fraction) digits)))))))
+(defun %csv-fault (text at what)
+  (error "A quoted field on line ~d of the CSV ~a. Inside one, a quote must be \"\", not \\\". ~
+          Pass :quotes nil if quotes are plain text, or :quotes t if they are all meant."
+         (1+ (max (count #\Newline text :end at) (count #\Return text :end at))) what))

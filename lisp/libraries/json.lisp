@@ -17,60 +17,29 @@
 (%defprimitive %read-json (stream text start) ; a value, and the position after it
   (%type-error text 'string))
 
-(defun %json-fault (in position expected)
+(defun %json-fault (in position expected &optional advice)
   (setf (%stream-position in) position)
   (error 'shasht:shasht-invalid-char
-         :format-control "Invalid JSON at character ~d: expected ~a, found ~s."
-         :format-arguments (list position expected (%must-take in "JSON"))))
+         :format-control "Invalid JSON at character ~d: expected ~a, found ~s.~@[ ~?~]"
+         :format-arguments (list position expected (%must-take in "JSON") advice nil)))
+
+(defconstant %several-values
+    "Read several values, as in JSON Lines, from a stream: (with-input-from-string (in text) ~
+     (loop while (peek-char t in nil) collect (shasht:read-json in)))")
 
 (defconstant %json-delimiters (%join ",:[]{}\"" %blanks))
 
 (defun %json-token (in start)
-  "Return the word, number or string at START, and the position after it."
+  "Return the word or number at START, and the position after it."
   (let* ((text (%stream-text in))
          (end (or (%scan %json-delimiters text start (%size text)) (%size text)))
          (word (%slice text start end)))
     (cond ((equal word "null") (cons shasht:*read-default-null-value* end))
           ((equal word "true") (cons shasht:*read-default-true-value* end))
           ((equal word "false") (cons shasht:*read-default-false-value* end))
-          ((and (< start (%size text)) (eq (%ref text start) #\")) (%json-string in (+ start 1)))
+          ((and (%starts-with-p "0" word) (> (%skip-digits word 0 10) 1))
+           (%json-fault in start "a value"))
           (t (cons (or (%parse-number word 10) (%json-fault in start "a value")) end)))))
-
-(defun %json-string (in start)
-  "The kernel leaves to this the strings that stray from the standard, harmlessly or not."
-  (let ((string (%object t)) (text (%stream-text in)))
-    (loop (let ((end (or (%scan "\"\\" text start (%size text)) (%size text))))
-            (%extend string text start end)
-            (setf (%stream-position in) end)
-            (when (eq (%must-take in "a JSON string") #\")
-              (return (cons string (+ end 1))))
-            (%push (%json-escape in) string)
-            (setq start (%stream-position in))))))
-
-(defun %json-escape (in)
-  (let ((char (%must-take in "a JSON string")))
-    (case char
-      (#\u (%json-code-point in))
-      ((#\" #\\ #\/) char)
-      (#\n #\Newline) (#\t #\Tab) (#\r #\Return) (#\b (code-char 8)) (#\f (code-char 12))
-      (t (%json-fault in (- (%stream-position in) 1) "an escape")))))
-
-(defun %json-hex (in)
-  (let ((code 0))
-    (dotimes (i 4 code)
-      (setq code (+ (* code 16)
-                    (or (%digit-weight (%must-take in "a JSON string") 16)
-                        (%json-fault in (- (%stream-position in) 1) "four hex digits")))))))
-
-(defun %json-code-point (in)
-  "Read what follows a backslash and a u. Half a surrogate pair is the replacement character."
-  (let* ((code (%json-hex in))
-         (after (%stream-position in))
-         (low (and (<= 55296 code 56319) (eq (%take in) #\\) (eq (%take in) #\u) (%json-hex in))))
-    (cond ((and low (<= 56320 low 57343))
-           (code-char (+ 65536 (* (- code 55296) 1024) (- low 56320))))
-          (t (setf (%stream-position in) after)
-             (code-char (if (<= 55296 code 57343) 65533 code))))))
 
 (defun %json-value (in)
   (let ((read (%read-json in (%stream-text in) (%stream-position in))))
@@ -95,14 +64,14 @@
         (t value)))
 
 (defun shasht:read-json (&optional source (eof-error-p t) eof-value single-value-p)
-  "Read one JSON value from a string or a stream."
+  "Read the next JSON value from a stream, or the only one from a string."
   (let ((in (if (stringp source) (%input-stream (%simple source) 0) (%input source))))
     (when (eq (%peek in) (code-char 65279))
       (%take in))
     (if (or eof-error-p (peek-char t in nil))
         (prog1 (%json-value in)
-          (when (and single-value-p (peek-char t in nil))
-            (%json-fault in (%stream-position in) "the end")))
+          (when (and (or single-value-p (stringp source)) (peek-char t in nil))
+            (%json-fault in (%stream-position in) "the end" %several-values)))
         eof-value)))
 
 (defun shasht:read-json* (&key stream (eof-error t) eof-value single-value
@@ -165,7 +134,7 @@
         ((hash-table-p value) (%json-group #\{ (%entries value) out indent))
         ((stringp value) (%json-quote (%simple value) out))
         ((integerp value) (%add out (%integer-text value 10)))
-        ((realp value) (%add out (%float-text (float value))))
+        ((realp value) (%add out (%json-decimal (float value))))
         ((vectorp value) (%json-group #\[ (%listed value) out indent))
         ((consp value) (%json-write-list value out indent))
         ((%memq value '(t :true)) (%add out "true"))
@@ -180,6 +149,12 @@
                                   (%slot-names value))
                       out indent))
         (t (error "~s cannot be written as JSON." value))))
+
+(defun %json-decimal (float)
+  "Lisp gives an exponent to sizes, such as those of times and rates, that JSON writes in full."
+  (if (or (<= 1e-10 (abs float) 1e-3) (<= 1e7 (abs float) 1e21))
+      (format nil "~f" float)
+      (%float-text float)))
 
 (defun %pairs (plist)
   (%collecting (%while plist (%collect (cons (pop plist) (pop plist))))))

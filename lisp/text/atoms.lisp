@@ -106,8 +106,10 @@
                     (unreadable nil "URI ~a" (quri:render-uri object))
                     (%add out (quri:render-uri object))))
       (pathname (%print-atom (namestring object) (if *print-escape* (%add out "#P") out)))
-      (hash-table (unreadable t "HASH-TABLE :TEST ~s :COUNT ~d"
-                              (hash-table-test object) (hash-table-count object)))
+      (hash-table (if %*table-room*
+                      (%print-entries object out)
+                      (unreadable t "HASH-TABLE :TEST ~s :COUNT ~d"
+                                  (hash-table-test object) (hash-table-count object))))
       (package (unreadable nil "PACKAGE ~s" (package-name object)))
       (%class (unreadable nil "~s ~s" (%class-metaclass object) (class-name object)))
       (standard-method (unreadable t "STANDARD-METHOD ~s ~@[~s ~]~s"

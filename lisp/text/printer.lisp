@@ -18,6 +18,8 @@
 (defvar %*depth* 0 "How deep the instance that PRINT-OBJECT is printing lies.")
 (defvar %*shared* nil "While labelling, a table of the objects met: T if once, or else a label.")
 (defvar %*searching* nil "Is this the first pass, which only fills that table?")
+(defvar %*table-room* nil "In a result, hash tables show entries until the text is this long.")
+(defvar %*open-tables* nil "Those whose entries are being printed.")
 
 (defun %print-object (object out escape)
   (let ((*print-escape* escape))
@@ -110,6 +112,20 @@
 
 (defun %print-by-type (object out)
   (%print-unreadable object out (%text-of (type-of object) t) t))
+
+(defun %print-entries (table out)
+  "Print a hash table as #<HASH-TABLE EQUAL {\"a\" => 1, ... 5 more}>."
+  (let ((left (hash-table-count table))
+        (again-p (%memq table %*open-tables*))
+        (%*open-tables* (cons table %*open-tables*))
+        (%*shared* nil))                ; each key and value has its own labels, if it needs any
+    (%add out (%join "#<HASH-TABLE " (string (hash-table-test table)) " {"))
+    (loop for key being the hash-keys of table using (hash-value value)
+          until (or again-p (>= (%size out) %*table-room*))
+          do (%print-object key out t)
+             (%print-object value (%add out " => ") t)
+             (%add out (if (plusp (decf left)) ", " "")))
+    (%add out (if (plusp left) (%join "... " (%digits left) " more}>") "}>"))))
 
 ;;; Shared and circular structure
 

@@ -8,6 +8,8 @@
 (defvar *read-default-float-format* 'double-float "Has no effect: every float is a double.")
 (defvar %*labels* nil "The objects labelled with #n= in the form being read.")
 (defvar %*backquotes* 0 "How many backquotes are open.")
+(defvar %*call-text* nil "The source of the tool call in progress.")
+(defvar %*lost-escapes* nil "What had a backslash that it did not need, in a string of that text.")
 
 ;; What %READ-NEXT returns when it finds no object. No text can be read as one of them.
 (defconstant %end-mark (%temp))
@@ -111,7 +113,10 @@
   (let* ((stops (%join (%make t quote) (%readtable-escapes *readtable*)))
          (string (%take-before stops in)))
     (%while (not (eq (%must-take in "a string") quote))
-      (%push (%must-take in "a string") string)
+      (let ((char (%must-take in "a string")))
+        (when (and (eq (%stream-text in) %*call-text*) (not (%memq char (list quote #\\))))
+          (pushnew char %*lost-escapes*))
+        (%push char string))
       (%add string (%take-before stops in)))
     string))
 

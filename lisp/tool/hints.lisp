@@ -1,12 +1,16 @@
-;;;; The words for an error that nothing handled. They say what to change.
+;;;; The words for an error that nothing handled, and for a mistake that is no error. They say what
+;;;; to change.
 
 (defun %error-message (condition)
-  (let ((*print-readably* nil)
+  (%mend-standard-variables)
+  (let ((*print-readably* nil) (%*table-room* 300)
         (name (and (typep condition 'cell-error) (cell-error-name condition))))
     (format nil "~a~@[ (in ~a)~]~@[ ~a~]"
             condition
             (and (typep condition 'type-error) (%known-operator (slot-value condition '%operator)))
-            (and (%namep name) (not (typep condition 'unbound-slot)) (%hint name)))))
+            (or (and (typep condition '(or unbound-variable undefined-function program-error))
+                     (%notation-hint name))
+                (and (%namep name) (not (typep condition 'unbound-slot)) (%hint name))))))
 
 ;; The library calls its own functions too, and it is no help to hear that LOGAND refused the
 ;; argument of EVENP. CAR and CDR are never named, since every walk along a list ends up in them.
@@ -30,3 +34,15 @@
           ((%locked-p name)
            (format nil "This Lisp does not support it; (apropos ~s) lists what there is."
                    (string-downcase (car (%split (string name) '(#\-) t))))))))
+
+;;; Text that was read, but perhaps not as it was meant
+
+(defun %remark-misreadings (failed-p)
+  (when %*lost-escapes*
+    (let ((chars (last (reverse %*lost-escapes*) 5)))
+      (%remark "In a string, ~{\\~a is read as ~:*~a~^ and ~} alone. To keep the backslash, as a ~
+                regex needs, write ~:*~{\\\\~a~^ and ~} there.~:[~; For a newline, write ~~% in ~
+                FORMAT or a real line break. The characters are #\\Newline, #\\Tab and #\\Return.~]"
+               chars (intersection %*lost-escapes* '(#\n #\t #\r)))))
+  (when (and %*comma-number* %*point-number* (not failed-p)) ; the model's code hid the error
+    (%remark "PARSE-NUMBER refused some numbers. ~a" (%mixed-marks))))

@@ -1,12 +1,9 @@
 ;;;; The tool itself, in the model's image: source text in, printed result out.
 ;;;; Everything in this folder runs there. What is in agent/ runs in the agent's own image.
 
-(defconstant %result-limit 16000 "The most characters of a result that the model is sent.")
-
-(defvar agent:*result* "" "The whole text of the latest result that was cut.")
 (defvar %*keeping* nil "What goes into the skills file: :ALL, only :REMOVALS, or NIL for nothing.")
 (defvar %*call-output* nil "The stream of the latest call, for when a limit stops all of it.")
-(defvar %*result-room* 0 "How long the result of the call in progress may be.")
+(defvar %*typed-values* '(nil nil nil) "What *, ** and *** are at the prompt.")
 
 (%defrecord context                     ; as the primitive %CALL-CONTEXT returns it
   %context-keeping
@@ -22,43 +19,82 @@ whether it was an error, and whether the skills have changed."
                      (make-string-output-stream)))
          (*standard-output* stream) (*trace-output* stream) (*terminal-io* stream)
          (*query-io* stream) (*debug-io* stream)
-         (%*result-room* %result-limit) (%*branches* nil) (%*emitted* nil)
+         (%*result-room* (%room-for place)) (%*branches* nil) (%*emitted* nil)
          (%*model* model) (agent:*model* model)
-         (text nil) (problem nil))
+         (%*call-text* source) (%*lost-escapes* nil) (%*good-values* (%standard-values))
+         (%*comma-number* nil) (%*point-number* nil)
+         (texts nil) (problem nil))
     (setq %*keeping* (%context-keeping context) %*call-output* stream)
     (let ((limit (%within milliseconds
                           (lambda ()
                             (setq problem (%catch '%unhandled
-                                                  (progn (setq text (%value-text source place))
+                                                  (progn (setq texts (%value-texts source place))
                                                          nil)))))))
-      (%finish-call stream text (or limit problem) place))))
+      (%mend-standard-variables)
+      (unless (eq place :eval)          ; whose output another program may read
+        (%remark-misreadings (or limit problem)))
+      (%finish-call stream texts (or limit problem) place))))
 
-(defun %value-text (source place)
-  (let ((value (%run-source source)))
+(defun %value-texts (source place)
+  "Run SOURCE, and return the text of each value that is to be shown."
+  (let ((values (multiple-value-list
+                 (if (eq place :prompt) (%run-typed source) (%run-source source)))))
+    (%mend-standard-variables)
     (%pass-on-model)
-    (when (eq place :prompt)
-      (%note-value value))
-    (if (and place %*emitted*) "" (%text-of value t))))
+    (cond ((and place %*emitted*) (list ""))
+          (t (%shown-values (car values) (and (not (eq place :eval)) (cdr values)))))))
 
-(defun %note-value (value)
-  (shiftf (%symbol-value '***) (%symbol-value '**) (%symbol-value '*) value))
+;; Anywhere else * is unbound, so that 6 * 7 is an error, and not 7.
+(defun %run-typed (source)
+  (let ((values (progv '(* ** ***) %*typed-values* (multiple-value-list (%run-source source)))))
+    (setq %*typed-values* (cons (car values) (butlast %*typed-values*)))
+    (values-list values)))
 
 (defun %stopped (limit milliseconds)
   "Return what %TOPLEVEL would have, when LIMIT has stopped even that."
-  (let ((%*result-room* %result-limit))
-    (%finish-call %*call-output* nil (%limit-message limit milliseconds)
-                  (%context-place (%call-context)))))
+  (let* ((place (%context-place (%call-context))) (%*result-room* (%room-for place)))
+    (%finish-call %*call-output* nil (%limit-message limit milliseconds) place)))
 
-(defun %finish-call (stream text problem place)
+(defun %finish-call (stream texts problem place)
   (when (eq place :prompt)
     (fresh-line stream))
   (multiple-value-bind (notes changed-p) (%after-call)
-    (let ((result (%fitted-result
-                   (%masked (if (eq place :prompt) "" (get-output-stream-string stream)))
-                   (%masked (if problem (%join "ERROR: " problem) text)))))
+    (let ((result (%result (if (eq place :prompt) "" (get-output-stream-string stream))
+                           (if problem (list (%join "ERROR: " problem)) texts))))
       (dolist (note (if %*branches* (cons (%branches-note) notes) notes))
-        (setq result (%join result %newline "[" note "]")))
+        (setq result (%join result %newline "[" (%masked note) "]")))
       (list result problem changed-p))))
+
+;;; The standard variables. Each call needs them, so a value that is unfit must not outlast one.
+
+(defconstant %standard-variables
+    '((*package* . package) (*readtable* . readtable) (*features* . list) (*modules* . list)
+      (*read-base* integer 2 16) (*read-suppress* . null) ; or no form could set them back
+      (*print-base* integer 2 36) (*print-case* member :upcase :downcase :capitalize)
+      (*print-length* or null (integer 0)) (*print-level* or null (integer 0))
+      (*print-right-margin* or null (integer 0)) (*gensym-counter* integer 0)
+      (*random-state* . random-state) (*default-pathname-defaults* or pathname string)
+      (*standard-input* and stream (satisfies input-stream-p) (satisfies open-stream-p))
+      (*error-output* and stream (satisfies output-stream-p) (satisfies open-stream-p))
+      (*macroexpand-hook* or function (and symbol (satisfies fboundp)))
+      (*debugger-hook* or null function (and symbol (satisfies fboundp))))
+  "Each with the type of the values that it may keep.")
+
+(defvar %*good-values* nil "Their values when the call in progress began.")
+
+(defun %standard-values ()
+  (%map (lambda (row) (%symbol-value (car row))) %standard-variables))
+
+(defun %mend-standard-variables ()
+  "Put back those that this call has spoilt. Nothing can be printed until all of them are sound."
+  (let ((rows %standard-variables) (spoilt nil))
+    (dolist (good %*good-values*)
+      (let* ((row (pop rows)) (value (%symbol-value (car row))))
+        (unless (or (eq value good) (typep value (cdr row)))
+          (%symbol-value (car row) good)
+          (push row spoilt))))
+    (dolist (row spoilt)
+      (%remark "~s has its old value again: a new one must be of type ~s." (car row) (cdr row)))))
 
 ;;; Limits
 
@@ -84,33 +120,3 @@ whether it was an error, and whether the skills have changed."
     (%skill-lines (mapcan (lambda (it) (list (car it) (cdr it))) (%skill-lines)))
     (%skills-not-saved (%skills-not-saved) nil)
     (t (%listify (funcall function argument)))))
-
-;;; A result that is too long
-
-(defun %fitted-result (printed value)
-  "Return what was PRINTED and then the VALUE's text. Each may lose its middle, to fit."
-  (let* ((gap (if (or (equal printed "") (equal value "") (%ends-with-p %newline printed))
-                  ""
-                  %newline))
-         (whole (%join printed gap value))
-         (start (- (length whole) (length value))))
-    (if (<= (length whole) %*result-room*)
-        whole
-        (let ((share (min (length value) (max (floor %*result-room* 2) (- %*result-room* start)))))
-          (setq agent:*result* whole)
-          (%join (%both-ends whole 0 start (- %*result-room* share))
-                 (%both-ends whole start (length whole) share))))))
-
-(defun %both-ends (whole start end room)
-  (let ((from (+ start (floor (* room 3) 5))) (to (- end (floor (* room 2) 5))))
-    (if (<= (- end start) room)
-        (subseq whole start end)
-        (format nil "~a~%[... characters ~d to ~d of ~d are cut. They are in agent:*result*: read ~
-                     on with (subseq agent:*result* ~d ~d) ...]~%~a"
-                (subseq whole start from) from to (length whole) from (min to (+ from 12000))
-                (subseq whole to end)))))
-
-(defun %clip (text limit)
-  (if (> (length text) limit)
-      (format nil "~a... [~d more characters cut]" (subseq text 0 limit) (- (length text) limit))
-      text))

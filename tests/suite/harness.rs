@@ -203,6 +203,7 @@ pub fn on_a_pool<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -
 }
 
 /// Checks a table of `form => result` lines. A result of `ERROR: words` need only hold the words.
+/// In a result, `⏎` is a line break and `⇒` is `=>`.
 #[track_caller]
 pub fn check(agent: &Agent, table: &str) {
     let rows = table.lines().filter_map(|line| line.trim().rsplit_once(" => "));
@@ -210,9 +211,10 @@ pub fn check(agent: &Agent, table: &str) {
     assert_eq!(forms.len(), table.trim().lines().count());
     let mut misses = String::new();
     for ((form, expected), got) in forms.iter().zip(expected).zip(agent.calls(&forms)) {
+        let expected = expected.replace('⏎', "\n").replace('⇒', "=>");
         let is_right = match expected.strip_prefix("ERROR: ") {
             Some(words) => got.starts_with("ERROR: ") && got.contains(words) && !got.contains('%'),
-            None => got == expected.replace('⏎', "\n"),
+            None => got == expected,
         };
         if !is_right {
             misses += &format!("{form}\n  expected {expected}\n  got {got:.500}\n");

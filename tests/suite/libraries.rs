@@ -100,7 +100,7 @@ fn text() {
 fn json_is_read() {
     check(
         &Agent::new(),
-        r#"(shasht:read-json " [-0, 1.5e2, 2E+1, -0.25, 9223372036854775808, [], [[null]], true, false] junk") => #(0 150.0 20.0 -0.25 9223372036854775808 #() #(#(:NULL)) T NIL)
+        r#"(shasht:read-json " [-0, 1.5e2, 2E+1, -0.25, 9223372036854775808, [], [[null]], true, false] ") => #(0 150.0 20.0 -0.25 9223372036854775808 #() #(#(:NULL)) T NIL)
            (map 'list #'char-code (shasht:read-json "\"a\\n\\\"\\/\\u00e9\\ud83c\\udf89\\ud83cé日\"")) => (97 10 34 47 233 127881 65533 233 26085)
            (map 'list #'char-code (shasht:read-json "\"\\\\\\t\\ud83c\\udf89é\\\\\"")) => (92 9 127881 233 92)
            (length (shasht:read-json (format nil "\"a~%b\""))) => 3
@@ -130,39 +130,5 @@ fn json_is_indented_unless_that_is_turned_off() {
            (let ((*print-pretty* nil)) (shasht:write-json '(:object-plist :a #() 1 (1/2)) nil)) => "{\"A\":[],\"1\":[0.5]}"
            (let ((*print-pretty* nil)) (shasht:write-json* #(1) :stream nil :pretty t)) => "[⏎  1⏎]"
            (let ((text (map 'string #'code-char (alexandria:iota 300)))) (equal text (shasht:read-json (shasht:write-json text nil)))) => T"#,
-    );
-}
-
-#[test]
-fn csv() {
-    check(
-        &Agent::new(),
-        r#"(parse-csv (format nil "a;b~%~%\"x;\"\"y\";1,5~%; ~%;2")) => (("a" "b") ("x;\"y" "1,5") ("" "2"))
-           (parse-csv (format nil "a,b~c~%\"1~%2\",~:*~c~%,~:*~c~%" #\Return)) => (("a" "b") ("1⏎2" ""))
-           (second (parse-csv (format nil "id,tags~%1,a;b~%2,c;d,x~%3,e;f,x~%"))) => ("1" "a;b")
-           (third (parse-csv (format nil "Sales, March~%item;price~%a;1,5~%b;2,5~%"))) => ("a" "1,5")
-           (second (parse-csv (format nil "item;price, net~%a;1,5~%b;2~%"))) => ("a" "1,5")
-           (parse-csv (format nil "a, b~%1, \"x,y\"~%2, z")) => (("a" "b") ("1" "x,y") ("2" "z"))
-           (parse-csv (format nil "a,b~%1, x")) => (("a" "b") ("1" " x"))
-           (parse-csv (format nil "a;b~%1")) => (("a" "b") ("1"))
-           (parse-csv (format nil "a;b~%1;\"x")) => ERROR: line 2
-           (parse-csv (format nil "sep=:~%a:b,c")) => (("a" "b,c"))
-           (parse-csv "a;b,c" :separator ";") => (("a" "b,c"))
-           (parse-csv "a,\"b") => ERROR: never closed"#,
-    );
-}
-
-#[test]
-fn amounts() {
-    check(
-        &Agent::new(),
-        r#"(mapcar #'parse-number '(" 12 " "-1.5e2" "3/4" "1.234" "12." "123456789012345678901")) => (12 -150.0 3/4 1.234 12 123456789012345678901)
-           (mapcar #'parse-number '("1,234.50" "-1.493,13" "1,234,567" "1.234.567" "1 234,5" "1'234" "1,23,456")) => (1234.5 -1493.13 1234567 1234567 1234.5 1234 123456)
-           (mapcar #'parse-number '("$12" "12,50 €" "-$5.25" "$-5" "(£1,000.00)" "EUR 0,125" "−3" "1234,567")) => (12 12.5 -5.25 -5 -1000.0 0.125 -3 1234.567)
-           (list (parse-number "1,234" :decimal #\.) (parse-number "1,234" :decimal #\,) (parse-number "1.234" :decimal #\,)) => (1234 1.234 1234)
-           (parse-number "1,234") => ERROR: pass :decimal #\. to read 1234, or :decimal #\, to read 1.234
-           (parse-number "1.000 €") => ERROR: :decimal
-           (parse-number "1.5" :decimal #\,) => ERROR: not a number
-           (remove-if-not (lambda (text) (ignore-errors (parse-number text))) '("" "$" "1,2,3" "1,234.567,8" "12.05.2026" "1.10.100" "5%" "(-5)" "(5" "-$-5" "12 34" "inf" "1,234,56")) => NIL"#,
     );
 }

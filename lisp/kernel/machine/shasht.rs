@@ -1,11 +1,10 @@
-//! The loop of `shasht:read-json`: nesting, and everyday strings and numbers. Other tokens and the
+//! The loop of `shasht:read-json`: nesting, strings and everyday numbers. Other tokens and the
 //! errors are left to the functions that it calls in `lisp/libraries/json.lisp`.
 
 use super::{
     CharCode, Outcome, Value, Value::*, call, check_limits, each_width, equal_table, float,
     from_codes, get, id, intern, object, pair, primitives, string, to_char, weigh,
 };
-use tinyjson::JsonValue;
 
 struct Reader<'a, C> {
     stream: &'a Value,
@@ -29,11 +28,12 @@ impl<C: CharCode> Reader<'_, C> {
             Some('[') => Ok(object(Nil, self.items(']', |this| this.value(room - 1))?)),
             Some('{') => equal_table(self.items('}', |this| {
                 this.expect('"', 0)?;
-                let key = this.value(0)?;
+                let key = this.quoted()?;
                 this.expect(':', 1)?;
                 Ok((key, this.value(room - 1)?))
             })?),
-            _ => self.plain_token().map_or_else(|| self.ask("%JSON-TOKEN", &[]), Ok),
+            Some('"') => self.quoted(),
+            _ => self.number().map_or_else(|| self.ask("%JSON-TOKEN", &[]), Ok),
         }
     }
 
@@ -51,11 +51,54 @@ impl<C: CharCode> Reader<'_, C> {
         Ok(items)
     }
 
-    fn plain_token(&mut self) -> Option<Value> {
-        let rest = self.text.get(self.at..)?;
-        let (value, length) = if self.peek()? == '"' { quoted(rest)? } else { number(rest)? };
-        self.at += length;
+    fn number(&mut self) -> Option<Value> {
+        let inside = |next: &char| next.is_ascii_alphanumeric() || "+-.".contains(*next);
+        let word: String = self.text[self.at..].iter().map(to_char).take_while(inside).collect();
+        let decimal = || word.parse().ok().filter(|_| word.contains('.')).and_then(float);
+        let value = word.parse().ok().map(Int).or_else(decimal)?;
+        if let [b'0', b'0'..=b'9', ..] = word.as_bytes() {
+            return None; // or else `[1,000]` would be two numbers
+        }
+        self.at += word.len();
         Some(value)
+    }
+
+    /// Unlike tinyjson, this takes a raw line break, and makes half a surrogate pair U+FFFD.
+    fn quoted(&mut self) -> Outcome {
+        self.at += 1;
+        let rest = &self.text[self.at..];
+        let plain = rest.iter().take_while(|code| !matches!(to_char(*code), '"' | '\\')).count();
+        if rest.get(plain).map(to_char) == Some('"') {
+            self.at += plain + 1;
+            return Ok(from_codes(&rest[..plain]));
+        }
+        let mut units = vec![];
+        loop {
+            match self.take(Some, "a quote")? {
+                '"' => return Ok(string(String::from_utf16_lossy(&units))),
+                '\\' => units.push(self.escaped()?),
+                other => units.extend(other.encode_utf16(&mut [0; 2]).iter()),
+            }
+        }
+    }
+
+    /// Reads what follows a backslash, which stands for one unit of UTF-16.
+    fn escaped(&mut self) -> Outcome<u16> {
+        match self.take(|letter| "\"\\/bfnrtu".find(letter), "an escape")? {
+            which @ ..8 => Ok(b"\"\\/\x08\x0c\n\r\t"[which].into()),
+            _ => (0..4).try_fold(0, |unit, _| {
+                Ok(unit * 16 + self.take(|digit| digit.to_digit(16), "four hex digits")? as u16)
+            }),
+        }
+    }
+
+    /// Takes a character, and returns its `meaning`. It is a fault if it has none.
+    fn take<T: Default>(&mut self, meaning: impl Fn(char) -> Option<T>, what: &str) -> Outcome<T> {
+        let Some(meant) = self.text.get(self.at).map(to_char).and_then(meaning) else {
+            return self.ask("%JSON-FAULT", &[string(what)]).map(|_| T::default());
+        };
+        self.at += 1;
+        Ok(meant)
     }
 
     /// Skips blanks, and returns the character after them.
@@ -81,25 +124,4 @@ impl<C: CharCode> Reader<'_, C> {
         self.at = (id(&get(&answer.cdr)) as usize).min(self.text.len());
         Ok(get(&answer.car))
     }
-}
-
-/// The string that starts `text`, and its length there, if it keeps strictly to the standard.
-fn quoted(text: &[impl CharCode]) -> Option<(Value, usize)> {
-    let (mut end, mut has_escapes) = (1, false);
-    while to_char(text.get(end)?) != '"' {
-        let is_escape = to_char(&text[end]) == '\\';
-        has_escapes |= is_escape;
-        end += if is_escape { 2 } else { 1 };
-    }
-    let decoded = || text[..=end].iter().map(to_char).collect::<String>().parse::<JsonValue>().ok();
-    let value =
-        if has_escapes { string(decoded()?.get::<String>()?) } else { from_codes(&text[1..end]) };
-    Some((value, end + 1))
-}
-
-fn number(text: &[impl CharCode]) -> Option<(Value, usize)> {
-    let inside = |next: &char| next.is_ascii_alphanumeric() || "+-.".contains(*next);
-    let word: String = text.iter().map(to_char).take_while(inside).collect();
-    let decimal = || word.parse().ok().filter(|_| word.contains('.')).and_then(float);
-    Some((word.parse().ok().map(Int).or_else(decimal)?, word.len()))
 }
