@@ -22,8 +22,10 @@
                   ""
                   %newline))
          (more (and (cdr texts) (%more-parts (cdr texts))))
-         (parts (list* (%join printed gap) (car texts) more)))
-    (%fitted (%map (lambda (part) (%masked part)) parts)))) ; first, or a cut could split a secret
+         ;; Secrets are masked first, or a cut could leave a part of one.
+         (parts (%map (lambda (part) (%masked part)) (list* (%join printed gap) (car texts) more)))
+         (whole (%apply '%join parts)))
+    (if (<= (%size whole) %*result-room*) whole (%apply '%join (%cut parts whole)))))
 
 (defun %more-parts (texts)
   (loop for rest on texts
@@ -35,16 +37,12 @@
 
 ;;; A result that is too long
 
-(defun %fitted (parts)
-  (let ((whole (%apply '%join parts)))
-    (if (<= (%size whole) %*result-room*)
-        whole
-        (loop with share = (%share (mapcar #'length parts) %*result-room*)
-              for part in parts
-              sum (length part) into end
-              collect (%both-ends whole (- end (length part)) end share) into kept
-              finally (setq agent:*result* whole)
-                      (return (%apply '%join kept))))))
+(defun %cut (parts whole)
+  (setq agent:*result* whole)
+  (loop with share = (%share (mapcar #'length parts) %*result-room*)
+        for part in parts
+        sum (length part) into end
+        collect (%both-ends whole (- end (length part)) end share)))
 
 (defun %share (sizes room)
   "Return how much of ROOM each long part may have, once the short ones have had all they need."

@@ -21,7 +21,7 @@ whether it was an error, and whether the skills have changed."
          (*query-io* stream) (*debug-io* stream)
          (%*result-room* (%room-for place)) (%*branches* nil) (%*emitted* nil)
          (%*model* model) (agent:*model* model)
-         (%*call-text* source) (%*lost-escapes* nil) (%*good-values* (%standard-values))
+         (%*call-text* source) (%*lost-escapes* nil) (%*good-values* (%standard-values source))
          (%*comma-number* nil) (%*point-number* nil)
          (texts nil) (problem nil))
     (setq %*keeping* (%context-keeping context) %*call-output* stream)
@@ -80,19 +80,24 @@ whether it was an error, and whether the skills have changed."
       (*debugger-hook* or null function (and symbol (satisfies fboundp))))
   "Each with the type of the values that it may keep.")
 
-(defvar %*good-values* nil "Their values when the call in progress began.")
+(defvar %*good-values* nil "Each (value name . type), as it was when the call in progress began.")
 
-(defun %standard-values ()
-  (%map (lambda (row) (%symbol-value (car row))) %standard-variables))
+(defun %standard-values (source)
+  "Three are slow to make, which would delay every start, so they count only if SOURCE names them."
+  (let ((capitals (%case source t)) (good nil))
+    (dolist (row %standard-variables good)
+      (when (or (not (%memq (car row) '(*random-state* *default-pathname-defaults* *error-output*)))
+                (%search (%name (car row)) capitals 0))
+        (setq good (cons (cons (%symbol-value (car row)) row) good))))))
 
 (defun %mend-standard-variables ()
   "Put back those that this call has spoilt. Nothing can be printed until all of them are sound."
-  (let ((rows %standard-variables) (spoilt nil))
+  (let ((spoilt nil))
     (dolist (good %*good-values*)
-      (let* ((row (pop rows)) (value (%symbol-value (car row))))
-        (unless (or (eq value good) (typep value (cdr row)))
-          (%symbol-value (car row) good)
-          (push row spoilt))))
+      (let* ((row (cdr good)) (value (%symbol-value (car row))))
+        (unless (or (eq value (car good)) (typep value (cdr row)))
+          (%symbol-value (car row) (car good))
+          (setq spoilt (cons row spoilt)))))
     (dolist (row spoilt)
       (%remark "~s has its old value again: a new one must be of type ~s." (car row) (cdr row)))))
 
