@@ -14,7 +14,12 @@
   (let* ((%*table-room* (- %*result-room* 1000)) (*print-readably* nil) (text (%text-of first t)))
     (when (eq (%kind (car (cdr (cdr more)))) 'quri:uri) ; a response, whose headers are noise
       (setq %*table-room* 0))
-    (cons text (%map (lambda (value) (%text-of value t)) more))))
+    (cons text (%map '%further-text more))))
+
+(defun %further-text (value)
+  (if (%condition-p value)              ; as from IGNORE-ERRORS, whose NIL alone says nothing
+      (format nil "#<~s ~s>" (type-of value) (ignore-errors (princ-to-string value)))
+      (%text-of value t)))
 
 (defun %result (printed texts)
   "Return what was PRINTED and then the TEXTS of the values. Each may lose its middle, to fit."

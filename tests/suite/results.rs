@@ -16,6 +16,8 @@ fn further_values_follow_the_first() {
         "NIL",
     ];
     assert_eq!(agent.whole_results(&forms), expected);
+    let ignored = agent.whole_results(&[r#"(ignore-errors (error "boo"))"#]);
+    assert_eq!(ignored, ["NIL\n[More values: #<SIMPLE-ERROR \"boo\">]"]);
     assert_eq!(agent.eval("(floor 7 2)"), "3");
 }
 
