@@ -1,5 +1,5 @@
-;;;; Arithmetic and comparison on every kind of number. The kernel does most fixnums and floats;
-;;;; the rest arrives here.
+;;;; Arithmetic and comparison. The kernel does the work, on every kind of number. What it declines
+;;;; is nearly always an error, which is worded here.
 
 (%defrecord %ratio
   %ratio-numerator
@@ -11,11 +11,11 @@
 
 (defun integerp (object)
   "Is OBJECT an integer?"
-  (or (%fixnump object) (eq (%kind object) '%bignum)))
+  (integerp object))
 
 (defun rationalp (object)
   "Is OBJECT an integer or a ratio?"
-  (or (integerp object) (eq (%kind object) '%ratio)))
+  (rationalp object))
 
 (defun floatp (object)
   "Is OBJECT a float?"
@@ -23,15 +23,15 @@
 
 (defun realp (object)
   "Is OBJECT a rational or a float?"
-  (or (%fixnump object) (floatp object) (rationalp object)))
+  (realp object))
 
 (defun complexp (object)
   "Is OBJECT a complex number?"
-  (eq (%kind object) '%complex))
+  (complexp object))
 
 (defun numberp (object)
   "Is OBJECT a number?"
-  (or (%fixnump object) (floatp object) (rationalp object) (complexp object)))
+  (numberp object))
 
 (defun numerator (rational)
   "Return the numerator of RATIONAL in lowest terms."
@@ -45,11 +45,7 @@
 
 (defun complex (real &optional (imaginary 0))
   "Return the number REAL + IMAGINARY i."
-  (%check real realp real)
-  (%check imaginary realp real)
-  (cond ((or (floatp real) (floatp imaginary)) (%make '%complex (float real) (float imaginary)))
-        ((eq imaginary 0) real)
-        (t (%make '%complex real imaginary))))
+  (complex real imaginary))
 
 (defun realpart (number)
   "Return the real part of NUMBER."
@@ -63,111 +59,50 @@
   "Return NUMBER with its imaginary part negated."
   (if (complexp number) (complex (realpart number) (- (imagpart number))) (realpart number)))
 
-(defun %contagion (a b operator)
-  "Return the narrowest kind of number that holds both A and B."
-  (cond ((and (integerp a) (integerp b)) 'integer)
-        ((not (numberp a)) (%type-error a 'number operator))
-        ((not (numberp b)) (%type-error b 'number operator))
-        ((or (complexp a) (complexp b)) 'complex)
-        ((not (or (floatp a) (floatp b))) 'ratio)
-        ((not (and (floatp a) (floatp b))) 'float)
-        (t (%arithmetic-error 'floating-point-overflow operator a b))))
+(defun %refuse (operator type &rest operands)
+  "Signal why the kernel has no result for OPERATOR, whose OPERANDS should be of TYPE."
+  (dolist (operand operands)
+    (unless (typep operand type)
+      (%type-error operand type operator)))
+  (let ((inexact-p (some #'floatp (mapcar #'realpart operands))))
+    (cond ((and (%memq operator '(/ mod rem floor ceiling truncate round)) (= (second operands) 0))
+           (%arithmetic-error (if (and inexact-p (eq operator '/) (= (first operands) 0))
+                                  'floating-point-invalid-operation
+                                  'division-by-zero)
+                              operator operands))
+          ((or inexact-p (eq operator 'abs))
+           (mapc #'float (mapcar #'realpart operands)) ; one may be too large even to begin with
+           (%arithmetic-error 'floating-point-overflow operator operands))
+          (t (error '%simple-storage-condition
+                    :format-control "Out of room: the result of ~s does not fit the heap."
+                    :format-arguments (list operator))))))
 
-(defun %arithmetic-error (type operator &rest operands)
+(defun %arithmetic-error (type operator operands)
   (error type :operation operator :operands operands))
 
-(%defprimitive + (a b)
-  (if (and (eq (%kind a) '%bignum) (eq (%kind b) '%bignum) (eq (%bignum-sign a) (%bignum-sign b)))
-      (%bignum (%bignum-sign a) (%add-to-copy (%bignum-digits a) (%bignum-digits b) 1))
-      (%sum a b 1 '+)))
-
-(%defprimitive - (a b) (%sum a b -1 '-))
-
-(%defprimitive * (a b)
-  (cond ((and (eq (%kind a) '%bignum) (%fixnump b) (< 0 b) (< b %base)) (%times-digit a b))
-        ((and (integerp a) (integerp b)) (%big-product a b))
-        (t (%product a b))))
+(%defprimitive + (a b) (%refuse '+ 'number a b))
+(%defprimitive - (a b) (%refuse '- 'number a b))
+(%defprimitive * (a b) (%refuse '* 'number a b))
+(%defprimitive = (a b) (%refuse '= 'number a b))
+(%defprimitive < (a b) (%refuse '< 'real a b))
+(%defprimitive > (a b) (%refuse '> 'real a b))
+(%defprimitive <= (a b) (%refuse '<= 'real a b))
+(%defprimitive >= (a b) (%refuse '>= 'real a b))
+(%defprimitive %negate (number) (%refuse '- 'number number))
+(%defprimitive abs (number) (%refuse 'abs 'number number))
+(%defprimitive complex (real &optional (imaginary 0)) (%refuse 'complex 'real real imaginary))
 
 (%defprimitive / (a b)
-  (cond ((and (numberp a) (numberp b) (= b 0))
-         (%arithmetic-error (if (and (= a 0) (or (floatp a) (floatp b)))
-                                'floating-point-invalid-operation
-                                'division-by-zero)
-                            '/ a b))
-        (t (%quotient a b))))
-
-(defun %sum (a b sign operator)
-  (let ((kind (%contagion a b operator)))
-    (cond ((eq kind 'integer) (%big-sum a b sign))
-          ((eq kind 'float) (+ (float a) (* sign (float b))))
-          ((eq kind 'ratio) (%ratio-sum (numerator a) (denominator a)
-                                        (* sign (numerator b)) (denominator b)))
-          (t (complex (funcall operator (realpart a) (realpart b))
-                      (funcall operator (imagpart a) (imagpart b)))))))
-
-(defun %ratio (numerator denominator)
-  (if (eq denominator 1) numerator (%make '%ratio numerator denominator)))
-
-;; Knuth's way: the common factors are found among small numbers, before multiplying.
-(defun %ratio-sum (a b c d)
-  (let* ((common (%gcd b d))
-         (top (+ (* a (%floor d common)) (* c (%floor b common))))
-         (more (%gcd top common)))
-    (if (eq top 0) 0 (%ratio (%floor top more) (* (%floor b common) (%floor d more))))))
-
-(defun %ratio-product (a b c d)
-  (let ((x (%gcd a d)) (y (%gcd c b)))
-    (%ratio (* (%floor a x) (%floor c y)) (* (%floor b y) (%floor d x)))))
-
-(defun %product (a b)
-  (let ((kind (%contagion a b '*)))
-    (cond ((eq kind 'float) (* (float a) (float b)))
-          ((eq kind 'ratio)
-           (%ratio-product (numerator a) (denominator a) (numerator b) (denominator b)))
-          ((realp a) (complex (* a (realpart b)) (* a (imagpart b))))
-          ((realp b) (* b a))
-          (t (complex (- (* (realpart a) (realpart b)) (* (imagpart a) (imagpart b)))
-                      (+ (* (realpart a) (imagpart b)) (* (imagpart a) (realpart b))))))))
-
-(defun %quotient (a b)
-  (let ((kind (%contagion a b '/)))
-    (cond ((eq kind 'float) (/ (float a) (float b)))
-          ((eq kind 'complex) (%complex-quotient a b))
-          ((< b 0) (/ (- a) (- b)))
-          ((eq kind 'integer) (let ((common (%gcd a b)))
-                                (%ratio (%floor a common) (%floor b common))))
-          (t (%ratio-product (numerator a) (denominator a) (denominator b) (numerator b))))))
+  (if (and (numberp a) (complexp b) (/= b 0)) (%complex-quotient a b) (%refuse '/ 'number a b)))
 
 ;; Smith's way: dividing through by the larger part of B keeps floats from overflowing.
 (defun %complex-quotient (a b)
   (let ((x (realpart a)) (y (imagpart a)) (u (realpart b)) (v (imagpart b)))
-    (cond ((realp b) (complex (/ x b) (/ y b)))
-          ((> (abs u) (abs v)) (let ((r (/ v u)))
-                                 (/ (complex (+ x (* y r)) (- y (* x r))) (* u (+ 1 (* r r))))))
-          (t (let ((r (/ u v)))
-               (/ (complex (+ (* x r) y) (- (* y r) x)) (* v (+ 1 (* r r)))))))))
-
-(defun %compare (a b operator)
-  "Return -1, 0 or 1 as A is below, equal to or above B. The comparison is exact."
-  (cond ((and (%fixnump a) (%fixnump b)) (cond ((< a b) -1) ((< b a) 1) (t 0)))
-        ((not (realp a)) (%type-error a 'real operator))
-        ((not (realp b)) (%type-error b 'real operator))
-        ((and (integerp a) (integerp b)) (%big-compare a b))
-        (t (let ((a (rational a)) (b (rational b)))
-             (%compare (* (numerator a) (denominator b)) (* (numerator b) (denominator a))
-                       operator)))))
-
-(%defprimitive < (a b) (< (%compare a b '<) 0))
-(%defprimitive > (a b) (> (%compare a b '>) 0))
-(%defprimitive <= (a b) (<= (%compare a b '<=) 0))
-(%defprimitive >= (a b) (>= (%compare a b '>=) 0))
-
-(%defprimitive = (a b)
-  (cond ((or (complexp a) (complexp b))
-         (and (= (realpart a) (realpart b)) (= (imagpart a) (imagpart b))))
-        ((not (numberp a)) (%type-error a 'number '=))
-        ((not (numberp b)) (%type-error b 'number '=))
-        (t (eq (%compare a b '=) 0))))
+    (if (> (abs u) (abs v))
+        (let ((r (/ v u)))
+          (/ (complex (+ x (* y r)) (- y (* x r))) (* u (+ 1 (* r r)))))
+        (let ((r (/ u v)))
+          (/ (complex (+ (* x r) y) (- (* y r) x)) (* v (+ 1 (* r r))))))))
 
 ;;; The same operators on any number of arguments. A compiler macro turns (+ a b c) into
 ;;; (+ (+ a b) c), and the function serves callers such as APPLY.
@@ -178,35 +113,33 @@
         ,@(cdr (cdr (cdr form))))
       form))
 
+(defmacro %fold (operator result list)
+  "Combine RESULT with each element of LIST in turn, as REDUCE would."
+  `(let ((result ,result))
+     (%while ,list
+       (setq result (,operator result (pop ,list))))
+     result))
+
 (defun + (&optional (a 0) (b 0 b-p) &rest more)
   "Return the sum of the arguments."
-  (setq a (if b-p (+ a b) (%check a numberp number)))
-  (%while more (setq a (+ a (pop more))))
-  a)
+  (%fold + (if b-p (+ a b) (%check a numberp number)) more))
 
 (defun * (&optional (a 1) (b 1) &rest more)
   "Return the product of the arguments."
-  (setq a (* a b))
-  (%while more (setq a (* a (pop more))))
-  a)
+  (%fold * (* a b) more))
 
 (defun - (a &rest more)
   "Subtract the other arguments from A, or negate A if there are none."
-  (cond (more (%while more (setq a (- a (pop more)))) a)
-        ((floatp a) (* -1 a))
-        ((complexp a) (complex (- (realpart a)) (- (imagpart a))))
-        (t (- 0 a))))
+  (if more (%fold - a more) (%negate a)))
 
 (defun / (a &rest more)
   "Divide A by the other arguments, or return its reciprocal if there are none."
-  (if more
-      (progn (%while more (setq a (/ a (pop more)))) a)
-      (/ 1 a)))
+  (if more (%fold / a more) (/ 1 a)))
 
 (define-compiler-macro + (&rest numbers) (%fold-form %form))
 (define-compiler-macro * (&rest numbers) (%fold-form %form))
-(define-compiler-macro - (&rest numbers) (%fold-form %form))
-(define-compiler-macro / (&rest numbers) (%fold-form %form))
+(define-compiler-macro - (a &rest more) (if more (%fold-form %form) `(%negate ,a)))
+(define-compiler-macro / (a &rest more) (if more (%fold-form %form) `(/ 1 ,a)))
 
 (defmacro %in-order (operator)
   "The body of a function of (a &optional (b a b-p) &rest more) that checks their order."
@@ -254,17 +187,11 @@
 
 (defun max (number &rest more)
   "Return the greatest of the numbers."
-  (%check number realp real)
-  (%while more
-    (setq number (max number (pop more))))
-  number)
+  (%fold max (%check number realp real) more))
 
 (defun min (number &rest more)
   "Return the least of the numbers."
-  (%check number realp real)
-  (%while more
-    (setq number (min number (pop more))))
-  number)
+  (%fold min (%check number realp real) more))
 
 (defun %extreme-form (form test)
   (if (cdr (cdr (cdr form)))
@@ -302,11 +229,7 @@
 
 (defun abs (number)
   "Return the magnitude of NUMBER."
-  (cond ((%fixnump number) (if (< number 0) (- 0 number) number))
-        ((floatp number) (if (< (%id number) 0) (- number) number))
-        ((complexp number) (%hypotenuse (float (realpart number)) (float (imagpart number))))
-        ((< number 0) (- 0 number))
-        (t number)))
+  (abs number))
 
 (defun signum (number)
   "Return the number of magnitude one in the direction of NUMBER, or zero."

@@ -1,37 +1,31 @@
-;;;; Bits. The other operations follow from LOGAND by arithmetic.
+;;;; Bits. The kernel has AND, OR, XOR and shifts, and the rest follows from those.
 
-(%defprimitive logand (a b)
-  (cond ((not (integerp a)) (%type-error a 'integer 'logand))
-        ((not (integerp b)) (%type-error b 'integer 'logand))
-        ((< b 0) (if (< a 0)
-                     (lognot (logior (lognot a) (lognot b)))
-                     (- a (logand a (lognot b)))))
-        ((< a 0) (logand b a))
-        (t (let* ((x (%magnitude a)) (y (%magnitude b)) (both (%zeros (min (%size x) (%size y)))))
-             (dotimes (i (%size both) (%integer 1 both))
-               (%set both i (logand (%ref x i) (%ref y i))))))))
+(%defprimitive logand (a b) (%refuse 'logand 'integer a b))
+(%defprimitive logior (a b) (%refuse 'logior 'integer a b))
+(%defprimitive logxor (a b) (%refuse 'logxor 'integer a b))
+(%defprimitive logcount (integer) (%refuse 'logcount 'integer integer))
+(%defprimitive integer-length (integer) (%refuse 'integer-length 'integer integer))
+
+(%defprimitive ash (integer count)
+  (if (and (integerp count) (not (%fixnump count)) (or (< count 0) (eq integer 0)))
+      (ash integer most-negative-fixnum)
+      (%refuse 'ash 'integer integer count)))
 
 (defun logand (&rest integers)
   "Return the bits that are set in all the INTEGERS."
-  (reduce (lambda (a b) (logand a b)) integers :initial-value -1))
+  (%fold logand -1 integers))
 
 (defun logior (&rest integers)
   "Return the bits that are set in any of the INTEGERS."
-  (reduce (lambda (a b) (logior a b)) integers :initial-value 0))
+  (%fold logior 0 integers))
 
 (defun logxor (&rest integers)
   "Return the bits that are set in an odd number of the INTEGERS."
-  (reduce (lambda (a b) (logxor a b)) integers :initial-value 0))
+  (%fold logxor 0 integers))
 
 (define-compiler-macro logand (&rest integers) (%fold-form %form))
-
-(define-compiler-macro logior (a b &rest more)
-  (if more (%fold-form %form) `(%let (%a %b) (,a ,b) (+ (- %a (logand %a %b)) %b))))
-
-(define-compiler-macro logxor (a b &rest more)
-  (if more
-      (%fold-form %form)
-      `(%let (%a %b) (,a ,b) (%let (%c) ((logand %a %b)) (+ (- %a %c) (- %b %c))))))
+(define-compiler-macro logior (&rest integers) (%fold-form %form))
+(define-compiler-macro logxor (&rest integers) (%fold-form %form))
 
 (defun lognot (integer)
   "Return INTEGER with every bit flipped."
@@ -82,43 +76,15 @@
 
 (defun logcount (integer)
   "Return how many bits of INTEGER differ from its sign."
-  (let ((digits (%magnitude (max integer (lognot integer)))) (count 0))
-    (dotimes (i (%size digits) count)
-      (let ((digit (%ref digits i)))
-        (%while (> digit 0)
-          (setq digit (logand digit (- digit 1)) count (+ count 1)))))))
-
-(defvar %*powers-of-two*
-    (let ((powers (%make nil 1)))
-      (%while (< (%size powers) 63)
-        (%push (* 2 (%ref powers (- (%size powers) 1))) powers))
-      powers))
+  (logcount integer))
 
 (defun integer-length (integer)
   "Return how many bits INTEGER needs, beside its sign."
-  (cond ((< (%check integer integerp integer) 0) (integer-length (lognot integer)))
-        ((eq integer 0) 0)
-        ((< integer %base)
-         (let ((length (- (%floor (%id (%float integer)) 4503599627370496) 1022)))
-           (if (< integer (%ref %*powers-of-two* (- length 1))) (- length 1) length)))
-        (t (let* ((digits (%magnitude integer)) (top (- (%size digits) 1)))
-             (+ (* 62 top) (integer-length (%ref digits top)))))))
+  (integer-length integer))
 
 (defun ash (integer count)
   "Shift INTEGER left by COUNT bits, or right if COUNT is negative."
-  (unless (%fixnump integer)
-    (%check integer integerp integer))
-  (cond ((not (or (%fixnump count) (integerp count))) (%type-error count 'integer))
-        ((eq integer 0) 0)
-        ((< count -62)
-         (let ((digits (%magnitude integer)) (whole (%floor (- 0 count) 62)))
-           (cond ((< integer 0) (lognot (ash (lognot integer) count)))
-                 ((>= whole (%size digits)) 0)
-                 (t (ash (%integer 1 (%from digits whole)) (+ count (* 62 whole)))))))
-        ((< count 0) (%floor integer (%ref %*powers-of-two* (- 0 count))))
-        ((< count 63) (* integer (%ref %*powers-of-two* count)))
-        (t (%integer (%sign integer)
-                     (%add (%zeros (%floor count 62)) (%magnitude (ash integer (mod count 62))))))))
+  (ash integer count))
 
 (defun byte (size position)
   "Return a specifier for SIZE bits from POSITION up."
@@ -130,6 +96,13 @@
 (defun ldb (byte integer)
   "Return the bits of INTEGER that BYTE specifies, shifted down."
   (logand (ash integer (- 0 (cdr byte))) (- (ash 1 (car byte)) 1)))
+
+;; (ldb (byte 8 16) x) becomes (logand (ash x -16) 255).
+(define-compiler-macro ldb (byte integer)
+  (if (typep byte '(cons (eql byte) (cons (integer 0 128) (cons (integer 0) null))))
+      `(logand ,(if (eq (third byte) 0) integer `(ash ,integer ,(- (third byte))))
+               ,(- (ash 1 (second byte)) 1))
+      %form))
 
 (defun ldb-test (byte integer)
   "Is any bit of INTEGER that BYTE specifies set?"

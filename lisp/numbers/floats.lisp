@@ -9,25 +9,13 @@
 
 (defun float (number &optional prototype)
   "Return the float nearest to NUMBER."
-  (cond ((and prototype (not (floatp prototype))) (%type-error prototype 'float))
-        ((floatp number) number)
-        ((%fixnump number) (%float number))
-        ((not (rationalp number)) (%type-error number 'real))
-        ((< (max (abs (numerator number)) (denominator number)) 9007199254740992) ; both are exact
-         (/ (%float (numerator number)) (%float (denominator number))))
-        ((< number 0) (- (float (- number))))
-        (t (%nearest-float (numerator number) (denominator number)))))
+  (float number (or prototype 1.0)))
 
-(defun %nearest-float (top bottom)
-  "Round TOP/BOTTOM to 53 bits in exact arithmetic, so that it is rounded only once."
-  (let* ((guess (- (integer-length top) (integer-length bottom)))
-         (short (< (ash top (max 0 (- guess))) (ash bottom (max 0 guess))))
-         (exponent (max -1074 (- guess (if short 53 52)))))
-    (when (> exponent 971)
-      (error "The number is too large to be a float: it has about ~d digits."
-             (floor (* guess 3) 10)))
-    (scale-float (%float (%round (ash top (max 0 (- exponent))) (ash bottom (max 0 exponent))))
-                 exponent)))
+(%defprimitive float (number &optional (prototype 1.0))
+  (%check number realp real)
+  (%check prototype floatp float)
+  (error "The number is too large to be a float: it has about ~d digits."
+         (floor (* (integer-length (floor number)) 3) 10)))
 
 (defun scale-float (float power)
   "Return FLOAT times two to the POWER."
@@ -44,10 +32,6 @@
     (values (if (eq field 0) fraction (+ fraction 4503599627370496))
             (- (max field 1) 1075)
             (if (< bits 0) -1 1))))
-
-(defun %float-to-integer (float)
-  "Round FLOAT towards zero."
-  (or (%whole-part float) (rational float)))
 
 (defun decode-float (float)
   "Return the significand of FLOAT between a half and one, its exponent of two, and its sign."
@@ -70,11 +54,9 @@
 
 (defun rational (number)
   "Return the rational that is exactly NUMBER."
-  (if (floatp number)
-      (multiple-value-bind (significand exponent sign) (integer-decode-float number)
-        (let ((twos (if (eq significand 0) 1 (logand significand (- 0 significand)))))
-          (* (* sign (%floor significand twos)) (expt 2 (+ exponent (integer-length twos) -1)))))
-      (%check number rationalp real)))
+  (rational number))
+
+(%defprimitive rational (number) (%type-error number 'real 'rational))
 
 (defun rationalize (number)
   "Return the simplest rational that rounds to NUMBER."
@@ -93,23 +75,13 @@
   "Return the fewest digits that read back as FLOAT, and how many come before the point."
   (let* ((text (%digits (abs float))) (e (%search "e" text 0)))
     (values (%extend (%slice text 0 1) text (min e 2) e)
-            (+ 1 (if (eq (%ref text (+ e 1)) #\-)
-                     (- 0 (%digits-value text (+ e 2) (%size text) 10))
-                     (%digits-value text (+ e 1) (%size text) 10))))))
+            (+ 1 (%parse-fixnum (%from text (+ e 1)))))))
 
 (defun %place-point (digits point)
   "Return the digits before and after the POINT, filled out with zeros."
   (cond ((<= point 0) (values "" (%join (%repeat #\0 (- 0 point)) digits)))
         ((< point (%size digits)) (values (%slice digits 0 point) (%from digits point)))
         (t (values (%join digits (%repeat #\0 (- point (%size digits)))) ""))))
-
-(defun %float-text (float)
-  (multiple-value-bind (digits point) (%float-parts float)
-    (let ((fixed (<= -2 point 7)))
-      (multiple-value-bind (whole fraction) (%place-point digits (if fixed point 1))
-        (%join (if (< (%id float) 0) "-" "")
-               (if (eq (%size whole) 0) "0" whole) "." (if (eq (%size fraction) 0) "0" fraction)
-               (if fixed "" (%join "e" (%digits (- point 1)))))))))
 
 ;;; The limits. Short and single floats have those of 32 bits, although they are kept as doubles.
 

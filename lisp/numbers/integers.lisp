@@ -3,79 +3,43 @@
 (defconstant most-positive-fixnum 4611686018427387903 "The greatest fixnum, as in SBCL.")
 (defconstant most-negative-fixnum -4611686018427387904 "The least fixnum, as in SBCL.")
 
-(%defprimitive %floor (a b)
-  (cond ((and (floatp a) (eq b 1)) (let ((whole (%float-to-integer a)))
-                                     (if (< a whole) (- whole 1) whole)))
-        ((and (%fixnump a) (%fixnump b) (< b 0) (%fixnump (- 0 a)) (%fixnump (- 0 b)))
-         (%floor (- 0 a) (- 0 b)))
-        ((and (integerp a) (integerp b) (not (eq b 0))) (car (%big-floor a b)))
-        ((%check-division a b 'floor))
-        ((or (floatp a) (floatp b))
-         (let ((quotient (%truncate a b)))
-           (if (< (* (signum (- a (* quotient b))) b) 0) (- quotient 1) quotient)))
-        (t (%floor (* (numerator a) (denominator b)) (* (denominator a) (numerator b))))))
-
-(%defprimitive mod (a b)
-  (cond ((and (integerp a) (integerp b) (not (eq b 0))) (cdr (%big-floor a b)))
-        ((%check-division a b 'mod))
-        (t (let ((remainder (rem a b)))
-             (if (< (* (signum remainder) b) 0) (+ remainder b) remainder)))))
-
-(defun %check-division (a b operator)
-  (cond ((not (realp a)) (%type-error a 'real operator))
-        ((not (realp b)) (%type-error b 'real operator))
-        ((= b 0) (%arithmetic-error 'division-by-zero operator a b))))
-
-(defun %truncate (a b &rest operator)
-  (cond ((and (%fixnump a) (%fixnump b) (>= a 0) (> b 0)) (%floor a b))
-        ((and (floatp a) (eq b 1)) (%float-to-integer a))
-        ((%check-division a b (if operator (car operator) 'truncate)))
-        ((or (floatp a) (floatp b)) (%float-to-integer (/ a b)))
-        ((eq (< a 0) (< b 0)) (%floor (abs a) (abs b)))
-        (t (- 0 (%floor (abs a) (abs b))))))
-
-(defun %ceiling (a b)
-  (unless (and (floatp a) (eq b 1))
-    (%check-division a b 'ceiling))
-  (- 0 (%floor (* -1 a) b)))
-
-(defun %round (a b)
-  (let* ((quotient (%truncate a b 'round))
-         (excess (- (* 2 (abs (- a (* quotient b)))) (abs b))))
-    (cond ((or (< excess 0) (and (= excess 0) (evenp quotient))) quotient)
-          ((eq (< a 0) (< b 0)) (+ quotient 1))
-          (t (- quotient 1)))))
+;; (%divide 'floor a b) is (floor a b), and %QUOTIENT is the same without the remainder.
+(%defprimitive %divide (operator a b) (%refuse operator 'real a b))
+(%defprimitive %quotient (operator a b) (%refuse operator 'real a b))
+(%defprimitive %floor (a b) (%refuse 'floor 'real a b))
+(%defprimitive mod (number divisor) (%refuse 'mod 'real number divisor))
+(%defprimitive rem (number divisor) (%refuse 'rem 'real number divisor))
 
 (defun floor (number &optional (divisor 1))
   "Divide, rounding down. Return the quotient and the remainder."
-  (cond ((eq divisor 1) (%with-remainder (%floor number 1) number 1))
-        ((and (eq (%kind number) '%bignum) (integerp divisor) (not (eq divisor 0)))
-         (let ((parts (%big-floor number divisor)))
-           (values (car parts) (cdr parts))))
-        (t (values (%floor number divisor) (mod number divisor)))))
-
-(defun %with-remainder (quotient number divisor)
-  (values quotient (- number (* quotient divisor))))
+  (%divide 'floor number divisor))
 
 (defun ceiling (number &optional (divisor 1))
   "Divide, rounding up. Return the quotient and the remainder."
-  (%with-remainder (%ceiling number divisor) number divisor))
+  (%divide 'ceiling number divisor))
 
 (defun truncate (number &optional (divisor 1))
   "Divide, rounding towards zero. Return the quotient and the remainder."
-  (%with-remainder (%truncate number divisor) number divisor))
+  (%divide 'truncate number divisor))
 
 (defun round (number &optional (divisor 1))
   "Divide, rounding to the nearest integer or else the even one. Return the remainder too."
-  (%with-remainder (%round number divisor) number divisor))
+  (%divide 'round number divisor))
 
-(define-compiler-macro floor (number divisor)
-  (if %one
-      `(%floor ,number ,divisor)
-      `(%let (%a %b) (,number ,divisor)
-         (if (%fixnump %a) (values (%floor %a %b) (mod %a %b)) (funcall 'floor %a %b)))))
+(defun %division-form (form one-value-p)
+  (let ((operands (if (cdr (cdr form)) (cdr form) `(,(car (cdr form)) 1))))
+    (cond ((cdr (cdr operands)) form)
+          ((not one-value-p) `(%divide ',(car form) ,@operands))
+          ((eq (car form) 'floor) `(%floor ,@operands))
+          (t `(%quotient ',(car form) ,@operands)))))
 
-(define-compiler-macro truncate (number divisor) (if %one `(%truncate ,number ,divisor) %form))
+(define-compiler-macro floor (number &rest divisor) (%division-form %form %one))
+(define-compiler-macro ceiling (number &rest divisor) (%division-form %form %one))
+(define-compiler-macro truncate (number &rest divisor) (%division-form %form %one))
+(define-compiler-macro round (number &rest divisor) (%division-form %form %one))
+
+(defun %ceiling (a b)
+  (values (ceiling a b)))
 
 (defun %float-quotient (rounder number divisor)
   (multiple-value-bind (quotient remainder) (funcall rounder number divisor)
@@ -104,7 +68,7 @@
 
 (defun rem (number divisor)
   "Return the remainder of TRUNCATE, which has the sign of NUMBER."
-  (- number (* (%truncate number divisor) divisor)))
+  (rem number divisor))
 
 (defun evenp (integer)
   "Is INTEGER even?"
@@ -117,20 +81,12 @@
 (define-compiler-macro evenp (integer) `(eq (logand ,integer 1) 0))
 (define-compiler-macro oddp (integer) `(eq (logand ,integer 1) 1))
 
-(defun %gcd (a b)
-  (setq b (abs b))
-  (%while (> b 0)
-    (setq b (mod a (setq a b))))
-  (abs a))
-
 (defun gcd (&rest integers)
   "Return the greatest common divisor of INTEGERS."
-  (let ((result 0))
-    (dolist (integer integers result)
-      (setq result (%gcd (%check integer integerp integer) result)))))
+  (%fold gcd 0 integers))
 
-(define-compiler-macro gcd (a b)
-  `(%let (%a %b) (,a ,b) (if (and (%fixnump %a) (%fixnump %b)) (%gcd %a %b) (funcall 'gcd %a %b))))
+(%defprimitive gcd (a b) (%refuse 'gcd 'integer a b))
+(define-compiler-macro gcd (&rest integers) (%fold-form %form))
 
 (defun lcm (&rest integers)
   "Return the least common multiple of INTEGERS."
@@ -142,14 +98,14 @@
 
 (defun isqrt (integer)
   "Return the greatest integer whose square is at most INTEGER."
-  (%check-natural integer)
-  (let ((root (if (< integer 4503599627370496)
-                  (%whole-part (%math 0 integer))
-                  (let ((half (%floor (integer-length integer) 4)))
-                    (ash (+ (isqrt (ash integer (* -2 half))) 1) half)))))
-    (%while (> (* root root) integer)
-      (setq root (%floor (+ root (%floor integer root)) 2)))
-    root))
+  (if (%fixnump (%check-natural integer))
+      (isqrt integer)
+      ;; Newton's method, from above, starting at the root of the top half.
+      (let* ((half (%floor (integer-length integer) 4))
+             (root (ash (+ (isqrt (ash integer (* -2 half))) 1) half)))
+        (%while (> (* root root) integer)
+          (setq root (ash (+ root (%floor integer root)) -1)))
+        root)))
 
 (defun %check-natural (integer &rest operator)
   (if (and (integerp integer) (>= integer 0))
@@ -159,7 +115,19 @@
 (define-compiler-macro %check-natural (integer)
   `(%check-natural ,integer ',(%enclosing-operator %scope)))
 
-;;; Parsing
+;;; Text
+
+(%defprimitive %integer-text (integer radix) (%type-error radix '(integer 2 36)))
+
+(defun %small-digits (number radix width)
+  "Return the digits of NUMBER, which is not negative, with leading zeros to fill WIDTH."
+  (let ((digits (%integer-text number radix)))
+    (%join (%repeat #\0 (- width (%size digits))) digits)))
+
+;; The integer that the digits from START to END stand for. The kernel knows only those of ASCII.
+(%defprimitive %digits-value (text start end radix)
+  (reduce (lambda (value digit) (+ (* value radix) (%digit-weight digit radix)))
+          text :start start :end end :initial-value 0))
 
 (defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
   "Return the integer written in STRING, and the index where it ends."

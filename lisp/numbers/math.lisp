@@ -3,31 +3,24 @@
 
 (%defprimitive %math (which x)
   (%arithmetic-error (if (eq which 2) 'division-by-zero 'floating-point-overflow)
-                     (nth which '(sqrt exp log sin cos tan)) x))
+                     (nth which '(sqrt exp log sin cos tan)) (list x)))
 
 (%defprimitive %pow (x y)
-  (%arithmetic-error (if (= x 0) 'division-by-zero 'floating-point-overflow) 'expt x y))
+  (%arithmetic-error (if (= x 0) 'division-by-zero 'floating-point-overflow) 'expt (list x y)))
 
 (%defprimitive %atan (y x))
 
 (defun %times-i (number)
   (complex (- (imagpart number)) (realpart number)))
 
-(defun %hypotenuse (x y)
-  (let ((scale (scale-float 0.5 (nth-value 1 (decode-float (max (abs x) (abs y)))))))
-    (* scale (sqrt (+ (expt (/ x scale) 2) (expt (/ y scale) 2))))))
-
 (defun expt (base power)
   "Return BASE to the POWER, exactly if BASE is rational and POWER is an integer."
-  (cond ((and (eq power 2) (%fixnump base)) (* base base))
-        ((not (numberp base)) (%type-error base 'number))
+  (cond ((not (numberp base)) (%type-error base 'number))
         ((not (integerp power)) (%inexact-power base (%check power numberp number)))
         ((floatp base) (* (if (oddp power) (float-sign base) 1) (%pow (abs base) (float power))))
         ((and (eq power 0) (floatp (realpart base))) (complex 1.0 0.0))
         ((< power 0) (/ 1 (expt base (- 0 power))))
         ((eq base 2) (ash 1 power))
-        ((eq (%kind base) '%ratio)
-         (%ratio (expt (numerator base) power) (expt (denominator base) power)))
         (t (let ((result 1))
              (%while (progn (when (oddp power)
                               (setq result (* result base)))
@@ -44,9 +37,7 @@
 
 (defun sqrt (number)
   "Return the principal square root of NUMBER."
-  (cond ((if (floatp number) (>= number 0.0) (and (%fixnump number) (>= number 0)))
-         (%math 0 number))
-        ((complexp number)
+  (cond ((complexp number)
          (let* ((x (float (realpart number))) (y (float (imagpart number)))
                 (large (sqrt (/ (+ (abs number) (abs x)) 2)))
                 (small (if (= large 0) large (/ (abs y) (* 2 large)))))
@@ -154,7 +145,7 @@
         ((< number 0) (- (asinh (- number))))
         ((> number 1e150) (+ (log number) (log 2)))
         (t (%log-of-one-plus
-            (+ number (* number (/ number (+ 1 (%hypotenuse 1.0 (float number))))))))))
+            (+ number (* number (/ number (+ 1 (abs (complex 1.0 number))))))))))
 
 (defun acosh (number)
   "Return the number whose hyperbolic cosine is NUMBER."

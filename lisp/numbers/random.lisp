@@ -1,13 +1,4 @@
-;;;; Random numbers, from L'Ecuyer's MRG32k3a.
-
-;; The last three numbers of each of its two generators: X1 is the latest of the first.
-(%defrecord random-state
-  %random-x3
-  %random-x2
-  %random-x1
-  %random-y3
-  %random-y2
-  %random-y1)
+;;;; Random numbers. A state is six numbers, from which the kernel's %DRAW makes one below %DRAWS.
 
 (defun %seeded-state (seed)
   (let ((state (%object 'random-state)))
@@ -24,7 +15,7 @@
 (defun make-random-state (&optional state)
   "Return a copy of STATE or of the current state, or for T a fresh one."
   (if (eq (%check-type state '(or random-state boolean)) t)
-      (%seeded-state (+ (%clock) (random %base)))
+      (%seeded-state (+ (%clock) (random most-positive-fixnum)))
       (%from (or state *random-state*) 0)))
 
 (defun sb-ext:seed-random-state (seed)
@@ -32,17 +23,6 @@
   (%seeded-state seed))
 
 (defconstant %draws 4294967087)
-
-(defun %draw (state)
-  (let ((x (mod (- (* 1403580 (%random-x2 state)) (* 810728 (%random-x3 state))) %draws))
-        (y (mod (- (* 527612 (%random-y1 state)) (* 1370589 (%random-y3 state))) 4294944443)))
-    (setf (%random-x3 state) (%random-x2 state)
-          (%random-x2 state) (%random-x1 state)
-          (%random-x1 state) x
-          (%random-y3 state) (%random-y2 state)
-          (%random-y2 state) (%random-y1 state)
-          (%random-y1 state) y)
-    (mod (- x y) %draws)))
 
 (defun random (limit &optional (state *random-state*))
   "Return a number of LIMIT's type from zero up to, but not including, LIMIT."

@@ -62,7 +62,7 @@ or as in SBCL, all of them if there is room for none."
     (let* ((negative (< (%id float) 0))
            (unit (car (nthcdr places '(1 10 100 1000 10000 100000 1000000))))
            (scaled (+ (* float (if negative (- 0 unit) unit)) 0.5))
-           (units (%whole-part scaled)))
+           (units (floor scaled)))
       (when (< 0.01 (- scaled units) 0.99)
         (let ((fraction (%digits (+ unit (mod units unit))))
               (whole (%digits (%floor units unit))))

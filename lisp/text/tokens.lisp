@@ -122,7 +122,7 @@
 (defun %impossible-number (in text fault)
   (if in
       (%reader-error in "~a cannot be read: ~a" text fault)
-      (%arithmetic-error fault 'read text)))
+      (%arithmetic-error fault 'read (list text))))
 
 (defun %signed-digits (text start end radix)
   (* (if (eq (%ref text 0) #\-) -1 1) (%digits-value text start end radix)))

@@ -1,6 +1,6 @@
 //! Values. References are counted, so memory is freed at once, and a cycle never.
 
-use super::{HEAP_LEFT, MOST_ARGUMENTS, Symbol, Text, Weight, weigh};
+use super::{Bignum, HEAP_LEFT, MOST_ARGUMENTS, Symbol, Text, Weight, weigh};
 use crate::{Code, Node, Stack};
 use Value::*;
 use std::cell::{Cell, RefCell};
@@ -22,6 +22,8 @@ pub enum Value {
     Unread(usize),
     /// As a result: a call yet to be made, whose function is at this height of the stack.
     TailCall(usize),
+    /// An integer that does not fit an `Int`.
+    Big(Rc<Bignum>),
     Name(Rc<Symbol>),
     Cons(Rc<Pair>),
     Str(Rc<Text>),
@@ -184,10 +186,11 @@ pub fn items(row: &Value) -> Option<Vec<Value>> {
     }
 }
 
-/// A number's bits or an object's address.
+/// A number's bits, a bignum's hash or an object's address.
 pub fn id(value: &Value) -> i64 {
     match value {
         Int(n) | Float(n) | Char(n) => *n,
+        Big(big) => big.hash(),
         Name(symbol) => Rc::as_ptr(symbol) as i64,
         Cons(pair) => Rc::as_ptr(pair) as i64,
         Str(string) => Rc::as_ptr(string) as i64,
@@ -201,6 +204,9 @@ pub fn id(value: &Value) -> i64 {
 impl PartialEq for Value {
     #[inline]
     fn eq(&self, other: &Value) -> bool {
-        mem::discriminant(self) == mem::discriminant(other) && id(self) == id(other)
+        match (self, other) {
+            (Big(a), Big(b)) => a.equals(b),
+            _ => mem::discriminant(self) == mem::discriminant(other) && id(self) == id(other),
+        }
     }
 }

@@ -1,0 +1,315 @@
+//! Arithmetic on every kind of number. The result is of the wider kind of the two operands.
+//! `None` means that there is no result, and `lisp/numbers/arithmetic.lisp` then says why.
+
+use super::integers::{self, gcd, length, shift};
+use super::{float, order, real};
+use crate::kernel::machine::{RUNNING, Value, Value::*, get, intern, object};
+use std::cell::OnceCell;
+use std::cmp::Ordering;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Integer,
+    Ratio,
+    Float,
+    Complex,
+}
+
+// --- Ratios and complex numbers, which are records of two parts ---
+
+pub fn kind(number: &Value) -> Option<Kind> {
+    match number {
+        Int(_) | Big(_) => Some(Kind::Integer),
+        Float(_) => Some(Kind::Float),
+        Object(record) => match get(&record.kind) {
+            Name(name) if name.name == "%RATIO" => Some(Kind::Ratio),
+            Name(name) if name.name == "%COMPLEX" => Some(Kind::Complex),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn wider_kind(a: &Value, b: &Value) -> Option<Kind> {
+    Some(kind(a)?.max(kind(b)?))
+}
+
+/// The parts of a ratio or a complex number. A narrower one has 1 below it, or 0 beside it.
+pub fn parts(number: &Value, wanted: Kind) -> Option<[Value; 2]> {
+    match number {
+        Object(record) if kind(number)? == wanted => match &record.items.borrow()[..] {
+            [a, b] if wider_kind(a, b)? < wanted => Some([a.clone(), b.clone()]),
+            _ => None,
+        },
+        _ => {
+            (kind(number)? < wanted).then(|| [number.clone(), Int((wanted == Kind::Ratio).into())])
+        }
+    }
+}
+
+fn record(kind: Kind, parts: [Value; 2]) -> Value {
+    thread_local! {
+        /// For each image and kind, since interning would take longer than the arithmetic.
+        static NAMES: [[OnceCell<Value>; 4]; 2] = Default::default();
+    }
+    let find = || intern(if kind == Kind::Ratio { "%RATIO" } else { "%COMPLEX" });
+    let name = NAMES.with(|it| it[RUNNING.get() as usize][kind as usize].get_or_init(find).clone());
+    object(name, parts.into())
+}
+
+/// `top` and `bottom` must have no common factor.
+fn ratio(top: Value, bottom: Value) -> Option<Value> {
+    match sign(&bottom)? {
+        Ordering::Less => ratio(negate(&top)?, negate(&bottom)?),
+        Ordering::Equal => None,
+        Ordering::Greater if bottom == Int(1) => Some(top),
+        Ordering::Greater => Some(record(Kind::Ratio, [top, bottom])),
+    }
+}
+
+pub fn complex(x: Value, y: Value) -> Option<Value> {
+    match wider_kind(&x, &y)? {
+        Kind::Complex => None,
+        Kind::Float => Some(record(Kind::Complex, [float(to_float(&x)?)?, float(to_float(&y)?)?])),
+        _ if y == Int(0) => Some(x),
+        _ => Some(record(Kind::Complex, [x, y])),
+    }
+}
+
+// --- Between exact numbers and floats ---
+
+/// The nearest float. It is found in exact arithmetic, so that it is rounded only once.
+pub fn to_float(number: &Value) -> Option<f64> {
+    real(number).or_else(|| {
+        let [top, bottom] = parts(number, Kind::Ratio)?;
+        if matches!((&top, &bottom), (Int(a), Int(b)) if a.unsigned_abs() >> 53 == 0 && b >> 53 == 0) {
+            return Some(real(&top)? / real(&bottom)?);
+        }
+        let size = abs(&top)?;
+        let guess = length(&size)? - length(&bottom)?;
+        let is_short = order(&shift(&size, -guess)?, &bottom)?.is_lt();
+        let exponent = (guess - 52 - i64::from(is_short)).max(-1074);
+        let (size, bottom) = (shift(&size, 0.max(-exponent))?, shift(&bottom, 0.max(exponent))?);
+        let (significand, _rest) = divide(&size, &bottom, Rounding::Nearest)?;
+        let nearest = real(&significand)? * (exponent as f64).exp2();
+        nearest.is_finite().then_some(if sign(&top)?.is_lt() { -nearest } else { nearest })
+    })
+}
+
+/// The rational that is exactly this real number.
+pub fn exact(number: &Value) -> Option<Value> {
+    let Float(bits) = number else { return (kind(number)? < Kind::Float).then(|| number.clone()) };
+    let (field, fraction) = (bits >> 52 & 0x7ff, bits & ((1 << 52) - 1));
+    let size = if field == 0 { fraction } else { fraction | 1 << 52 };
+    if size == 0 {
+        return Some(Int(0));
+    }
+    let twos = i64::from(size.trailing_zeros());
+    let (odd, exponent) = (Int(bits.signum() * (size >> twos)), field.max(1) - 1075 + twos);
+    ratio(shift(&odd, 0.max(exponent))?, shift(&Int(1), 0.max(-exponent))?)
+}
+
+/// Rounds towards zero.
+pub fn whole(x: f64) -> Option<Value> {
+    if x.abs() < 1e18 { Some(Int(x as i64)) } else { exact(&float(x)?) }
+}
+
+// --- The four operations ---
+
+/// Fixnums and floats, which most arithmetic is on, are dealt with in the caller's own code.
+#[inline(always)]
+fn quickly(
+    (a, b): (&Value, &Value),
+    on_fixnums: fn(i64, i64) -> Option<i64>,
+    on_floats: fn(f64, f64) -> f64,
+) -> Option<Value> {
+    match (a, b) {
+        (Int(a), Int(b)) => on_fixnums(*a, *b).map(Int),
+        _ => float(on_floats(real(a)?, real(b)?)),
+    }
+}
+
+#[inline(always)]
+pub fn add(a: &Value, b: &Value) -> Option<Value> {
+    quickly((a, b), i64::checked_add, |x, y| x + y).or_else(|| sum(a, b, false))
+}
+
+#[inline(always)]
+pub fn subtract(a: &Value, b: &Value) -> Option<Value> {
+    quickly((a, b), i64::checked_sub, |x, y| x - y).or_else(|| sum(a, b, true))
+}
+
+#[inline(always)]
+pub fn multiply(a: &Value, b: &Value) -> Option<Value> {
+    quickly((a, b), i64::checked_mul, |x, y| x * y).or_else(|| product(a, b))
+}
+
+#[inline(never)]
+pub fn negate(number: &Value) -> Option<Value> {
+    multiply(number, &Int(-1))
+}
+
+pub fn abs(number: &Value) -> Option<Value> {
+    match kind(number)? {
+        Kind::Float => float(real(number)?.abs()),
+        Kind::Complex => {
+            let [x, y] = parts(number, Kind::Complex)?;
+            float(to_float(&x)?.hypot(to_float(&y)?))
+        }
+        _ if sign(number)?.is_lt() => negate(number),
+        _ => Some(number.clone()),
+    }
+}
+
+/// Divides two integers by their greatest common divisor, which comes third.
+fn cancel(a: &Value, b: &Value) -> Option<[Value; 3]> {
+    let common = gcd(a, b)?;
+    Some([integers::truncate(a, &common)?.0, integers::truncate(b, &common)?.0, common])
+}
+
+#[inline(never)]
+fn sum(a: &Value, b: &Value, is_difference: bool) -> Option<Value> {
+    let join = if is_difference { subtract } else { add };
+    match wider_kind(a, b)? {
+        Kind::Integer => integers::sum(a, b, is_difference),
+        // Knuth's way: the common factors are found among small numbers, before multiplying.
+        Kind::Ratio => {
+            let ([a, b], [c, d]) = (parts(a, Kind::Ratio)?, parts(b, Kind::Ratio)?);
+            let [b, d, common] = cancel(&b, &d)?;
+            let [top, common, _] = cancel(&join(&multiply(&a, &d)?, &multiply(&c, &b)?)?, &common)?;
+            ratio(top, multiply(&b, &multiply(&d, &common)?)?)
+        }
+        Kind::Float if is_difference => float(to_float(a)? - to_float(b)?),
+        Kind::Float => float(to_float(a)? + to_float(b)?),
+        Kind::Complex => {
+            let ([x, y], [u, v]) = (parts(a, Kind::Complex)?, parts(b, Kind::Complex)?);
+            complex(join(&x, &u)?, join(&y, &v)?)
+        }
+    }
+}
+
+fn ratio_product([a, b]: [Value; 2], [c, d]: [Value; 2]) -> Option<Value> {
+    let ([a, d, _], [c, b, _]) = (cancel(&a, &d)?, cancel(&c, &b)?);
+    ratio(multiply(&a, &c)?, multiply(&b, &d)?)
+}
+
+#[inline(never)]
+fn product(a: &Value, b: &Value) -> Option<Value> {
+    match wider_kind(a, b)? {
+        Kind::Integer => integers::product(a, b),
+        Kind::Ratio => ratio_product(parts(a, Kind::Ratio)?, parts(b, Kind::Ratio)?),
+        Kind::Float => float(to_float(a)? * to_float(b)?),
+        Kind::Complex if kind(a)? < Kind::Complex => product(b, a),
+        Kind::Complex => {
+            let ([x, y], [u, v]) = (parts(a, Kind::Complex)?, parts(b, Kind::Complex)?);
+            if kind(b)? < Kind::Complex {
+                return complex(multiply(&x, b)?, multiply(&y, b)?);
+            }
+            let real_part = subtract(&multiply(&x, &u)?, &multiply(&y, &v)?)?;
+            complex(real_part, add(&multiply(&x, &v)?, &multiply(&y, &u)?)?)
+        }
+    }
+}
+
+/// Declines a complex divisor.
+pub fn quotient(a: &Value, b: &Value) -> Option<Value> {
+    match wider_kind(a, b)? {
+        Kind::Integer => cancel(a, b).and_then(|[top, bottom, _]| ratio(top, bottom)),
+        Kind::Ratio => {
+            let [c, d] = parts(b, Kind::Ratio)?;
+            ratio_product(parts(a, Kind::Ratio)?, [d, c])
+        }
+        Kind::Float => float(to_float(a)? / to_float(b)?),
+        Kind::Complex => {
+            let [x, y] = parts(a, Kind::Complex).filter(|_| kind(b) < Some(Kind::Complex))?;
+            complex(quotient(&x, b)?, quotient(&y, b)?)
+        }
+    }
+}
+
+/// A power of a rational, by repeated squaring.
+pub fn power(base: &Value, exponent: i64) -> Option<Value> {
+    match (base, exponent) {
+        (Int(2), 0..) => shift(&Int(1), exponent),
+        (Int(_) | Big(_), 0) => Some(Int(1)),
+        (Int(_) | Big(_), 1..) => {
+            let root = power(base, exponent / 2)?;
+            let square = multiply(&root, &root)?;
+            if exponent % 2 == 0 { Some(square) } else { multiply(&square, base) }
+        }
+        _ => {
+            let [top, bottom] = parts(base, Kind::Ratio)?;
+            let size = exponent.checked_abs()?;
+            let (top, bottom) = (power(&top, size)?, power(&bottom, size)?);
+            if exponent < 0 { ratio(bottom, top) } else { ratio(top, bottom) }
+        }
+    }
+}
+
+// --- Comparing and rounding ---
+
+/// Two integers that are to each other as these two real numbers are.
+fn cross_multiply(a: &Value, b: &Value) -> Option<(Value, Value)> {
+    let ([a, b], [c, d]) = (parts(&exact(a)?, Kind::Ratio)?, parts(&exact(b)?, Kind::Ratio)?);
+    Some((multiply(&a, &d)?, multiply(&c, &b)?))
+}
+
+/// The exact order of any two real numbers.
+#[inline(always)]
+pub fn compare(a: &Value, b: &Value) -> Option<Ordering> {
+    order(a, b).or_else(|| cross_multiply(a, b).and_then(|(a, b)| order(&a, &b)))
+}
+
+fn sign(number: &Value) -> Option<Ordering> {
+    compare(number, &Int(0))
+}
+
+pub fn are_equal(a: &Value, b: &Value) -> Option<bool> {
+    let ([x, y], [u, v]) = (parts(a, Kind::Complex)?, parts(b, Kind::Complex)?);
+    Some(compare(&x, &u)?.is_eq() && compare(&y, &v)?.is_eq())
+}
+
+#[derive(Clone, Copy)]
+pub enum Rounding {
+    Down,
+    Up,
+    Inward,
+    Nearest,
+}
+
+/// The quotient as an integer, and the remainder.
+#[inline(never)]
+pub fn divide(a: &Value, b: &Value, rounding: Rounding) -> Option<(Value, Value)> {
+    let with_rest = |quotient| Some((subtract(a, &multiply(&quotient, b)?)?, quotient));
+    let (rest, quotient) = match wider_kind(a, b)? {
+        Kind::Integer => integers::truncate(a, b).map(|(quotient, rest)| (rest, quotient))?,
+        Kind::Ratio => return with_rest(rounded(a, b, rounding)?).map(|(rest, it)| (it, rest)),
+        _ => with_rest(whole(to_float(a)? / to_float(b)?)?)?,
+    };
+    let is_above = sign(&rest)? == sign(b)?; // the true quotient, beside the truncated one
+    let moves = match rounding {
+        _ if sign(&rest)?.is_eq() => false,
+        Rounding::Down => !is_above,
+        Rounding::Up => is_above,
+        Rounding::Inward => false,
+        Rounding::Nearest => match compare(&abs(&add(&rest, &rest)?)?, &abs(b)?)? {
+            Ordering::Equal => integers::truncate(&quotient, &Int(2))?.1 != Int(0),
+            beside_half => beside_half.is_gt(),
+        },
+    };
+    match (moves, is_above) {
+        (false, _) => Some((quotient, rest)),
+        (true, true) => Some((add(&quotient, &Int(1))?, subtract(&rest, b)?)),
+        (true, false) => Some((subtract(&quotient, &Int(1))?, add(&rest, b)?)),
+    }
+}
+
+/// The quotient alone, which spares a ratio the work of its remainder.
+#[inline(never)]
+pub fn rounded(a: &Value, b: &Value, rounding: Rounding) -> Option<Value> {
+    if wider_kind(a, b)? == Kind::Ratio {
+        let (a, b) = cross_multiply(a, b)?;
+        return rounded(&a, &b, rounding);
+    }
+    Some(divide(a, b, rounding)?.0)
+}
