@@ -10,7 +10,7 @@ use super::{
 pub use integers::Bignum;
 use integers::{combine, low_bits};
 use std::cmp::Ordering;
-use tower::{Kind, Rounding, compare, divide, kind, parts, rounded, to_float};
+use tower::{Kind, Rounding, compare, divide, kind, rounded, to_float, with_parts};
 
 primitives! { ARITHMETIC, operate_inline:
     "+" [a, b] => tower::add(a, b)?;
@@ -117,21 +117,19 @@ fn mixed_order(a: &Value, b: &Value) -> Option<Ordering> {
     }
 }
 
-fn insides(number: &Value) -> Option<[Value; 2]> {
-    let Object(_) = number else { return None };
-    parts(number, kind(number)?)
-}
-
 /// If `a` and `b` are numbers that `eql` must look inside, are they the same?
 pub fn same_number(a: &Value, b: &Value) -> Option<bool> {
-    let ([p, q], [r, s]) = (insides(a)?, insides(b)?);
-    let same = |x, y| x == y || same_number(x, y) == Some(true);
-    Some(same(&p, &r) && same(&q, &s) && kind(a) == kind(b))
+    let (Object(_), Object(_)) = (a, b) else { return None };
+    let kind = kind(a).filter(|it| kind(b) == Some(*it))?;
+    let same = |x: &Value, y: &Value| x == y || same_number(x, y) == Some(true);
+    with_parts(a, kind, |p, q| with_parts(b, kind, |r, s| Some(same(p, r) && same(q, s))))
 }
 
 /// The hash of a number that `eql` must look inside.
 pub fn hash_number(number: &Value) -> Option<i64> {
-    Some(insides(number)?.iter().map(|it| hash_number(it).unwrap_or_else(|| id(it))).fold(1, mix))
+    let Object(_) = number else { return None };
+    let hash = |part: &Value| hash_number(part).unwrap_or_else(|| id(part));
+    with_parts(number, kind(number)?, |a, b| Some(mix(mix(1, hash(a)), hash(b))))
 }
 
 fn mix(hash: i64, more: i64) -> i64 {

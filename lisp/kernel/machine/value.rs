@@ -128,12 +128,18 @@ impl Drop for Node {
     }
 }
 
-/// Copies a value out of a `Cell`, which lends only by swapping.
+/// Looks at the value in a `Cell`, which lends only by swapping.
+#[inline(always)]
+pub fn peek<T>(place: &Cell<Value>, look: impl FnOnce(&Value) -> T) -> T {
+    let value = place.replace(Nil);
+    let seen = look(&value);
+    mem::forget(place.replace(value)); // the `Nil` needs no drop
+    seen
+}
+
 #[inline]
 pub fn get(place: &Cell<Value>) -> Value {
-    let value = place.replace(Nil);
-    mem::forget(place.replace(value.clone())); // the `Nil` needs no drop
-    value
+    peek(place, Value::clone)
 }
 
 pub fn set(place: &Cell<Value>, new: &Value) -> Value {

@@ -3,7 +3,7 @@
 
 use super::integers::{self, gcd, length, shift};
 use super::{float, order, real};
-use crate::kernel::machine::{RUNNING, Value, Value::*, get, intern, object};
+use crate::kernel::machine::{RUNNING, Value, Value::*, intern, object, peek};
 use std::cell::OnceCell;
 use std::cmp::Ordering;
 
@@ -17,34 +17,44 @@ pub enum Kind {
 
 // --- Ratios and complex numbers, which are records of two parts ---
 
+#[inline(always)]
 pub fn kind(number: &Value) -> Option<Kind> {
     match number {
         Int(_) | Big(_) => Some(Kind::Integer),
         Float(_) => Some(Kind::Float),
-        Object(record) => match get(&record.kind) {
+        Object(record) => peek(&record.kind, |kind| match kind {
             Name(name) if name.name == "%RATIO" => Some(Kind::Ratio),
             Name(name) if name.name == "%COMPLEX" => Some(Kind::Complex),
+            _ => None,
+        }),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn wider_kind(a: &Value, b: &Value) -> Option<Kind> {
+    Some(kind(a)?.max(kind(b)?))
+}
+
+/// Lends the parts of a ratio or a complex number. A narrower one has 1 below it, or 0 beside it.
+#[inline(always)]
+pub fn with_parts<T>(
+    number: &Value,
+    wanted: Kind,
+    work: impl FnOnce(&Value, &Value) -> Option<T>,
+) -> Option<T> {
+    match (number, kind(number)?.cmp(&wanted)) {
+        (_, Ordering::Less) => work(number, &Int((wanted == Kind::Ratio).into())),
+        (Object(record), Ordering::Equal) => match &record.items.borrow()[..] {
+            [a, b] if wider_kind(a, b)? < wanted => work(a, b),
             _ => None,
         },
         _ => None,
     }
 }
 
-fn wider_kind(a: &Value, b: &Value) -> Option<Kind> {
-    Some(kind(a)?.max(kind(b)?))
-}
-
-/// The parts of a ratio or a complex number. A narrower one has 1 below it, or 0 beside it.
-pub fn parts(number: &Value, wanted: Kind) -> Option<[Value; 2]> {
-    match number {
-        Object(record) if kind(number)? == wanted => match &record.items.borrow()[..] {
-            [a, b] if wider_kind(a, b)? < wanted => Some([a.clone(), b.clone()]),
-            _ => None,
-        },
-        _ => {
-            (kind(number)? < wanted).then(|| [number.clone(), Int((wanted == Kind::Ratio).into())])
-        }
-    }
+fn parts(number: &Value, wanted: Kind) -> Option<[Value; 2]> {
+    with_parts(number, wanted, |a, b| Some([a.clone(), b.clone()]))
 }
 
 fn record(kind: Kind, parts: [Value; 2]) -> Value {
@@ -284,7 +294,8 @@ pub fn divide(a: &Value, b: &Value, rounding: Rounding) -> Option<(Value, Value)
     let (rest, quotient) = match wider_kind(a, b)? {
         Kind::Integer => integers::truncate(a, b).map(|(quotient, rest)| (rest, quotient))?,
         Kind::Ratio => return with_rest(rounded(a, b, rounding)?).map(|(rest, it)| (it, rest)),
-        _ => with_rest(whole(to_float(a)? / to_float(b)?)?)?,
+        _ if !matches!(b, Float(_)) => return divide(a, &float(to_float(b)?)?, rounding),
+        _ => with_rest(whole(to_float(a)? / real(b)?)?)?,
     };
     let is_above = sign(&rest)? == sign(b)?; // the true quotient, beside the truncated one
     let moves = match rounding {
