@@ -83,6 +83,7 @@
 (%defprimitive + (a b) (%refuse '+ 'number a b))
 (%defprimitive - (a b) (%refuse '- 'number a b))
 (%defprimitive * (a b) (%refuse '* 'number a b))
+(%defprimitive / (a b) (%refuse '/ 'number a b))
 (%defprimitive = (a b) (%refuse '= 'number a b))
 (%defprimitive < (a b) (%refuse '< 'real a b))
 (%defprimitive > (a b) (%refuse '> 'real a b))
@@ -91,18 +92,6 @@
 (%defprimitive %negate (number) (%refuse '- 'number number))
 (%defprimitive abs (number) (%refuse 'abs 'number number))
 (%defprimitive complex (real &optional (imaginary 0)) (%refuse 'complex 'real real imaginary))
-
-(%defprimitive / (a b)
-  (if (and (numberp a) (complexp b) (/= b 0)) (%complex-quotient a b) (%refuse '/ 'number a b)))
-
-;; Smith's way: dividing through by the larger part of B keeps floats from overflowing.
-(defun %complex-quotient (a b)
-  (let ((x (realpart a)) (y (imagpart a)) (u (realpart b)) (v (imagpart b)))
-    (if (> (abs u) (abs v))
-        (let ((r (/ v u)))
-          (/ (complex (+ x (* y r)) (- y (* x r))) (* u (+ 1 (* r r)))))
-        (let ((r (/ u v)))
-          (/ (complex (+ (* x r) y) (- (* y r) x)) (* v (+ 1 (* r r))))))))
 
 ;;; The same operators on any number of arguments. A compiler macro turns (+ a b c) into
 ;;; (+ (+ a b) c), and the function serves callers such as APPLY.
@@ -117,7 +106,8 @@
   "Combine RESULT with each element of LIST in turn, as REDUCE would."
   `(let ((result ,result))
      (%while ,list
-       (setq result (,operator result (pop ,list))))
+       (setq result (,operator result (car ,list)))
+       (setq ,list (cdr ,list)))
      result))
 
 (defun + (&optional (a 0) (b 0 b-p) &rest more)
@@ -181,17 +171,19 @@
 (defun /= (number &rest more)
   "Are the numbers all different?"
   (%check number numberp number)
-  (or (not more) (and (notany (lambda (other) (= number other)) more) (%apply '/= more))))
+  (dolist (other more (or (not more) (%apply '/= more)))
+    (when (= number other)
+      (return nil))))
 
 (define-compiler-macro /= (a b) `(eq (= ,a ,b) nil))
 
-(defun max (number &rest more)
+(defun max (number &optional (other number) &rest more)
   "Return the greatest of the numbers."
-  (%fold max (%check number realp real) more))
+  (%fold max (max number other) more))
 
-(defun min (number &rest more)
+(defun min (number &optional (other number) &rest more)
   "Return the least of the numbers."
-  (%fold min (%check number realp real) more))
+  (%fold min (min number other) more))
 
 (defun %extreme-form (form test)
   (if (cdr (cdr (cdr form)))

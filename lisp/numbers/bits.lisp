@@ -11,17 +11,17 @@
       (ash integer most-negative-fixnum)
       (%refuse 'ash 'integer integer count)))
 
-(defun logand (&rest integers)
-  "Return the bits that are set in all the INTEGERS."
-  (%fold logand -1 integers))
+(defun logand (&optional (a -1) (b -1) &rest more)
+  "Return the bits that are set in all the integers."
+  (%fold logand (logand a b) more))
 
-(defun logior (&rest integers)
-  "Return the bits that are set in any of the INTEGERS."
-  (%fold logior 0 integers))
+(defun logior (&optional (a 0) (b 0) &rest more)
+  "Return the bits that are set in any of the integers."
+  (%fold logior (logior a b) more))
 
-(defun logxor (&rest integers)
-  "Return the bits that are set in an odd number of the INTEGERS."
-  (%fold logxor 0 integers))
+(defun logxor (&optional (a 0) (b 0) &rest more)
+  "Return the bits that are set in an odd number of the integers."
+  (%fold logxor (logxor a b) more))
 
 (define-compiler-macro logand (&rest integers) (%fold-form %form))
 (define-compiler-macro logior (&rest integers) (%fold-form %form))
@@ -29,7 +29,9 @@
 
 (defun lognot (integer)
   "Return INTEGER with every bit flipped."
-  (- -1 (%check integer integerp integer)))
+  (lognot (%check integer integerp integer)))
+
+(define-compiler-macro lognot (integer) `(logxor ,integer -1))
 
 (defun logeqv (&rest integers)
   "Return the bits in which the INTEGERS agree."
@@ -114,7 +116,7 @@
 
 (defun deposit-field (new byte integer)
   "Return INTEGER with the bits that BYTE specifies taken from the same bits of NEW."
-  (+ (- integer (mask-field byte integer)) (mask-field byte new)))
+  (logxor integer (mask-field byte (logxor integer new))))
 
 (defun dpb (new byte integer)
   "Return INTEGER with the bits that BYTE specifies taken from the low bits of NEW."

@@ -41,26 +41,26 @@
 (defun %ceiling (a b)
   (values (ceiling a b)))
 
-(defun %float-quotient (rounder number divisor)
-  (multiple-value-bind (quotient remainder) (funcall rounder number divisor)
+(defun %float-quotient (operator number divisor)
+  (multiple-value-bind (quotient remainder) (%divide operator number divisor)
     (values (if (and (eq quotient 0) (floatp remainder)) (* 0.0 number divisor) (float quotient))
             remainder)))
 
 (defun ffloor (number &optional (divisor 1))
   "Like FLOOR, but the quotient is a float."
-  (%float-quotient #'floor number divisor))
+  (%float-quotient 'floor number divisor))
 
 (defun fceiling (number &optional (divisor 1))
   "Like CEILING, but the quotient is a float."
-  (%float-quotient #'ceiling number divisor))
+  (%float-quotient 'ceiling number divisor))
 
 (defun ftruncate (number &optional (divisor 1))
   "Like TRUNCATE, but the quotient is a float."
-  (%float-quotient #'truncate number divisor))
+  (%float-quotient 'truncate number divisor))
 
 (defun fround (number &optional (divisor 1))
   "Like ROUND, but the quotient is a float."
-  (%float-quotient #'round number divisor))
+  (%float-quotient 'round number divisor))
 
 (defun mod (number divisor)
   "Return the remainder of FLOOR, which has the sign of DIVISOR."
@@ -81,20 +81,16 @@
 (define-compiler-macro evenp (integer) `(eq (logand ,integer 1) 0))
 (define-compiler-macro oddp (integer) `(eq (logand ,integer 1) 1))
 
-(defun gcd (&rest integers)
-  "Return the greatest common divisor of INTEGERS."
-  (%fold gcd 0 integers))
+(defun gcd (&optional (a 0) (b 0) &rest more)
+  "Return the greatest common divisor of the integers."
+  (%fold gcd (gcd a b) more))
 
 (%defprimitive gcd (a b) (%refuse 'gcd 'integer a b))
 (define-compiler-macro gcd (&rest integers) (%fold-form %form))
 
-(defun lcm (&rest integers)
-  "Return the least common multiple of INTEGERS."
-  (let ((result 1))
-    (dolist (integer integers result)
-      (setq result (if (eq integer 0)
-                       0
-                       (* result (%floor (abs integer) (gcd integer result))))))))
+(defun lcm (&optional (a 1) (b 1) &rest more)
+  "Return the least common multiple of the integers."
+  (%fold lcm (abs (* a (%floor b (max 1 (gcd a b))))) more))
 
 (defun isqrt (integer)
   "Return the greatest integer whose square is at most INTEGER."
@@ -117,39 +113,37 @@
 
 ;;; Text
 
-(%defprimitive %integer-text (integer radix) (%type-error radix '(integer 2 36)))
+(%defprimitive %integer-text (integer radix) (%refuse 'write '(integer 2 36) radix))
+(%defprimitive %scan-integer (text start end radix) (%refuse 'parse-integer '(integer 2 36) radix))
 
 (defun %small-digits (number radix width)
   "Return the digits of NUMBER, which is not negative, with leading zeros to fill WIDTH."
   (let ((digits (%integer-text number radix)))
     (%join (%repeat #\0 (- width (%size digits))) digits)))
 
-;; The integer that the digits from START to END stand for. The kernel knows only those of ASCII.
-(%defprimitive %digits-value (text start end radix)
-  (reduce (lambda (value digit) (+ (* value radix) (%digit-weight digit radix)))
-          text :start start :end end :initial-value 0))
+(defun %digits-value (text start end radix)
+  "Return the integer that TEXT spells from START, and where that ends, which is by END."
+  (multiple-value-bind (value stop) (%scan-integer text start end radix)
+    (if (and (< stop end) (%digit-weight (%ref text stop) radix)) ; the kernel knows only ASCII's
+        (let* ((stop (min end (%skip-digits text stop radix)))
+               (ascii (map 'string #'%ascii-digit (%slice text start stop))))
+          (values (%scan-integer ascii 0 (%size ascii) radix) stop))
+        (values value stop))))
+
+(defun %ascii-digit (character)
+  (if (digit-char-p character) (digit-char (digit-char-p character)) character))
 
 (defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
   "Return the integer written in STRING, and the index where it ends."
-  (let ((plain (and (eq start 0) (not end) (eq radix 10) (eq (%kind string) t)
-                    (%parse-fixnum string))))
-    (cond (plain (values plain (%size string)))
-          ((not (and (%fixnump radix) (<= 2 radix 36))) (%type-error radix '(integer 2 36)))
-          (t (%parse-integer (%simple (%check string stringp string))
-                             start (%bounds string start end) radix junk-allowed)))))
-
-(defun %parse-integer (text start end radix junk-allowed)
-  (let* ((i (%skip-blanks text start end))
-         (sign (and (< i end) (%memq (%ref text i) '(#\+ #\-)) (%ref text i)))
-         (first (if sign (incf i) i)))
-    (%while (and (< i end) (%digit-weight (%ref text i) radix))
-      (incf i))
-    (let ((value (and (> i first) (* (if (eq sign #\-) -1 1) (%digits-value text first i radix)))))
-      (cond (junk-allowed (values value i))
-            ((and value (eq (%skip-blanks text i end) end)) (values value end))
+  (let* ((text (%simple (%check string stringp string)))
+         (end (%bounds text start end))
+         (start (%skip-blanks text start end)))
+    (multiple-value-bind (value stop) (%digits-value text start end radix)
+      (cond (junk-allowed (values value stop))
+            ((and value (eq (%skip-blanks text stop end) end)) (values value end))
             (t (error '%simple-parse-error
-                      :format-control (cond ((< i end) "junk in string ~s")
-                                            (sign "no digits in string ~s")
+                      :format-control (cond ((< stop end) "junk in string ~s")
+                                            ((> stop start) "no digits in string ~s")
                                             (t "no non-whitespace characters in string ~s."))
                       :format-arguments (list text)))))))
 

@@ -1,4 +1,4 @@
-;;;; Random numbers. A state is six numbers, from which the kernel's %DRAW makes one below %DRAWS.
+;;;; Random numbers. A state is six numbers, and the kernel has the generator.
 
 (defun %seeded-state (seed)
   (let ((state (%object 'random-state)))
@@ -22,17 +22,19 @@
   "Return a state made from the integer SEED. Its numbers are not SBCL's."
   (%seeded-state seed))
 
-(defconstant %draws 4294967087)
-
 (defun random (limit &optional (state *random-state*))
   "Return a number of LIMIT's type from zero up to, but not including, LIMIT."
-  (%check state random-state-p random-state)
-  (cond ((not (and (or (integerp limit) (floatp limit)) (> limit 0)))
-         (%type-error limit '(or (integer 1) (float (0)))))
-        ((floatp limit)
-         (* limit (/ (%float (+ (* (%draw state) 1048576) (logand (%draw state) 1048575)))
-                     (%float (* %draws 1048576)))))
-        (t (let ((value (%draw state)) (range %draws))
+  (%random limit state))
+
+(define-compiler-macro random (limit) `(%random ,limit *random-state*))
+
+(defconstant %draws 4294967087 "The greatest limit that one draw serves.")
+
+(%defprimitive %random (limit state)
+  (cond ((not (random-state-p state)) (%type-error state 'random-state 'random))
+        ((not (and (integerp limit) (> limit 0)))
+         (%type-error limit '(or (integer 1) (float (0))) 'random))
+        (t (let ((value (%random %draws state)) (range %draws))
              (%while (< range limit)
-               (setq value (+ (* value %draws) (%draw state)) range (* range %draws)))
-             (if (< value (- range (mod range limit))) (mod value limit) (random limit state))))))
+               (setq value (+ (* value %draws) (%random %draws state)) range (* range %draws)))
+             (if (< value (- range (mod range limit))) (mod value limit) (%random limit state))))))

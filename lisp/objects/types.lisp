@@ -40,10 +40,14 @@
 (defun %ascii-p (character)
   (< (%id character) 128))
 
+(defun %ratio-p (object)
+  (eq (%kind object) '%ratio))
+
 (defun %type-predicate (type)
   (car (%find-key '(integer integerp float floatp double-float floatp number numberp real realp
-                    rational rationalp complex complexp character characterp symbol symbolp
-                    keyword keywordp null null cons consp list listp atom atom string stringp
+                    rational rationalp ratio %ratio-p complex complexp single-float floatp
+                    character characterp symbol symbolp keyword keywordp null null
+                    cons consp list listp atom atom string stringp
                     vector vectorp array arrayp function functionp hash-table hash-table-p
                     simple-string simple-string-p simple-vector simple-vector-p
                     bit-vector bit-vector-p simple-bit-vector simple-bit-vector-p stream streamp
@@ -62,9 +66,18 @@
         ((%array-shape type) (typep object (list type)))
         (t (error "Unknown type specifier: ~s" type))))
 
+;; (typep x '(unsigned-byte 8)) becomes (and (integerp x) (%in-range-p x 0 255)).
 (define-compiler-macro typep (object type)
-  (let ((predicate (and (consp type) (eq (car type) 'quote) (%type-predicate (cadr type)))))
-    (if predicate `(,predicate ,object) %form)))
+  (let* ((type (and (consp type) (eq (car type) 'quote) (cadr type)))
+         (range (and (not (%library-p %scope)) (%constant-range type))))
+    (cond ((%type-predicate type) `(,(%type-predicate type) ,object))
+          (range `(%let (%a) (,object) (and (integerp %a) (%in-range-p %a ,@range))))
+          (t %form))))
+
+(defun %constant-range (type)
+  (%integer-range (if (%memq (%first-atom type) '(bit mod signed-byte unsigned-byte))
+                      (%expand-type type)
+                      type)))
 
 (defun %in-range-p (number low high)
   (and (cond ((consp low) (> number (car low))) ((numberp low) (>= number low)) (t t))

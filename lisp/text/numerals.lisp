@@ -56,23 +56,12 @@ or as in SBCL, all of them if there is room for none."
          (progn ,@body)
          (%pad out (%text-of number nil) (or ,width 0) #\Space ,left-p))))
 
-(defun %plain-fixed-text (float places)
-  "Return FLOAT to so many PLACES, if it is small and far enough from halfway for floats to tell."
-  (when (and (%fixnump places) (< 0 places 7) (< -1e7 float 1e7))
-    (let* ((negative (< (%id float) 0))
-           (unit (car (nthcdr places '(1 10 100 1000 10000 100000 1000000))))
-           (scaled (+ (* float (if negative (- 0 unit) unit)) 0.5))
-           (units (floor scaled)))
-      (when (< 0.01 (- scaled units) 0.99)
-        (let ((fraction (%digits (+ unit (mod units unit))))
-              (whole (%digits (%floor units unit))))
-          (%set fraction 0 #\.)         ; in place of the 1 that kept its zeros
-          (%add (if negative (%join "-" whole) whole) fraction))))))
+(%defprimitive %fixed-float (float places) nil) ; the usual case of ~F, or else NIL
 
 (defun %format-fixed (out directive colon at parameters)
   (%directive ((width nil) (places nil) (scale 0) (overflow nil) (pad #\Space))
     (%with-float width nil
-      (let ((text (and (eq scale 0) (not at) (%plain-fixed-text number places))))
+      (let ((text (and (eq scale 0) (not at) (%fixed-float number places))))
         (unless (and text (or (not width) (<= (%size text) width)))
           (let* ((sign (%sign-text number at)) (room (and width (- width (%size sign)))))
             (setq text (%join sign (%fixed-text number room places scale 0)))))
@@ -81,13 +70,14 @@ or as in SBCL, all of them if there is room for none."
 (defun %format-money (out directive colon at parameters)
   (%directive ((places 2) (least 1) (width 0) (pad #\Space))
     (%with-float width t
-      (multiple-value-bind (whole fraction) (%decimal-parts number places 0)
-        (let ((sign (%sign-text number at))
-              (text (%join (%repeat #\0 (- least (%size whole))) whole "."
-                           fraction (%repeat #\0 (- places (%size fraction))))))
-          (if colon
-              (%pad (%add out sign) text (- width (%size sign)) pad t)
-              (%pad out (%join sign text) width pad t)))))))
+      (let ((sign (%sign-text number at))
+            (text (or (and (eq least 1) (%fixed-float (abs number) places))
+                      (multiple-value-bind (whole fraction) (%decimal-parts number places 0)
+                        (%join (%repeat #\0 (- least (%size whole))) whole "."
+                               fraction (%repeat #\0 (- places (%size fraction))))))))
+        (if colon
+            (%pad (%add out sign) text (- width (%size sign)) pad t)
+            (%pad out (%join sign text) width pad t))))))
 
 (defun %decimal-exponent (float)
   (if (= float 0) 1 (nth-value 1 (%float-parts float))))
@@ -98,8 +88,8 @@ or as in SBCL, all of them if there is room for none."
     (%with-float width nil
       (labels ((text (exponent)
                  (let* ((sign (%sign-text number at))
-                        (power (format nil "~a~:[+~;-~]~v,'0d" marker (< exponent 0) exponent-digits
-                                       (abs exponent)))
+                        (power (%join (string marker) (if (< exponent 0) "-" "+")
+                                      (%small-digits (abs exponent) 10 exponent-digits)))
                         (body (%fixed-text number (and width (- width (%size sign) (%size power)))
                                            (and digits (if (> scale 0) (- digits scale -1) digits))
                                            (- exponent) (if (> scale 0) 0 (- 1 scale)))))

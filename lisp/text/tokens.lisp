@@ -110,10 +110,10 @@
   "Return the number that TEXT spells, or NIL. IN is the stream to blame for one like 1/0."
   (let* ((size (%size text)) (start (%after-sign text 0)) (end (%skip-digits text start radix)))
     (cond ((eq start size) nil)
-          ((eq end size) (%signed-digits text start end radix))
+          ((eq end size) (values (%digits-value text 0 end radix)))
           ((and (> end start) (eq (%ref text end) #\/))
            (and (< (+ end 1) size) (eq (%skip-digits text (+ end 1) radix) size)
-                (/ (%signed-digits text start end radix)
+                (/ (%digits-value text 0 end radix)
                    (if (%scan-past "0" text (+ end 1) size)
                        (%digits-value text (+ end 1) size radix)
                        (%impossible-number in text 'division-by-zero)))))
@@ -124,9 +124,6 @@
       (%reader-error in "~a cannot be read: ~a" text fault)
       (%arithmetic-error fault 'read (list text))))
 
-(defun %signed-digits (text start end radix)
-  (* (if (eq (%ref text 0) #\-) -1 1) (%digits-value text start end radix)))
-
 (defun %parse-decimal (text start size in)
   (let* ((point (%skip-digits text start 10))
          (end (if (and (< point size) (eq (%ref text point) #\.))
@@ -134,7 +131,7 @@
                   point))
          (power (%after-sign text (+ end 1))))
     (cond ((or (eq point size) (and (eq point start) (<= end (+ point 1)))) nil)
-          ((and (eq end size) (eq end (+ point 1))) (%signed-digits text start point 10))
+          ((and (eq end size) (eq end (+ point 1))) (values (%digits-value text 0 point 10)))
           ((eq end size) (%read-float text in))
           ((and (%scan "EDFSLedfsl" text end (+ end 1))
                 (< power size) (eq (%skip-digits text power 10) size))

@@ -2,13 +2,12 @@
 
 mod digits; // natural numbers of any size
 mod integers; // their signs, bits and text
+mod random;
 mod tower; // ratios, floats and complex numbers, and arithmetic on any two kinds
 
-use super::{
-    Record, Value, Value::*, id, list, octets, pair, primitives, size, slice, string, text, truth,
-};
+use super::{Value, Value::*, id, list, octets, pair, primitives, size, string, text, truth};
 pub use integers::Bignum;
-use integers::{combine, low_bits};
+use integers::combine;
 use std::cmp::Ordering;
 use tower::{Kind, Rounding, compare, divide, kind, rounded, to_float, with_parts};
 
@@ -28,14 +27,12 @@ primitives! { ARITHMETIC, operate_inline:
     "%FLOOR" [Int(a), Int(b @ 1..)] => Int(a.div_euclid(*b)),
         [a, b] => rounded(a, b, Rounding::Down)?;
     "LOGAND" [Int(a), Int(b)] => Int(a & b),
-        [Big(big), Int(mask @ 0..)] | [Int(mask @ 0..), Big(big)] => Int(low_bits(big) & mask),
+        [Big(big), Int(mask @ 0..)] | [Int(mask @ 0..), Big(big)] => Int(big.low_bits() & mask),
         [a, b] => combine(a, b, |a, b| a & b)?;
     "LOGIOR" [Int(a), Int(b)] => Int(a | b), [a, b] => combine(a, b, |a, b| a | b)?;
     "LOGXOR" [Int(a), Int(b)] => Int(a ^ b), [a, b] => combine(a, b, |a, b| a ^ b)?;
     "ASH" [n, Int(count)] => integers::shift(n, *count)?;
 }
-
-const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
 
 primitives! { NUMERIC:
     // Kinds, and from one to another
@@ -48,6 +45,8 @@ primitives! { NUMERIC:
     "RATIONAL" [x] => tower::exact(x)?;
     "COMPLEX" [x] => tower::complex(x.clone(), Int(0))?,
         [x, y] => tower::complex(x.clone(), y.clone())?;
+    "REALPART" [z] => with_parts(z, Kind::Complex, |x, _| Some(x.clone()))?;
+    "IMAGPART" [z @ Object(_)] => with_parts(z, Kind::Complex, |_, y| Some(y.clone()))?;
 
     // Arithmetic
     "%NEGATE" [x] => tower::negate(x)?;
@@ -64,17 +63,20 @@ primitives! { NUMERIC:
     "EXPT" [x @ Float(_), y @ (Int(-999..=999) | Float(_))] => float(real(x)?.powf(real(y)?))?,
         [base, Int(exponent)] => tower::power(base, *exponent)?;
     "SQRT" [x] => float(real(x)?.sqrt())?;
-    "%POW" [x, y] => float(real(x)?.powf(real(y)?))?;
-    "%ATAN" [y, x] => float(real(y)?.atan2(real(x)?))?;
-    "%MATH" [Int(i @ 0..6), x] => float(MATH[*i as usize](real(x)?))?;
-    "%DRAW" [Object(state)] => Int(draw(state)?);
+    "LOG" [x] => float(real(x)?.ln())?;
+    "%POW" [x, y] => float(to_float(x)?.powf(to_float(y)?))?;
+    "%ATAN" [y, x] => float(to_float(y)?.atan2(to_float(x)?))?;
+    "%MATH" [Name(function), x] => float(math(&function.name)?(to_float(x)?))?;
+    "%RANDOM" [limit, Object(state)] => random::below(limit, state)?;
 
     // Text
     "%DIGITS" [Int(n)] => octets(n.to_string().into()), [x] => string(format!("{:e}", real(x)?));
     "%INTEGER-TEXT" [n, Int(radix @ 2..=36)] => integers::print(n, *radix as u32)?;
     "%FLOAT-TEXT" [x] => string(print_float(real(x)?));
-    "%DIGITS-VALUE" [whole @ Str(_), Int(start), Int(end), Int(radix @ 2..=36)] => {
-        integers::parse(&text(&slice(whole, *start as usize..*end as usize)?), *radix as u32)?
+    "%FIXED-FLOAT" [x, Int(places @ 1..100)] => print_fixed(real(x)?, *places as usize);
+    "%SCAN-INTEGER" [Str(text), Int(start), Int(end), Int(radix @ 2..=36)] => {
+        let (value, end) = integers::scan(text, *start as usize..*end as usize, *radix as u32)?;
+        two_values((value, Int(end as i64)))
     };
     "%PARSE-FLOAT" [digits] => float(text(digits).parse().ok()?)?;
     "%PARSE-FIXNUM" [digits] => text(digits).parse().map_or(Nil, Int);
@@ -119,8 +121,11 @@ fn mixed_order(a: &Value, b: &Value) -> Option<Ordering> {
 
 /// If `a` and `b` are numbers that `eql` must look inside, are they the same?
 pub fn same_number(a: &Value, b: &Value) -> Option<bool> {
-    let (Object(_), Object(_)) = (a, b) else { return None };
-    let kind = kind(a).filter(|it| kind(b) == Some(*it))?;
+    let Object(_) = a else { return None };
+    let kind = kind(a)?;
+    if tower::kind(b) != Some(kind) {
+        return Some(false);
+    }
     let same = |x: &Value, y: &Value| x == y || same_number(x, y) == Some(true);
     with_parts(a, kind, |p, q| with_parts(b, kind, |r, s| Some(same(p, r) && same(q, s))))
 }
@@ -147,6 +152,24 @@ fn rounding(operator: &Value) -> Option<Rounding> {
     }
 }
 
+fn math(name: &str) -> Option<fn(f64) -> f64> {
+    Some(match name {
+        "SQRT" => f64::sqrt,
+        "EXP" => f64::exp,
+        "LOG" => f64::ln,
+        "SIN" => f64::sin,
+        "COS" => f64::cos,
+        "TAN" => f64::tan,
+        "ASIN" => f64::asin,
+        "ACOS" => f64::acos,
+        "SINH" => f64::sinh,
+        "TANH" => f64::tanh,
+        "ASINH" => f64::asinh,
+        "ATANH" => f64::atanh,
+        _ => return None,
+    })
+}
+
 fn two_values((first, second): (Value, Value)) -> Value {
     Several(pair(first, list(&[second])))
 }
@@ -158,13 +181,13 @@ fn print_float(x: f64) -> String {
     if text.contains('.') { text } else { text.replace('e', ".0e") }
 }
 
-/// One step of L'Ecuyer's MRG32k3a, whose state is the last three numbers of two generators.
-fn draw(state: &Record) -> Option<i64> {
-    let mut state = state.items.try_borrow_mut().ok()?;
-    let state: &mut [Value; 6] = state.as_mut_slice().try_into().ok()?;
-    let [x3, x2, x1, y3, y2, y1] = state.each_ref().map(|it| id(it) & 0xffff_ffff);
-    let x = (1_403_580 * x2 - 810_728 * x3).rem_euclid(4_294_967_087);
-    let y = (527_612 * y1 - 1_370_589 * y3).rem_euclid(4_294_944_443);
-    *state = [x2, x1, x, y2, y1, y].map(Int);
-    Some((x - y).rem_euclid(4_294_967_087))
+/// `x` to so many places, or `Nil` if it may lie halfway, where SBCL has its own rules.
+fn print_fixed(x: f64, places: usize) -> Value {
+    let shortest = x.to_string();
+    let (whole, fraction) = shortest.split_once('.').unwrap_or((&shortest, ""));
+    match fraction.get(places..) {
+        None | Some("") => string(format!("{whole}.{fraction:0<places$}")),
+        Some("5") => Nil,
+        Some(_) => string(format!("{x:.places$}")),
+    }
 }

@@ -71,6 +71,10 @@ pub fn bit_length(a: &[u64]) -> usize {
     a.last().map_or(0, |top| 64 * a.len() - top.leading_zeros() as usize)
 }
 
+pub fn trailing_zeros(a: &[u64]) -> usize {
+    a.iter().position(|digit| *digit != 0).map_or(0, |i| 64 * i + a[i].trailing_zeros() as usize)
+}
+
 // --- Sums and products ---
 
 /// Adds or subtracts `b` in place, as `step` does for one digit. Returns the last carry.
@@ -132,7 +136,7 @@ fn join(high: u64, low: u64) -> u128 {
 }
 
 /// The 64 bits of `a` from bit number `start` up.
-fn bits_from(a: &[u64], start: usize) -> u64 {
+pub fn bits_from(a: &[u64], start: usize) -> u64 {
     let digit = |i: usize| a.get(i).copied().unwrap_or(0);
     (join(digit(start / 64 + 1), digit(start / 64)) >> (start % 64)) as u64
 }

@@ -2,9 +2,10 @@
 //! Each function gives `None` for anything else, and when `digits.rs` does.
 
 use super::digits::{self, Digits};
-use crate::kernel::machine::{Value, Value::*, Weight, octets, weigh};
+use crate::kernel::machine::{Text, Value, Value::*, Weight, octets, weigh};
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::rc::Rc;
 
 pub struct Bignum {
@@ -24,6 +25,20 @@ impl Bignum {
     #[inline(never)]
     pub fn equals(&self, other: &Bignum) -> bool {
         self.is_negative == other.is_negative && *self.digits == *other.digits
+    }
+
+    /// The lowest 64 bits.
+    pub fn low_bits(&self) -> i64 {
+        complementer(self.is_negative)(self.digits[0]) as i64
+    }
+
+    /// The bits below the top 64 matter only in that any of them breaks a tie.
+    pub fn to_float(&self) -> f64 {
+        let cut = digits::bit_length(&self.digits) - 64;
+        let top = digits::bits_from(&self.digits, cut);
+        let is_cut_short = digits::trailing_zeros(&self.digits) < cut;
+        let size = (top | u64::from(is_cut_short)) as f64 * (cut as f64).exp2();
+        if self.is_negative { -size } else { size }
     }
 }
 
@@ -132,11 +147,6 @@ fn shift_digits(n: &Value, count: i64) -> Option<Value> {
     }
 }
 
-/// The lowest 64 bits.
-pub fn low_bits(big: &Bignum) -> i64 {
-    (if big.is_negative { big.digits[0].wrapping_neg() } else { big.digits[0] }) as i64
-}
-
 /// Combines the bits of two integers, as `logic` does those of two words.
 #[inline(never)]
 pub fn combine(a: &Value, b: &Value, logic: impl Fn(u64, u64) -> u64) -> Option<Value> {
@@ -177,7 +187,14 @@ pub fn print(n: &Value, radix: u32) -> Option<Value> {
     Some(octets(text))
 }
 
-pub fn parse(text: &str, radix: u32) -> Option<Value> {
-    let numerals: Option<Vec<_>> = text.chars().map(|it| Some(it.to_digit(radix)? as u8)).collect();
-    Some(integer(false, digits::from_numerals(&numerals?, radix.into())?))
+/// Reads a sign and digits from the start of `span`. Returns the integer, or `Nil` if there is no
+/// digit, and where it ends.
+pub fn scan(text: &Text, span: Range<usize>, radix: u32) -> Option<(Value, usize)> {
+    let text = text.borrow();
+    let mut letters = span.clone().map_while(|i| char::from_u32(text.get(i)?)).peekable();
+    let sign = letters.next_if(|letter| matches!(letter, '+' | '-'));
+    let numerals = Vec::from_iter(letters.map_while(|letter| Some(letter.to_digit(radix)? as u8)));
+    let value = integer(sign == Some('-'), digits::from_numerals(&numerals, radix.into())?);
+    let end = span.start + usize::from(sign.is_some()) + numerals.len();
+    Some((if numerals.is_empty() { Nil } else { value }, end))
 }

@@ -88,22 +88,29 @@ pub fn complex(x: Value, y: Value) -> Option<Value> {
 
 // --- Between exact numbers and floats ---
 
-/// The nearest float. It is found in exact arithmetic, so that it is rounded only once.
+/// The nearest float, unless the number is too large for one.
+#[inline(always)]
 pub fn to_float(number: &Value) -> Option<f64> {
-    real(number).or_else(|| {
-        let [top, bottom] = parts(number, Kind::Ratio)?;
-        if matches!((&top, &bottom), (Int(a), Int(b)) if a.unsigned_abs() >> 53 == 0 && b >> 53 == 0) {
-            return Some(real(&top)? / real(&bottom)?);
-        }
-        let size = abs(&top)?;
-        let guess = length(&size)? - length(&bottom)?;
-        let is_short = order(&shift(&size, -guess)?, &bottom)?.is_lt();
-        let exponent = (guess - 52 - i64::from(is_short)).max(-1074);
-        let (size, bottom) = (shift(&size, 0.max(-exponent))?, shift(&bottom, 0.max(exponent))?);
-        let (significand, _rest) = divide(&size, &bottom, Rounding::Nearest)?;
-        let nearest = real(&significand)? * (exponent as f64).exp2();
-        nearest.is_finite().then_some(if sign(&top)?.is_lt() { -nearest } else { nearest })
-    })
+    match number {
+        Big(big) => Some(big.to_float()).filter(|x| x.is_finite()),
+        Object(_) => with_parts(number, Kind::Ratio, nearest_float),
+        _ => real(number),
+    }
+}
+
+/// Unless both parts are exact as floats, this works in integers, so as to round only once.
+fn nearest_float(top: &Value, bottom: &Value) -> Option<f64> {
+    let size = abs(top)?;
+    let (top_bits, bottom_bits) = (length(&size)?, length(bottom)?);
+    if top_bits.max(bottom_bits) <= 53 {
+        return Some(real(top)? / real(bottom)?);
+    }
+    let is_short = order(&shift(&size, bottom_bits - top_bits)?, bottom)?.is_lt();
+    let exponent = (top_bits - bottom_bits - 52 - i64::from(is_short)).max(-1074);
+    let (top, bottom) = (shift(top, 0.max(-exponent))?, shift(bottom, 0.max(exponent))?);
+    let sign = if sign(&top)?.is_lt() { -1.0 } else { 1.0 };
+    let significand = real(&rounded(&top, &bottom, Rounding::Nearest)?)?.copysign(sign);
+    Some(significand * (exponent as f64).exp2()).filter(|x| x.is_finite())
 }
 
 /// The rational that is exactly this real number.
@@ -221,7 +228,6 @@ fn product(a: &Value, b: &Value) -> Option<Value> {
     }
 }
 
-/// Declines a complex divisor.
 pub fn quotient(a: &Value, b: &Value) -> Option<Value> {
     match wider_kind(a, b)? {
         Kind::Integer => cancel(a, b).and_then(|[top, bottom, _]| ratio(top, bottom)),
@@ -231,8 +237,18 @@ pub fn quotient(a: &Value, b: &Value) -> Option<Value> {
         }
         Kind::Float => float(to_float(a)? / to_float(b)?),
         Kind::Complex => {
-            let [x, y] = parts(a, Kind::Complex).filter(|_| kind(b) < Some(Kind::Complex))?;
-            complex(quotient(&x, b)?, quotient(&y, b)?)
+            let ([x, y], [u, v]) = (parts(a, Kind::Complex)?, parts(b, Kind::Complex)?);
+            if kind(b)? < Kind::Complex {
+                return complex(quotient(&x, b)?, quotient(&y, b)?);
+            }
+            // Smith's way: dividing through by the larger part keeps floats from overflowing.
+            let is_wide = compare(&abs(&u)?, &abs(&v)?)?.is_gt();
+            let [x, y, u, v] =
+                if is_wide { [x, y, u, v] } else { [y, negate(&x)?, v, negate(&u)?] };
+            let slope = quotient(&v, &u)?;
+            let size = multiply(&u, &add(&Int(1), &multiply(&slope, &slope)?)?)?;
+            let real_part = quotient(&add(&x, &multiply(&y, &slope)?)?, &size)?;
+            complex(real_part, quotient(&subtract(&y, &multiply(&x, &slope)?)?, &size)?)
         }
     }
 }
