@@ -1,20 +1,25 @@
 //! What a release offered keeps working, and what it stored keeps opening. `tests/released/` holds
-//! files that the first release wrote, and the Lisp names that it defined. They never change.
+//! the files that each release wrote, and the Lisp names that it added. They never change.
 use crate::{harness::*, server::*};
+use std::{fs, path::Path};
 
-fn with_released_files() -> Agent {
+fn with_released_files(format: &str) -> Agent {
     let agent = Agent::new();
-    agent.write("memory.json", include_str!("../released/memory.json"));
-    agent.write("memory.skills.lisp", include_str!("../released/memory.skills.lisp"));
-    agent.write("memory.summaries.json", include_str!("../released/memory.summaries.json"));
-    let branch = include_str!("../released/memory.branches/branch-1.json");
-    agent.write("memory.branches/branch-1.json", branch);
+    let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(format);
+    for folder in ["", "memory.branches"] {
+        for entry in fs::read_dir(released.join(folder)).unwrap().flatten() {
+            if entry.path().is_file() {
+                let name = Path::new(folder).join(entry.file_name());
+                agent.write(name.to_str().unwrap(), &fs::read_to_string(entry.path()).unwrap());
+            }
+        }
+    }
     agent
 }
 
 #[test]
-fn the_memory_the_skills_and_the_branches_open() {
-    let agent = with_released_files();
+fn format_1_opens() {
+    let agent = with_released_files("1");
     let before = agent.memory();
     check(
         &agent,
@@ -29,9 +34,32 @@ fn the_memory_the_skills_and_the_branches_open() {
 }
 
 #[test]
+fn format_2_opens_as_released_and_as_saved_again() {
+    let agent = with_released_files("2").with("AGENT_ALLOW", "env=SHOP_TOKEN");
+    let agent = agent.with("SHOP_TOKEN", "second-0123456789");
+    let before = agent.memory();
+    for ticks in [3, 4] {
+        let table = format!(
+            r#"(list (shop:price 2) (eq *shared* (second *both*)) (funcall *add5* 1)) => (6 T 6)
+               (list (tick) (peek)) => ({ticks} {ticks})
+               (list (get 'apple 'colour) (size *crate*) (made *crate*)) => (:RED 4 7)
+               (list (aref *grid* 1 1) (aref (gethash "k" *index*) 1)) => (4.5 1/3)
+               (days (make-condition 'late :days 2)) => 2
+               (list (babel:octets-to-string *octets*) (subseq *token* 0 6)) => ("thé" "second")
+               (third (parse-csv *input*)) => ("fév" "999")
+               *sink* => ERROR: cannot be printed"#
+        );
+        check(&agent, &table);
+    }
+    has(&agent.eval("(search-transcript \"Petrel\")"), "My boat");
+    has(&agent.eval("(transcript 0 9 :branch \"branch-1\")"), "Teal.");
+    assert_eq!(agent.memory()[..before.len()], before);
+}
+
+#[test]
 fn summaries_are_not_paid_for_again() {
     let server = Server::script(&[]);
-    let agent = with_released_files().against(&server).with("AGENT_CONTEXT", "7000");
+    let agent = with_released_files("1").against(&server).with("AGENT_CONTEXT", "7000");
     agent.run(&["Hi"]).answers("Done.");
     let requests = server.take();
     assert_eq!(requests.len(), 1);
@@ -40,7 +68,8 @@ fn summaries_are_not_paid_for_again() {
 
 #[test]
 fn every_name_is_still_defined() {
-    let tests = include_str!("../released/names.txt").lines().map(|line| {
+    let names = [include_str!("../released/1/names.txt"), include_str!("../released/2/names.txt")];
+    let tests = names.iter().flat_map(|names| names.lines()).map(|line| {
         let (name, kind) = line.split_once(' ').unwrap();
         let test = if kind == "function" { "fboundp" } else { "boundp" };
         format!("(unless ({test} '{name}) (print '{name}))")

@@ -243,14 +243,14 @@ fn an_old_value_is_not_kept_in_silence_and_never_replaces_the_input() {
 
 #[test]
 fn a_value_from_the_environment_is_read_again() {
-    let agent = Agent::new().with("AGENT_ALLOW", "env").with("TOKEN", "first-12345").with("N", "1");
+    let agent = Agent::new().with("AGENT_ALLOW", "env").with("SHOP", "first-12345").with("N", "1");
     agent.calls(&[
-        "(defvar *token* (uiop:getenv \"TOKEN\")) (defvar *n* (parse-integer (uiop:getenv \"N\")))",
+        "(defvar *token* (uiop:getenv \"SHOP\")) (defvar *n* (parse-integer (uiop:getenv \"N\")))",
         "(defvar *headers* (list (cons :auth (format nil \"Bearer ~a\" *token*))))",
-        "(let ((token (uiop:getenv \"TOKEN\")) (n 0)) (defun f () (incf n) token))",
+        "(let ((token (uiop:getenv \"SHOP\")) (n 0)) (defun f () (incf n) token))",
         "(eval `(defun g () ,*token*)) (f)",
     ]);
-    let agent = agent.with("TOKEN", "later-12345").with("N", "2");
+    let agent = agent.with("SHOP", "later-12345").with("N", "2");
     for _ in 0..2 {
         lacks(&agent.read("memory.skills.lisp"), "-12345");
         assert_eq!(
