@@ -14,19 +14,18 @@ macro_rules! lisp_files {
 const BUILT_IN: &str = lisp_files! {
     "core": boot bootstrap records primitives binding lambda control places definitions symbols
         names packages defpackage loop
-    "numbers": arithmetic bignums integers bits floats math random time
+    "numbers": arithmetic integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types subtypes classes defclass slots instances structures generics dispatch
         conditions errors restarts
     "text": streams unicode readtables reader tokens sharpsign printer atoms pretty format
         directives numerals describe
     "libraries": system encodings pathnames files contents programs uri http html json regex
-        scanners ppcre split csv alexandria
-    "tool": toplevel hints calls running pieces keeping removing watching values closures
-        environment saving listing
+        scanners ppcre split csv amounts alexandria
+    "tool": toplevel results hints notation calls running pieces keeping removing watching values
+        closures environment saving listing
     "agent": basics messages conversation request view mending squeezing thinking bulk summaries
-        notes documents reply retries input attachments history fork rows stdin think prompt
-        editor
+        notes documents reply retries input attachments history fork rows stdin think prompt editor
 };
 
 pub struct Library {
