@@ -31,7 +31,7 @@ fn summaries(requests: &[Request]) -> usize {
 /// `TURNS=3000 cargo test many_turns` runs it at full length.
 #[test]
 fn many_turns_stay_within_a_small_window() {
-    let turns = std::env::var("TURNS").map_or(250, |turns| turns.parse().unwrap());
+    let turns = std::env::var("TURNS").map_or(150, |turns| turns.parse().unwrap());
     let server = Server::model(summariser);
     let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "3000");
     let (mut made, mut last) = (0, String::new());

@@ -72,6 +72,7 @@ fn oddities_change_nothing() {
         (reply(r#""content":"Hi","tool_calls":[]"#), "Hi"),
         (reply(parts), "Hi"),
         (say("\n<think>Let me see.</think>\n\nHi <think>"), "Hi <think>"),
+        (say("Let me see.\n</think>\n\nHi"), "Hi"),
         (
             http(200, "", r#"{"error":{},"choices":[{"error":"","message":{"content":"Hi"}}]}"#),
             "Hi",
@@ -83,6 +84,36 @@ fn oddities_change_nothing() {
         ran.answers(answer);
         agent.run(&["Again"]).answers("Done.");
     }
+}
+
+#[test]
+fn an_answer_may_speak_of_tags_and_calls() {
+    for answer in [
+        "It ends with </think> and goes on.",
+        "<think> and </think> are its tags.",
+        "Like so:\n```\n</think>\n```",
+        "<tool_call> is a tag, which ends in </tool_call>",
+        "Send {\"name\": \"lisp-eval\", \"arguments\": {\"form\": \"1\"}}",
+        "{\"name\": \"Ann\", \"arguments\": [\"for\"]}",
+    ] {
+        ask(&[say(answer)]).0.answers(answer);
+    }
+}
+
+#[test]
+fn a_call_written_as_text_is_no_answer() {
+    let call = r#"{"name": "lisp-eval", "arguments": {"form": "(* 6 7)"}}"#;
+    let tagged = format!("<tool_call>\n{call}\n</tool_call>");
+    for text in [call, &tagged, &format!("[{call}]"), &format!("```json\n{call}\n```")] {
+        let (ran, requests, agent) = ask(&[say(text), evaluate(&["1"])]);
+        ran.answers("Done.");
+        has(&requests[1].last(), "only text");
+        assert!(requests[2].body.starts_with(requests[1].body.trim_end_matches("]}")));
+        agent.run(&["--undo"]).answers("Took back: Hi");
+    }
+    let (ran, requests, _) = ask(&vec![say(&tagged); 9]);
+    ran.fails(1, "as text");
+    assert_eq!(requests.len(), 3);
 }
 
 #[test]

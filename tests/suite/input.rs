@@ -34,7 +34,10 @@ fn encodings_are_decoded_or_refused_by_name() {
         agent.pipe(&show, input).answers("\"é€\nb\"");
     }
     agent.pipe(&["Hi"], b"\xff\xfea\0").fails(1, "UTF-16");
-    agent.pipe(&["Hi"], b"\x89PNG\r\n\x1a\n\0").fails(1, "binary");
+    agent.pipe(&["Hi"], b"a\0b\0c\0d\0").fails(1, "UTF-16");
+    agent.pipe(&["Hi"], b"\x89\x01\x02\xfe").fails(1, "binary");
+    agent.pipe(&["--eval", "(length *input*)"], b"a\0b\n").answers("4");
+    agent.pipe(&show, b"").answers("\"\"");
     agent.pipe(&["Hi"], &vec![b'a'; 25 << 20]).fails(1, "24 MiB");
     has(&agent.eval("*input*"), "No data was piped");
 }
@@ -83,7 +86,8 @@ fn the_latest_data_is_there_for_the_next_question() {
     agent.pipe(&[], b"A question on stdin is not data.\n").answers("Done.");
     agent.pipe(&["--once", "Nor is this kept"], table(1).as_bytes()).answers("Done.");
     assert_eq!(agent.calls(&[TOTAL]), ["49.0"]);
-    let kept = fs::metadata(agent.folder.join("memory.input.txt")).unwrap();
+    let kept = fs::read_dir(agent.folder.join("memory.data")).unwrap().next().unwrap();
+    let kept = kept.unwrap().metadata().unwrap();
     assert_eq!(kept.permissions().mode() & 0o777, 0o600);
     has(&agent.eval("*input*"), "No data was piped");
     let once = Server::script(&[evaluate(&["(boundp '*input*)"])]);
@@ -93,7 +97,7 @@ fn the_latest_data_is_there_for_the_next_question() {
     agent.pipe(&["Second"], table(8).as_bytes()).answers("Done.");
     assert_eq!(agent.calls(&[TOTAL]), ["98.0"]);
     agent.run(&["--forget"]).answers("Memory wiped.");
-    assert!(!agent.has_file("memory.input.txt"));
+    assert!(!agent.has_file("memory.data"));
 }
 
 #[test]
@@ -105,7 +109,7 @@ fn a_named_file_is_as_if_piped_and_leaves_stdin_for_the_question() {
     agent.run(&["-f", "t.csv", "Sum"]).answers("Done.");
     agent.pipe(&["--file=t.csv"], b"Sum\n").answers("Done.");
     let asked = Vec::from_iter(server.take().iter().map(Request::last));
-    assert_eq!(asked[1..], [asked[0].as_str(); 2]);
+    assert_eq!(asked[1..], [asked[0].replace("Piped data", "The file \"t.csv\"").as_str(); 2]);
     agent.run(&["-f", "t.csv", "--eval", TOTAL]).answers("49.0");
     agent.run(&["-f", "missing.csv", "Sum"]).fails(1, "missing.csv");
     assert!(server.take().is_empty());
@@ -124,5 +128,15 @@ fn what_is_emitted_is_all_of_stdout() {
     let ran = agent.pipe(&["--eval", "(shout)"], b"b");
     assert!(ran.status == 0 && ran.out == "B".repeat(50_000) && ran.err.is_empty());
     let ran = agent.run(&["--eval", r#"(emit "a") (error "Oops")"#]);
-    assert_eq!((ran.status, &*ran.out, &*ran.err), (1, "a", "ERROR: Oops\n"));
+    assert_eq!((ran.status, &*ran.out, &*ran.err), (1, "", "ERROR: Oops\n"));
+}
+
+#[test]
+fn only_a_call_that_succeeds_emits() {
+    let agent = Agent::new();
+    let forms = [r#"(emit "1 ") (car 5)"#, r#"(emit "1 ") (emit "2")"#];
+    let agent = agent.against(&Server::script(&[evaluate(&forms)]));
+    assert_eq!(agent.run(&["Go"]).out, "1 2");
+    has(&text(&agent.memory()[3], "content"), "none of the 2 bytes");
+    assert_eq!(text(&agent.memory()[4], "content"), "NIL\n[Emitted 3 bytes to stdout.]");
 }

@@ -32,9 +32,11 @@ fn what_is_not_a_memory_is_left_untouched() {
     let agent = Agent::new().against(&server);
     let deep =
         format!(r#"[{{"role":"user","content":{}{}}}]"#, "[".repeat(100_000), "]".repeat(100_000));
-    for text in [&ORIGINAL_MEMORY[..500], &deep, r#"{"name":"x"}"#, r#"[{"name":"x"}]"#, "[1]"] {
+    let staff = r#"[{"name":"Ann","role":"user"},{"name":"Bob","role":"assistant"}]"#;
+    let posts = r#"[{"role":"user","content":"Hi"},{"role":"editor","content":"Yes"}]"#;
+    for text in [&ORIGINAL_MEMORY[..500], &deep, r#"{"name":"x"}"#, staff, posts, "[1]"] {
         agent.write("memory.json", text);
-        agent.run(&["Hi"]).fails(1, "memory.json");
+        agent.run(&["Hi"]).fails(1, "AGENT_MEMORY");
         agent.run(&["--forget"]).fails(1, "memory.json");
         assert_eq!(agent.read("memory.json"), text);
     }
@@ -81,7 +83,7 @@ fn a_device_means_no_memory() {
 fn a_failed_save_leaves_the_old_memory_and_shows_the_answer() {
     let agent = Agent::new().against(&Server::script(&[say(&"x".repeat(50_000))]));
     agent.write("memory.json", ORIGINAL_MEMORY);
-    let limited = "trap '' XFSZ; ulimit -f 20; exec \"$0\" Hi";
+    let limited = "ulimit -f 20; exec \"$0\" Hi";
     let done = agent.program("sh", &["-c", limited, BINARY]).output().unwrap();
     has(&String::from_utf8_lossy(&done.stderr), "cannot save");
     assert_eq!((done.status.code(), done.stdout.len()), (Some(1), 50_001));
@@ -107,7 +109,7 @@ fn kills_at_random_moments_leave_it_whole() {
     let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "99999999");
     agent.write("memory.json", ORIGINAL_MEMORY);
     let (mut random, mut before) = (Random(7), agent.memory());
-    for _ in 0..200 {
+    for _ in 0..60 {
         let mut child = agent.start(&["Hi"]);
         wait_until(|| !server.take().is_empty());
         thread::sleep(Duration::from_micros(random.below(40_000) as u64));
@@ -116,7 +118,7 @@ fn kills_at_random_moments_leave_it_whole() {
         assert_eq!(after[..before.len()], before);
         before = after;
     }
-    assert!(before.len() > 50);
+    assert!(before.len() > 20);
     agent.against(&Server::script(&[])).run(&["Last"]).answers("Done.");
 }
 

@@ -43,7 +43,7 @@ fn any_history_is_sent_well_formed_and_left_as_it_is() {
         r#"{"role":"assistant","content":"A"}"#,
         r#"{"role":"tool","tool_call_id":"a","content":""}"#,
         r#"{"role":"tool","tool_call_id":"b","content":"R"}"#,
-        r#"{"role":7,"content":{"a":1},"tool_calls":3}"#,
+        r#"{"role":" Developer","content":{"a":1},"tool_calls":3,"notes":[1],"data":[2]}"#,
         &calls(&[call("a", r#""{\"form\":\"1\n2\"}""#), call("b", r#"{"form":"1"}"#)]),
         &calls(&[call("a", &quote(r#"{"form"#)), call("a", "null"), "5".into()]),
     ];
@@ -118,6 +118,8 @@ fn the_cost_counts_the_users_own_provider_key() {
         let server = Server::script(&[with_usage(&format!(r#"{{"is_byok":{is_own},{details}}}"#))]);
         has(&Agent::new().against(&server).run(&["Hi"]).err, cost);
     }
+    let server = Server::script(&[with_usage(r#"{"cost":0.0000031}"#)]);
+    has(&Agent::new().against(&server).run(&["Hi"]).err, "$0.0000031]");
     let agent = Agent::new().against(&Server::script(&[with_usage("{}")]));
     agent.run(&["--think", "--wakes", "1"]).fails(0, "--budget cannot work");
 }
@@ -177,7 +179,7 @@ fn the_other_key_wins_and_both_are_hidden() {
 }
 
 /// Returns the address of a proxy that joins everyone to `server`, and what each of them asked for.
-fn proxy(server: &Server) -> (String, mpsc::Receiver<String>) {
+pub fn proxy(server: &Server) -> (String, mpsc::Receiver<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}/", listener.local_addr().unwrap());
     let (sender, asked) = mpsc::channel();

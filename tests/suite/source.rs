@@ -88,6 +88,27 @@ fn each_definition_loads_first() {
 }
 
 #[test]
+fn each_room_names_only_those_before_it_and_nothing_comes_from_a_glob() {
+    let rooms = ["machine", "os", "door", "extras"];
+    let kernel = Path::new(env!("CARGO_MANIFEST_DIR")).join("lisp/kernel");
+    for (i, room) in rooms.iter().enumerate() {
+        let mut paths = vec![kernel.join(room)];
+        while let Some(path) = paths.pop() {
+            if path.is_dir() {
+                paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+                continue;
+            }
+            let source = fs::read_to_string(&path).unwrap();
+            let later = rooms[i + 1..].iter().map(|later| format!("kernel::{later}"));
+            for banned in later.chain(["crate::*", "super::*", "kernel::*"].map(String::from)) {
+                assert!(!source.contains(&banned), "{banned} is in {}", path.display());
+            }
+        }
+    }
+    lacks(KERNEL, "::*");
+}
+
+#[test]
 fn the_readme_shows_the_real_loop() {
     let start = KERNEL.find("fn agent_loop(").unwrap();
     let length = KERNEL[start..].find("\n}\n").unwrap() + 3;

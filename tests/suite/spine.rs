@@ -19,7 +19,7 @@ fn answers_with_the_tool_and_remembers() {
     assert_eq!(requests[0].last(), "What is it?");
     assert_eq!(requests[3].messages()[2..stored.len()], stored[2..]);
     assert!(requests[3].system().starts_with(&text(&stored[0], "content")));
-    assert_eq!(requests[3].last(), "--again");
+    assert!(requests[3].last().ends_with("]\n\n--again"));
     has(&requests[0].head, &format!("Authorization: Bearer {KEY}\r\n"));
     has(&requests[0].body, r#""model":"~anthropic/claude-sonnet-latest""#);
     for pair in requests.windows(2) {
@@ -61,7 +61,8 @@ fn usage() {
     agent.run(&["--version"]).answers(concat!("lisp-agent ", env!("CARGO_PKG_VERSION")));
     assert_eq!(agent.eval("(lisp-implementation-version)"), quote(env!("CARGO_PKG_VERSION")));
     agent.run(&["--once", "--new", "Hi"]).fails(2, "--once");
-    agent.run(&["-f", "a", "-f", "b", "Hi"]).fails(2, "one file");
+    agent.run(&["--json", "--history"]).fails(2, "--json");
+    agent.run(&["--quiet=no", "Hi"]).fails(2, "takes no value");
     agent.run(&["--undo", "--history"]).fails(2, "no other mode");
     agent.run(&["--nope"]).fails(2, "--nope");
     agent.run(&["--eval"]).fails(2, "needs a value");
@@ -75,10 +76,19 @@ fn usage() {
 }
 
 #[test]
-fn a_missing_key_says_where_to_get_one_and_what_it_is_for() {
+fn a_missing_key_names_the_ways_on() {
     let ran = Agent::with_default_endpoint().run(&["Hi"]);
-    ran.fails(1, "https://openrouter.ai/keys");
-    has(&ran.err, " https://openrouter.ai/api/v1/chat/completions ");
+    for way in ["OPENROUTER_API_KEY", "https://openrouter.ai/keys", "AGENT_ENDPOINT", "--play"] {
+        ran.fails(1, way);
+    }
+}
+
+#[test]
+fn a_question_may_look_like_a_flag() {
+    let agent = Agent::new().against(&Server::script(&[]));
+    agent.write("memory.json", ORIGINAL_MEMORY);
+    agent.run(&["--", "--forget"]).answers("Done.");
+    has(&agent.read("memory.json"), "Jamie");
 }
 
 #[test]
@@ -92,5 +102,7 @@ fn the_one_tool_takes_one_string() {
     assert_eq!((tools.len(), text(&tools[0], "type")), (1, "function".into()));
     assert_eq!(text(&function, "name"), "lisp-eval");
     assert_eq!(field(&function, "parameters"), schema.parse().unwrap());
-    has(&text(&function, "description"), "(emit text)");
+    for name in ["(emit text)", ":null", "ask-each"] {
+        has(&text(&function, "description"), name);
+    }
 }

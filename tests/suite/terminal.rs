@@ -86,7 +86,12 @@ fn lisp_questions_and_commands() {
         ("(agent:history)\r", "=> 8"),
         ("(setf agent:*model* (string-downcase 'other))\r", "\"other\""),
         ("Third\r", "Done."),
-        ("(agent:undo)\r", "Took back: Third"),
+        ("/undo\r", "Took back: Third"),
+        ("/model other\r", "\"other\""),
+        ("/nwe\r", "no command /nwe"),
+        ("/new topic\r", "takes nothing"),
+        ("/etc/hosts is what?\r", "Done."),
+        ("(agent:undo)\r", "Took back: /etc"),
         ("(agent:new)\r", "new conversation"),
         ("(agent:forget)\r", "Memory wiped."),
     ] {
@@ -117,6 +122,42 @@ fn editing_and_pasting() {
     }
     terminal.enter("never mind\x03").enter("\x04").child.wait().unwrap();
     assert!(server.take().is_empty());
+}
+
+#[test]
+fn up_recalls_earlier_runs_and_ctrl_z_suspends() {
+    let agent = Agent::new().against(&Server::script(&[]));
+    agent.pipe(&["Earlier"], b"with,data").answers("Done.");
+    agent.run(&["--new", "Later"]).answers("Done.");
+    let mut terminal = Terminal::run(&agent, "PS1='shell$ ' exec sh -i");
+    terminal.shows("shell$");
+    terminal.press("$AGENT\r").enter("\x1b[A\x1b[A").shows("> Earlier");
+    terminal.press("\x1a").shows("shell$");
+    terminal.press("fg\r").shows("> Earlier");
+    terminal.press("?\r").shows("Done.");
+    assert_eq!(text(&agent.memory()[3], "content"), "Earlier?");
+}
+
+#[test]
+fn the_cost_is_shown_after_ctrl_c() {
+    let agent = Agent::new().against(&Server::model(|_| evaluate(&["1", "(loop)"])));
+    for (line, keys) in [("trap : INT; $AGENT Go", ""), ("exec $AGENT", "Go\r")] {
+        let mut terminal = Terminal::run(&agent, line);
+        terminal.press(keys).shows("1 => 1");
+        terminal.press("\x03").shows("$0.2500");
+    }
+}
+
+#[test]
+fn a_player_sees_what_the_model_would() {
+    let agent = Agent::new();
+    let mut terminal = Terminal::run(&agent, "exec $AGENT --play Why?");
+    let seen = terminal.shows("model> ");
+    for part in ["Run Common Lisp", "[system] You can run", "Today: ", "[user] Why?"] {
+        has(&seen, part);
+    }
+    terminal.press("(format nil \"~70a!\" 1)\r").shows(" !\"\r\nmodel> ");
+    assert!(terminal.press("So.\r").child.wait().unwrap().success());
 }
 
 #[test]
@@ -182,12 +223,13 @@ fn a_shut_door_asks() {
     terminal.press("y\r").shows("always");
     terminal.press("a\r").shows("Done.");
     let results = Vec::from_iter(server.take()[1..].iter().map(Request::last));
-    has(&results[0], "--allow files");
-    assert_eq!(results[1..], ["\"inside\""; 3]);
+    has(&results[0], "--allow read");
+    assert_eq!([&results[1], &results[3]], ["\"inside\""; 2]);
+    has(&results[2], "\"inside\"\n[The user has opened the door read=");
 
     let server = Server::script(&[read("a")]);
     Terminal::run(&agent.against(&server), "$AGENT --think --wakes 1").shows("stopping");
-    has(&server.take()[1].last(), "--allow files");
+    has(&server.take()[1].last(), "--allow read");
 }
 
 #[test]

@@ -1,0 +1,134 @@
+//! Pictures, documents and several files, each of which goes with its question.
+use crate::{harness::*, server::*};
+use std::{fs, os::unix::fs::symlink};
+
+const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\xff";
+const PNG_URL: &str = r#""url":"data:image/png;base64,iVBORw0KGgoA/w==""#;
+
+fn data_files(agent: &Agent) -> Vec<std::path::PathBuf> {
+    let entries = agent.folder.join("memory.data").read_dir().into_iter().flatten();
+    entries.map(|entry| entry.unwrap().path()).collect()
+}
+
+#[test]
+fn the_first_bytes_decide() {
+    let server = Server::script(&[]);
+    let agent = Agent::new().against(&server);
+    for (bytes, part) in [
+        (PNG, PNG_URL),
+        (b"\xff\xd8\xff", "data:image/jpeg;base64,/9j/\""),
+        (b"GIF89a\0\0", "data:image/gif;base64,R0lGODlhAAA=\""),
+        (b"RIFF\0\0\0\0WEBP", "data:image/webp;"),
+        (
+            b"%PDF-1.4",
+            r#""file_data":"data:application/pdf;base64,JVBERi0xLjQ=","filename":"a.txt""#,
+        ),
+        (b"GIF files are small", "GIF files are small"),
+    ] {
+        fs::write(agent.folder.join("a.txt"), bytes).unwrap();
+        agent.run(&["--once", "-f", "./a.txt", "Hi"]).answers("Done.");
+        let body = &server.take()[0].body;
+        has(body, part);
+        assert_eq!(body.contains("cloudflare-ai"), bytes.starts_with(b"%PDF"));
+    }
+    agent.pipe(&["Hi"], b"\x1f\x8b\x08\0").fails(1, "gzip -d");
+    agent.pipe(&["Hi"], b"PK\x03\x04").fails(1, "unzip");
+    agent.pipe(&["Hi"], b"\x7fELF\x02\x01\0\0\0\0\0\0\0\0\0\0").fails(1, "binary");
+    agent.pipe(&["Hi"], &[PNG, &vec![0; 5 << 20]].concat()).fails(1, "at most 5 MB");
+    assert!(server.take().is_empty());
+}
+
+#[test]
+fn a_picture_is_seen_until_the_next_day_and_is_never_text() {
+    let server = Server::script(&[]);
+    let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "3000").with("TZ", "WWW+12");
+    let large = [PNG, &vec![7; 300_000]].concat();
+    assert_eq!(agent.pipe(&["-q", "What?"], &large).answers("Done.").err, "");
+    agent.run(&["And?"]).answers("Done.");
+    assert!(server.take().iter().map(|it| it.body.len() > 400_000).eq([true; 2]));
+    assert!(agent.read("memory.json").len() < 3000);
+    assert_eq!(fs::read(&data_files(&agent)[0]).unwrap(), large);
+    let agent = agent.with("TZ", "EEE-12");
+    agent.run(&["Next day"]).answers("Done.");
+    let body = &server.take()[0].body;
+    assert!(body.contains("no longer be shown") && !body.contains("base64"), "{body}");
+    agent.run(&["--forget"]).answers("Memory wiped.");
+    assert_eq!(agent.folder.read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_lost_or_linked_picture_blocks_nothing() {
+    let server = Server::script(&[]);
+    let agent = Agent::new().against(&server);
+    agent.pipe(&["What?"], PNG).answers("Done.");
+    let kept = data_files(&agent).remove(0);
+    fs::rename(&kept, agent.folder.join("private")).unwrap();
+    agent.run(&["Lost"]).answers("Done.");
+    symlink("../private", &kept).unwrap();
+    agent.run(&["Linked"]).answers("Done.");
+    let name = kept.file_name().unwrap().to_str().unwrap();
+    agent.write("memory.json", &agent.read("memory.json").replace(name, "../private"));
+    agent.run(&["Named"]).answers("Done.");
+    assert!(
+        server.take().iter().map(|it| it.body.contains(PNG_URL)).eq([true, false, false, false])
+    );
+}
+
+#[test]
+fn a_model_that_cannot_see_fails_only_on_a_new_picture() {
+    for (status, words) in [
+        (404, "No endpoints found that support image input"),
+        (500, "image input is not supported"),
+        (400, "Bad request."),
+    ] {
+        let blind = Server::model(move |request| match request.body.contains("image_url") {
+            true => failure(status, words),
+            false => say("Done."),
+        });
+        let agent = Agent::new().against(&Server::script(&[]));
+        agent.pipe(&["What?"], PNG).answers("Done.");
+        let agent = agent.against(&blind);
+        agent.run(&["And?"]).answers("Done.");
+        has(&blind.take().pop().unwrap().body, "no longer be shown");
+        agent.pipe(&["This?"], PNG).fails(1, "unable to see");
+        assert_eq!(data_files(&agent).len(), 1);
+    }
+}
+
+#[test]
+fn several_files_are_named() {
+    let server = Server::script(&[]);
+    let agent = Agent::new().against(&server);
+    agent.write("jan.csv", "a,1");
+    agent.write("feb.csv", "a,2");
+    fs::write(agent.folder.join("logo"), PNG).unwrap();
+    agent.run(&["-f", "logo", "-f", "jan.csv", "-f", "feb.csv", "Compare"]).answers("Done.");
+    let body = &server.take()[0].body;
+    for part in [PNG_URL, "logo", "jan.csv", "feb.csv", "(cdr (nth 1 agent:*files*))"] {
+        has(body, part);
+    }
+    let files = r#"(("jan.csv" . "a,1") ("feb.csv" . "a,2"))"#;
+    assert_eq!(agent.calls(&["*input*", "agent:*files*"]), ["\"a,1\"", files]);
+    agent.run(&["-f", "jan.csv", "-f", "feb.csv", "--eval", "agent:*files*"]).answers(files);
+}
+
+#[test]
+fn data_goes_with_its_question() {
+    let server = Server::model(|request| match request.last().contains("refused") {
+        true => failure(401, "Bad key."),
+        false => say("Done."),
+    });
+    let agent = Agent::new().against(&server);
+    for data in ["first", "second", "third", "refused"] {
+        agent.pipe(&["Look"], data.as_bytes());
+    }
+    assert_eq!(data_files(&agent).len(), 2);
+    agent.run(&["--undo"]).answers("Took back: Look");
+    assert_eq!(agent.calls(&["*input*"]), ["\"second\""]);
+    agent.pipe(&["Count"], b"").answers("Done.");
+    has(&server.take().pop().unwrap().last(), "is empty");
+    assert_eq!(agent.calls(&["*input*"]), ["\"\""]);
+    agent.run(&["--new"]);
+    has(&agent.calls(&["*input*"])[0], "No data was piped");
+    assert!(!agent.has_file("memory.data"));
+}

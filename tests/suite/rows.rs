@@ -1,0 +1,97 @@
+//! `ask-each`, and --json.
+use crate::{harness::*, server::*};
+use std::sync::{Barrier, Mutex};
+
+/// A model that makes the calls, and leaves each request with no tools to `row`.
+fn labeller(forms: &[&str], row: impl Fn(&str) -> String + Send + Sync + 'static) -> Server {
+    let calls = Mutex::new(Some(evaluate(forms)));
+    Server::model(move |request| match request.wants_summary() {
+        true => row(&request.last()),
+        false => calls.lock().unwrap().take().unwrap_or(say("Done.")),
+    })
+}
+
+fn numbered(rows: usize) -> String {
+    format!("(ask-each (loop for i below {rows} collect (format nil \"~d\" i)))")
+}
+
+/// Returns the results of the calls, the requests for rows, and stderr.
+fn ask(agent: Agent, server: &Server) -> (Vec<String>, Vec<Request>, String) {
+    let agent = agent.against(server);
+    let ran = agent.run(&["Go"]);
+    ran.answers("Done.");
+    let results = agent.memory().into_iter().filter(|it| text(it, "role") == "tool");
+    let rows = server.take().into_iter().filter(Request::wants_summary);
+    (results.map(|it| text(&it, "content")).collect(), rows.collect(), ran.err)
+}
+
+#[test]
+fn rows_go_eight_at_a_time_and_are_paid_for_once() {
+    let eight = Barrier::new(8);
+    let server = labeller(&[&numbered(16), &numbered(24)], move |row| {
+        eight.wait();
+        say(&format!(" <{row}>\n"))
+    });
+    let (results, rows, err) = ask(Agent::new().with("AGENT_BATCH_MODEL", "small"), &server);
+    let expected = Vec::from_iter((0..24).map(|row| format!("\"<{row}>\"")));
+    assert_eq!(results[1], format!("({})", expected.join(" ")));
+    assert_eq!(rows.len(), 24);
+    assert!(
+        rows.iter().all(|it| it.body.starts_with(r#"{"model":"small","messages":[{"content""#))
+    );
+    has(&err, "$6.5000");
+}
+
+#[test]
+fn a_row_that_fails_is_nil_and_the_reason_is_given() {
+    let busy = Mutex::new(vec![http(429, "Retry-After: 0\r\n", ""), failure(503, "Busy.")]);
+    let server = labeller(&[&numbered(4)], move |row| match row {
+        "1" => failure(403, "Flagged."),
+        "2" => busy.lock().unwrap().pop().unwrap_or(say("late")),
+        _ => say(row),
+    });
+    let note = "[1 of 4 rows failed, and are NIL. The first reason: the server said 403: Flagged.]";
+    assert_eq!(ask(Agent::new(), &server).0, [format!("(\"0\" NIL \"late\" \"3\")\n{note}")]);
+}
+
+#[test]
+fn a_bad_key_or_the_budget_stops_them_all() {
+    let (results, rows, _) =
+        ask(Agent::new(), &labeller(&[&numbered(99)], |_| failure(401, "Key")));
+    assert!(results[0].starts_with("ERROR: ") && results[0].contains("401") && rows.len() == 8);
+    let server = labeller(&[&numbered(99)], say);
+    Agent::new().against(&server).run(&["--think"]).fails(0, "--budget");
+    assert!((4..=12).contains(&server.take().len()));
+}
+
+#[test]
+fn twenty_rows_are_a_step() {
+    let forms = [&numbered(41), &numbered(40), "(ask-each '(\"more\"))", "(ask-each '(1))"];
+    let (results, rows, _) = ask(Agent::new().with("AGENT_STEPS", "4"), &labeller(&forms, say));
+    has(&results[0], "AGENT_STEPS");
+    has(&results[1], "\"39\")");
+    has(&results[2], "AGENT_STEPS");
+    has(&results[3], "STRING");
+    assert_eq!(rows.len(), 40);
+}
+
+#[test]
+fn json_or_nothing() {
+    let emit = |text: &str| evaluate(&[&format!("(emit {})", quote(text))]);
+    for (steps, printed) in [
+        (vec![say("```json\n{\"a\": 1}\n```")], Some("{\"a\": 1}")),
+        (vec![say("It is 3."), say("3 4"), say("[\r\n\"\u{85}\"]")], Some("[\n\"\\u0085\"]")),
+        (vec![emit("[1,"), emit("2]"), say("There.")], Some("[1,2]")),
+        (vec![emit("{} {}"), say("There."), emit("[{},{}]"), say("Now.")], Some("[{},{}]")),
+        (vec![say("No."), evaluate(&["1"]), say("No."), say("No."), say("1")], None),
+        (vec![emit("[]"), failure(401, "No.")], None),
+    ] {
+        let server = Server::script(&steps);
+        let ran = Agent::new().against(&server).run(&["--json", "Count"]);
+        match printed {
+            Some(json) => _ = ran.answers(json),
+            None => ran.fails(1, "No."),
+        }
+        has(&server.take()[0].system(), "one JSON value");
+    }
+}
