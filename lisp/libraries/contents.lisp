@@ -1,4 +1,4 @@
-;;;; What is in files: opening, reading and writing them. All of this needs --allow files.
+;;;; What is in files: opening, reading and writing them. This needs --allow read or files.
 
 (defun open (pathname &key (direction :input) (element-type 'character) (if-exists :error)
                         (if-does-not-exist (cond ((eq direction :probe) nil)
@@ -9,20 +9,22 @@
   "Return a stream that reads or writes the file."
   (%check-type direction '(member :input :output :io :probe))
   (let ((path (%path pathname)) (format (if (%octet-type-p element-type) :octets external-format)))
-    ;; Adding nothing to a file finds its size, and whether it may be written.
-    (multiple-value-bind (found failure)
-        (%try-file (case direction (:input "read") (:probe "status") (t "append")) path)
-      (let* ((missing (eq (first failure) :missing))
-             (made (and missing (eq if-does-not-exist :create) (%file "create" path))))
-        (cond ((and missing (not made))
-               (and if-does-not-exist (%file-error path "it does not exist")))
-              ((eq (first failure) :oversized) (%unread-file path :oversized))
-              ((and failure (not made)) (%file-error path (second failure)))
-              ((eq direction :probe) (%unread-file path nil))
-              ((eq direction :input) (%file-stream path (or found "") format))
-              ((not (or made if-exists)) nil)
-              (t (%open-output path direction (if made :append if-exists) (or found 0) format
-                               (and (not (eq if-exists :append)) made))))))))
+    (if (%memq direction '(:input :probe))
+        (%open-input path direction if-does-not-exist format)
+        (%open-output path (eq direction :io) if-exists if-does-not-exist format))))
+
+(defun %open-input (path direction if-missing format)
+  (multiple-value-bind (found failure) (%try-file (if (eq direction :input) "read" "status") path)
+    (cond ((eq (first failure) :oversized) (%unread-file path :oversized))
+          ((and failure (not (%if-missing path failure if-missing "create"))) nil)
+          ((eq direction :probe) (%unread-file path nil))
+          (t (%file-stream path (or found "") format)))))
+
+(defun %if-missing (path failure action operation)
+  "After a FAILURE to open PATH, take ACTION. Return the path if OPERATION has made the file."
+  (cond ((not (eq (first failure) :missing)) (%file-error path (second failure)))
+        ((eq action :create) (%file operation path))
+        (action (%file-error path "it does not exist"))))
 
 (defun %octet-type-p (type)
   (cond ((%memq type '(character :default)) nil)
@@ -34,9 +36,10 @@
 (defun %file-stream (path bytes format)
   (let* ((encoding (if (eq format :octets) format (%encoding format)))
          (text (if (eq format :octets) bytes (%decoded bytes format)))
-         (foreign-p (and (eq encoding :default) (/= (%utf-8-size text) (%size bytes)))))
-    (%with-encoding (%classed (%input-stream text 0) 'file-stream path)
-                    (if foreign-p :guessed encoding))))
+         (stream (%classed (%input-stream text 0) 'file-stream path)))
+    (when (and (eq encoding :default) (/= (%utf-8-size text) (%size bytes)))
+      (setf encoding :guessed (%stream-passed stream) (- (%size bytes) (%size text))))
+    (%with-encoding stream encoding)))
 
 (defun %unread-file (path state)
   "Return a stream that knows only the name and the length of its file."
@@ -44,19 +47,40 @@
     (setf (%stream-state stream) state (%stream-passed stream) (fourth (%file "status" path)))
     stream))
 
-(defun %open-output (path direction action size format made)
-  "MADE is the path of a file that was made for this stream, and goes if that is aborted."
-  (case action
-    (:error (%file-error path "it already exists; use :if-exists :supersede"))
-    ((:append :overwrite :supersede :rename-and-delete :new-version))
-    (t (%unsupported (format nil ":IF-EXISTS ~s" action))))
-  (let* ((in-place-p (or (eq direction :io) (eq action :overwrite)))
-         (keeps-p (%memq action '(:append :overwrite)))
-         (stream (%file-stream path (if (and in-place-p keeps-p) (%file "read" path) "") format))
-         (operation (if (and keeps-p (not in-place-p)) "append" "write"))
-         (changed-p (not keeps-p)))
+(defvar %*creation* "create" "Or \"reserve\", for a file that goes again if the form is stopped.")
+
+(defun %open-within-form (&rest arguments)
+  (let ((%*creation* "reserve"))
+    (apply #'open arguments)))
+
+(defun %open-output (path io-p action if-missing format)
+  (unless (%memq action '(nil :error :append :overwrite :supersede :rename :rename-and-delete
+                          :new-version))
+    (%unsupported (format nil ":IF-EXISTS ~s" action)))
+  (flet ((writer (&rest options) (apply #'%file-writer path io-p action format options)))
+    (if (%file "would-ask" path)
+        ;; The user is to see what is written, so nothing is asked, or found out, until then.
+        (and (or (and action if-missing) (if (probe-file path) action if-missing))
+             (writer :demands (append (and (%memq action '(nil :error)) '("none"))
+                                      (and (not (eq if-missing :create)) '("some")))))
+        (multiple-value-bind (found failure) (%try-file "open" path)
+          (cond (failure (let ((made (%if-missing path failure if-missing %*creation*)))
+                           (and made (writer :size 0 :made made))))
+                ((eq action :error)
+                 (%file-error path "it already exists; use :if-exists :supersede"))
+                (action (writer :size (first found) :device-p (not (second found)))))))))
+
+(defun %file-writer (path io-p action format &key size made device-p demands)
+  "Return a stream that writes to PATH. SIZE is the old file's, if that is known, and DEMANDS are
+what the first write requires of it. MADE is the path of a file that was made for the stream."
+  (let* ((keeps-p (%memq action '(:append :overwrite)))
+         (replaces-p (not (or keeps-p made device-p (%memq action '(nil :error)))))
+         (in-place-p (or io-p (eq action :overwrite)))
+         (stream (%file-stream path (if (and in-place-p keeps-p) (%old-bytes path) "") format))
+         (operation (if (or made (eq action :append)) "append" "write"))
+         (changed-p (or made (not keeps-p) (not size))))
     (cond ((not in-place-p) (setf (%stream-text stream) nil
-                                  (%stream-passed stream) (if keeps-p size 0)))
+                                  (%stream-passed stream) (or (and keeps-p size) 0)))
           ((eq action :append) (file-position stream :end)))
     (setf (%stream-buffer stream) (%object t)
           (%stream-sink stream)
@@ -64,16 +88,23 @@
             (when in-place-p
               (%write-in-place stream))
             (cond ((not event) (setq changed-p t))
-                  ((eq event :abort) (and made (%try-file "delete" made)))
-                  ((not changed-p))
-                  ;; Old contents that need care stay until all of the new can be judged.
-                  ((and (eq event :finish) (equal operation "write")
-                        (some #'identity (%file "survey" path))))
-                  (t (setq changed-p nil)
+                  ((eq event :measure)
+                   (when (and keeps-p (not size))
+                     (setf (%stream-passed stream) (or (fourth (%try-file "status" path)) 0))))
+                  ((eq event :abort) (and made (not (eq action :append)) (%try-file "delete" made)))
+                  ;; The old file stays until all of the new one is there.
+                  ((or (not changed-p) (and replaces-p (eq event :finish))))
+                  (t (when (and replaces-p (eq action :rename) (probe-file path))
+                       (uiop:copy-file path (%join path ".bak")))
                      (if in-place-p
-                         (%save-text stream operation (%stream-text stream))
-                         (%save-text stream (shiftf operation "append") (%unsent stream)))))))
+                         (%save-text stream "write" demands (%stream-text stream))
+                         (%save-text stream operation demands (%unsent stream)))
+                     (setq changed-p nil operation "append" demands nil)))))
     stream))
+
+(defun %old-bytes (path)
+  (multiple-value-bind (bytes failure) (%try-file "read" path)
+    (cond (bytes) ((eq (first failure) :missing) "") (t (%file-error path (second failure))))))
 
 (defun %write-in-place (stream)
   "Put what was just written to STREAM at its position in its text."
@@ -82,28 +113,26 @@
     (replace text new :start1 start)
     (setf (%stream-position stream) (+ start (%size new)) (%stream-passed stream) 0)))
 
-(defun %save-text (stream operation text)
-  (let* ((path (%stream-target stream))
-         (encoding (%stream-encoding stream))
-         (foreign-p (and (%memq encoding '(:default :guessed :latin-1)) (not (%ascii-text-p text))
-                         (first (%file "survey" path)))))
-    (when (and foreign-p (not (eq encoding :latin-1)))
-      (%file-error path (format nil "it is not UTF-8, so it is left as it is. Write it with ~
-                                     :external-format :latin-1 to keep its bytes, or :utf-8 to ~
-                                     convert it.")))
-    ;; Such a file may well have been read as :CP1252, which is Latin-1 with a few more signs.
-    (%file operation path (%encoded text (if foreign-p :cp1252 encoding)))))
+(defun %save-text (stream operation demands text)
+  (let ((path (%stream-target stream)) (encoding (%stream-encoding stream)))
+    (cond ((%ascii-text-p text))
+          ((%memq encoding '(:default :guessed)) (push "utf-8" demands))
+          ;; Such a file may well have been read as :CP1252, which is Latin-1 with a few more signs.
+          ((and (eq encoding :latin-1) (%scan-past %every-byte text 0 (%size text))
+                (%file "is-foreign" path))
+           (setq encoding :cp1252)))
+    (%file operation (cons path demands) (%encoded text encoding))))
 
 (defmacro with-open-file ((variable pathname &rest options) &body body)
   "Run BODY with VARIABLE bound to a stream that OPEN makes, and close that afterwards."
-  `(with-open-stream (,variable (open ,pathname ,@options)) ,@body))
+  `(with-open-stream (,variable (%open-within-form ,pathname ,@options)) ,@body))
 
 (defun file-length (stream)
   "Return the size in octets of the file that STREAM is on."
   (let ((stream (%check-type (%side stream nil) 'file-stream)))
     (if (%stream-text stream)
         (+ (%stream-passed stream) (%size-in stream (%stream-text stream)))
-        (file-position stream))))
+        (progn (%tell-sink stream :measure) (file-position stream)))))
 
 (defun file-string-length (stream object)
   "Return how far writing the string or character OBJECT would move the position of STREAM."
@@ -211,7 +240,7 @@ given the substring and a function to call on its replacement."
 
 (defun alexandria:write-string-into-file (string pathname &rest options)
   "Write STRING to the file."
-  (with-open-stream (out (apply #'open pathname :direction :output options))
+  (with-open-stream (out (apply #'%open-within-form pathname :direction :output options))
     (and out (write-string string out))))
 
 (defun alexandria:read-file-into-byte-vector (pathname)
@@ -224,7 +253,7 @@ given the substring and a function to call on its replacement."
     (and out (write-sequence octets out))))
 
 (defun %open-for-bytes (pathname &rest options)
-  (apply #'open pathname :direction :output :element-type '(unsigned-byte 8) options))
+  (apply #'%open-within-form pathname :direction :output :element-type '(unsigned-byte 8) options))
 
 (defun alexandria:read-stream-content-into-string (stream)
   "Return the rest of STREAM."

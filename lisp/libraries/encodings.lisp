@@ -1,9 +1,9 @@
 ;;;; Text and octets. Inside the library, BYTES are a string whose codes are below 256, which is
 ;;;; compact and passes the door. An ENCODING is :UTF-8, :LATIN-1, :CP1252, :OCTETS for none, or
-;;;; :DEFAULT, which is UTF-8 except that what cannot be is read as :CP1252, and is then :GUESSED.
+;;;; :DEFAULT, which is UTF-8 except that any other line is read as :CP1252, and is then :GUESSED.
 
 (%defprimitive %encode (text) (%type-error text 'simple-string))
-(%defprimitive %decode (bytes) (%type-error bytes 'string)) ; the text, and whether it is :CP1252
+(%defprimitive %decode (bytes) (%type-error bytes 'string)) ; the text, and whether it is :GUESSED
 (%defprimitive %decode-lossily (bytes) (%type-error bytes 'string))
 
 (defun %octets (bytes)
@@ -34,10 +34,15 @@
 (defun %ascii-text-p (text)
   (eq (%utf-8-size text) (%size text)))
 
+(defun %utf-16-p (bytes)
+  (or (%starts-with-p (%bytes '(255 254)) bytes) (%starts-with-p (%bytes '(254 255)) bytes)))
+
 (defun %decoded (bytes format)
   "Return the text of BYTES. A FORMAT such as (:UTF-8 :REPLACEMENT #\\?) lets bad ones pass."
   (ecase (%encoding format)
-    (:default (values (%decode bytes)))
+    (:default (when (%utf-16-p bytes)
+                (error "The text is UTF-16, which is not supported. Convert it, or read octets."))
+              (values (%decode bytes)))
     (:latin-1 bytes)
     (:cp1252 (map 'string (lambda (byte) (%ref %cp1252 (%id byte))) bytes))
     (:utf-8 (multiple-value-bind (text foreign-p) (%decode bytes)

@@ -1,4 +1,4 @@
-;;;; Files and folders: finding, moving and deleting them. All of this needs --allow files.
+;;;; Files and folders: finding, moving and deleting them. This needs --allow read or files.
 
 (defun %path (designator)
   (let ((path (namestring designator)))
@@ -11,13 +11,13 @@
                              :format-arguments (list (namestring path) reason)))
 
 (defun %try-file (operation path &optional (bytes ""))
-  "Do an OPERATION of kernel/files.rs. Return the reply, or NIL and the failure."
+  "Do an OPERATION of kernel/door/files.rs. Return the reply, or NIL and the failure."
   (let ((reply (%door "files" operation (%listify path) bytes)))
     (if (%failure-p reply) (values nil reply) reply)))
 
 (defun %file (operation path &optional (bytes ""))
   (multiple-value-bind (reply failure) (%try-file operation path bytes)
-    (if failure (%file-error path (second failure)) reply)))
+    (if failure (%file-error (%first-atom path) (second failure)) reply)))
 
 (defun probe-file (pathname)
   "Return the real pathname of the file or folder, or NIL if there is none."
@@ -65,7 +65,7 @@
 (defun uiop:rename-file-overwriting-target (from to) "Like RENAME-FILE." (rename-file from to))
 
 (defun uiop:copy-file (from to)
-  "Copy a file, with its mode."
+  "Copy a file. A new copy takes its mode."
   (%transfer-file "copy" (%path from) (%path to))
   (values))
 

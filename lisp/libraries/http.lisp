@@ -87,7 +87,7 @@
 (defun %header-table (fields)
   (loop with table = (make-hash-table :test 'equal)
         for (name bytes) on fields by #'cddr
-        for value = (string-trim " " (%decoded bytes :default))
+        for value = (string-trim " " (%decode bytes))
         for old = (gethash name table)
         do (setf (gethash name table)
                  (cond ((equal name "set-cookie") (append old (list value)))
@@ -107,13 +107,13 @@
   "Return the text of BYTES, or NIL if they are binary. FORM may insist on :TEXT or on :OCTETS."
   (let* ((type (gethash "content-type" headers ""))
          (packing (or (gethash "content-encoding" headers) "identity"))
-         (charset (or (%declared-charset type bytes) "utf-8")))
+         (charset (or (%declared-charset type bytes) (if (search "json" type) "utf-8" "default"))))
     (cond ((and (string-not-equal packing "identity") (plusp (%size bytes)))
            (error "The response is compressed with ~a, which is not supported. Leave out the ~
                    header Accept-Encoding, or set it to identity." packing))
           ((not (if form (eq form :text) (%textual-p type bytes))) nil)
-          ((%memq (%known-encoding charset) '(:latin-1 :cp1252)) (%decoded bytes charset))
-          ((or (%known-encoding charset) (equal bytes "")) (%decode-lossily bytes))
+          ((or (eq (%known-encoding charset) :utf-8) (equal bytes "")) (%decode-lossily bytes))
+          ((%known-encoding charset) (%decoded bytes charset))
           (t (error "The response is in the charset ~a, which is not supported. ~
                      :FORCE-BINARY T gives its octets." charset)))))
 
@@ -121,7 +121,7 @@
   (or (ppcre:scan "(?i)^text/|[/+-](json|ndjson|xml|javascript|yaml|urlencoded)\\b" type)
       (and (or (equal type "") (search "charset" type :test #'char-equal))
            (not (nth-value 1 (%decode bytes)))
-           (not (find (code-char 0) bytes)))))
+           (<= (* 10 (count (code-char 0) bytes)) (%size bytes))))) ; a stray NUL is still text
 
 (defun %origin (uri)
   (list (quri:uri-scheme uri) (string-downcase (quri:uri-host uri)) (quri:uri-port uri)))

@@ -1,4 +1,4 @@
-;;;; Running programs, which needs --allow run. See kernel/programs.rs.
+;;;; Running programs, which needs --allow run. See kernel/door/programs.rs.
 
 (defvar %*last-run* nil "(code output errors) of the latest program. With no code, time ran out.")
 
@@ -22,7 +22,7 @@
 
 (defun %ends-of-output (output errors)
   (flet ((end-of (bytes)
-           (let ((text (string-right-trim %newline (%decoded bytes :default))))
+           (let ((text (string-right-trim %newline (%masked (%decode bytes)))))
              (cond ((equal text "") nil)
                    ((> (length text) 3000) (%join "[...] " (%from text (- (length text) 3000))))
                    (t text)))))

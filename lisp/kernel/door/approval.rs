@@ -1,25 +1,100 @@
-//! Asking the user whether a form may pass a shut door.
+//! Asking the user whether a form may pass a shut door. The form chooses much of the question's
+//! text, so that is laid out here: it fits one screen, and no row of it can pass for ours.
 
+use super::never_waiting;
 use crate::kernel::os::{
-    FOR_EVER, SEALED, TerminalMode, read_input, reset_spinner, tcgetattr, tcsetattr, visible,
-    with_clock, write_error,
+    FOR_EVER, Fallible, SEALED, TICK, TerminalMode, decode, hide_tokens, read_input, reset_spinner,
+    tcgetattr, tcsetattr, terminal_width, wait_until, with_clock, write_error,
 };
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::os::fd::AsRawFd;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread;
 
 /// Is there someone to ask? The settings decide.
 pub static MAY_ASK: AtomicBool = AtomicBool::new(false);
 
-/// Returns the line that the user types in answer, in lower case. It is empty if there is no one
-/// to ask. The form's clock stands still meanwhile.
-pub fn ask_user(question: &str) -> String {
-    if !MAY_ASK.load(Relaxed) || SEALED.load(Relaxed) {
-        return String::new();
+pub fn can_ask() -> bool {
+    MAY_ASK.load(Relaxed) && !SEALED.load(Relaxed)
+}
+
+/// Returns the line that the user types in answer, in lower case, if there is someone to ask.
+/// `data` is what `action` would write or send, and `flags` is what "always" would open.
+pub fn ask_user(action: &str, data: &[u8], flags: &str) -> Option<String> {
+    if !can_ask() {
+        return None;
     }
-    let mut mode = TerminalMode::default();
-    tcgetattr(0, &mut mode);
-    tcsetattr(0, 2, &mode); // 2 discards what was typed before the question
-    write_error(&visible(question));
-    let answer = with_clock(FOR_EVER, || read_input(FOR_EVER)).unwrap_or_default();
+    let mut question = paragraph(&format!("A form wants to {action}"), 7);
+    if !data.is_empty() {
+        question += &paragraph(&format!("with {} bytes: {}", data.len(), decode(data.into()).0), 8);
+    }
+    question += &paragraph(&format!("a = always in this run, as --allow {flags}"), 4);
+    question += "Allow it? y = yes, n = no, a: ";
+    let answer = with_clock(FOR_EVER, || read_answer(&question)); // the form's clock stands still
     reset_spinner(true);
-    String::from_utf8_lossy(&answer).trim().to_lowercase()
+    Some(String::from_utf8_lossy(&answer.ok()?).trim().to_lowercase())
+}
+
+/// Stdin may be a pipe of data, and the user still there.
+fn read_answer(question: &str) -> Fallible<Vec<u8>> {
+    let terminal = if io::stdin().is_terminal() { None } else { Some(File::open("/dev/tty")?) };
+    let descriptor = terminal.as_ref().map_or(0, File::as_raw_fd);
+    let mut mode = TerminalMode::default();
+    tcgetattr(descriptor, &mut mode);
+    tcsetattr(descriptor, 2, &mode); // 2 discards what was typed before the question
+    write_error(question);
+    let Some(terminal) = terminal else { return read_input(FOR_EVER) };
+    let mut terminal = never_waiting(terminal)?; // on macOS, `poll` cannot wait for /dev/tty
+    let mut line = [0; 256];
+    let size = wait_until(FOR_EVER, || {
+        thread::sleep(TICK);
+        match terminal.read(&mut line) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => None,
+            outcome => Some(outcome),
+        }
+    })??;
+    Ok(line[..size].into())
+}
+
+/// Fits `text` into `most` rows, if need be without its middle. All but the first have a margin.
+fn paragraph(text: &str, most: usize) -> String {
+    let width = usize::from(terminal_width()).clamp(20, 200) - 4;
+    let (mut rows, mut row, mut column) = (vec![], String::new(), 0);
+    for sign in spelt_out(&hide_tokens(text.into())).chars() {
+        let size = if sign < '\u{1100}' { 1 } else { 2 }; // at the most
+        if column + size > width {
+            rows.push(std::mem::take(&mut row));
+            column = 0;
+        }
+        column += size;
+        row.push(sign);
+    }
+    rows.push(row);
+    if rows.len() > most {
+        let hidden = rows.drain(most - 2..rows.len() - 1).count();
+        rows.insert(most - 2, format!("[{hidden} ROWS NOT SHOWN]"));
+    }
+    rows.join("\n  | ") + "\n"
+}
+
+/// Returns `text` as one line, in which all that cannot be seen has been given a name.
+fn spelt_out(text: &str) -> String {
+    let signs = Vec::from_iter(text.chars());
+    let mut line = String::new();
+    for run in signs.chunk_by(|a, b| a.is_whitespace() && b.is_whitespace()) {
+        if run.len() > 12 {
+            line += if run.contains(&'\n') { "⏎" } else { "" };
+            line += &format!("[{} blanks]", run.len());
+            continue;
+        }
+        for sign in run {
+            match sign {
+                '\n' => line.push('⏎'),
+                ' '..='~' => line.push(*sign),
+                _ => line.extend(sign.escape_debug()),
+            }
+        }
+    }
+    line
 }

@@ -1,28 +1,20 @@
 //! Files, for forms. Contents cross as bytes, and `libraries/contents.lisp` makes text of them.
 
-use super::{CONSENTS, Door, first_open_folder, is_granted, is_open, masked, permit};
-use crate::kernel::machine::{Value, Value::*, is_trusted, list, string, truth};
+use super::{
+    Access, Door, can_ask, consent, create_unfinished, expand, first_open_folder, is_granted,
+    is_open, is_plain_file, keep, masked, may_read_any, reach, reach_all, real_entry, real_path,
+    replace,
+};
+use crate::kernel::machine::{Value, Value::*, list, string, truth};
 use crate::kernel::os::{
-    FOR_EVER, Fallible, Kind, SECRETS, SIZE_LIMIT, fail, hide_keys, read_capped, wait_for,
+    FOR_EVER, Fallible, Kind, SECRETS, SIZE_LIMIT, TOKENS, fail, hide_keys, is_our_file, locked,
+    read_capped, wait_for,
 };
 use std::env;
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::{Cursor, Read, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::{self, Component, Path, PathBuf};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Access {
-    /// To learn what is at a path, or under it.
-    Examine,
-    Read,
-    Write,
-    /// A folder. To make a file is to write it.
-    Create,
-    Delete,
-    Rename,
-    Copy,
-}
+use std::path::Path;
 
 /// `names` are paths, and `data` is what to write, if anything.
 pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<Value> {
@@ -38,11 +30,13 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
                 list(&[name, truth(entry.path().is_dir()), truth(entry.path().is_symlink())])
             };
             let entries = fs::read_dir(reach(Access::Examine, name)?)?;
-            Ok(list(&Vec::from_iter(entries.flatten().map(describe))))
+            // A search of the folder must not find its own transcript, nor a rename edit the skills.
+            let entries = entries.flatten().filter(|entry| !is_our_file(&entry.path()));
+            Ok(list(&Vec::from_iter(entries.map(describe))))
         }
         ("place", [name]) => {
             // Whoever has any files or programs may know where work is done.
-            let is_landmark = [".", "~/"].contains(&name.as_str()) && first_open_folder().is_some();
+            let is_landmark = [".", "~/"].contains(&name.as_str()) && may_read_any();
             if !is_landmark && !is_granted(Door::Run, "") {
                 reach(Access::Examine, name)?;
             }
@@ -57,26 +51,21 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
             let path = reach(Access::Read, name)?;
             wait_for(FOR_EVER, || read_capped(File::open(path)?)).map(masked)
         }
-        ("survey", [name]) => {
-            let old = contents(&reach(Access::Write, name)?);
-            let holds_key = hide_keys(old.clone()) != old;
-            Ok(list(&[truth(str::from_utf8(&old).is_err()), truth(holds_key)]))
+        ("is-foreign", [name]) => Ok(truth(is_foreign(&reach(Access::Read, name)?))),
+        ("would-ask", [name]) => Ok(truth(can_ask() && !is_open(Door::Files, name))),
+        ("open", [name]) => {
+            let path = reach(Access::Append, name)?;
+            let is_plain = is_plain_file(&path);
+            let file = wait_for(FOR_EVER, || Ok(File::options().append(true).open(path)?))?;
+            Ok(list(&[Int(file.metadata()?.len() as i64), truth(is_plain)]))
         }
-        ("write" | "append", [name]) => {
-            let path = reach(Access::Write, name)?;
-            let is_adding = operation == "append";
-            if !is_adding {
-                spare_keys(&path, || data.clone())?;
-            }
-            let mut options = File::options();
-            options.write(true).append(is_adding).truncate(!is_adding);
-            let size = wait_for(FOR_EVER, move || {
-                let mut file = options.open(path)?;
-                file.write_all(&data)?;
-                Ok(file.metadata()?.len())
-            });
-            Ok(Int(size? as i64))
+        ("reserve", [name]) => {
+            reach(Access::Write, name)?;
+            create_unfinished(&real_path(name)?, 0o666)?;
+            Ok(masked_name(real_path(name)?))
         }
+        ("write", [name, demands @ ..]) => write(Access::Write, name, demands, data),
+        ("append", [name, demands @ ..]) => write(Access::Append, name, demands, data),
         ("create" | "create-private", [name]) => {
             reach(Access::Write, name)?;
             let mode = if operation == "create" { 0o666 } else { 0o600 };
@@ -105,24 +94,58 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
     }
 }
 
+/// Of the file that is there, Lisp may demand that there be "none", "some", or only "utf-8".
+fn write(access: Access, name: &str, demands: &[String], data: Vec<u8>) -> Fallible<Value> {
+    let path = reach_all(access, &[name], &data)?.remove(0);
+    for demand in demands {
+        let objection = match demand.as_str() {
+            "none" if path.exists() => "it already exists; use :if-exists :supersede",
+            "some" if !path.exists() => "it does not exist",
+            "utf-8" if is_foreign(&path) => {
+                "it is not UTF-8, so it is left as it is. Write it with :external-format :latin-1 \
+                to keep to that encoding, or :utf-8 to convert it."
+            }
+            _ => continue,
+        };
+        return fail(Kind::Fatal, objection);
+    }
+    if access == Access::Write {
+        spare_keys(&path, || data.clone())?;
+        replace(path, Cursor::new(data), 0o666)?;
+    } else {
+        let mut options = File::options();
+        options.append(true).create(true);
+        wait_for(FOR_EVER, move || Ok(options.open(path)?.write_all(&data)?))?;
+    }
+    keep(&real_path(name)?);
+    Ok(True)
+}
+
 /// Returns the real paths of the old file and the new.
 fn transfer(access: Access, names: [&str; 2]) -> Fallible<Value> {
-    let paths = reach_all(access, &names)?;
+    let paths = reach_all(access, &names, &[])?;
     let [from, to] = [paths[0].clone(), paths[1].clone()];
     let identity = |path: &Path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));
     if access == Access::Copy && identity(&to).is_some_and(|it| identity(&from) == Some(it)) {
         return fail(Kind::Fatal, "it cannot be copied onto itself");
     }
-    spare_keys(&to, || contents(&from))?;
+    if access == Access::Copy || !(from.is_symlink() || to.is_symlink()) {
+        spare_keys(&to, || contents(&from))?;
+    }
     let real = [masked_name(real_entry(names[0])?), masked_name(real_entry(names[1])?)];
     match access {
-        Access::Copy => wait_for(FOR_EVER, || Ok(fs::copy(from, to).map(drop)?))?,
+        Access::Copy => {
+            let source = wait_for(FOR_EVER, || Ok(File::open(from)?))?;
+            let mode = source.metadata()?.mode();
+            replace(to, source, mode)?
+        }
         _ => fs::rename(from, to)?,
     }
+    keep(&real_path(names[1])?);
     Ok(list(&real))
 }
 
-/// Refuses to replace a key by the stars that Lisp was shown in its place.
+/// Refuses to replace a key or a token by the stars that were shown in its place.
 fn spare_keys(path: &Path, replacement: impl Fn() -> Vec<u8>) -> Fallible<()> {
     let holds = |bytes: Vec<u8>, part: &str| String::from_utf8_lossy(&bytes).contains(part);
     let is_at_risk = |key: &String| {
@@ -130,10 +153,16 @@ fn spare_keys(path: &Path, replacement: impl Fn() -> Vec<u8>) -> Fallible<()> {
             && holds(replacement(), &"*".repeat(key.len()))
             && !holds(replacement(), key)
     };
-    if SECRETS.iter().any(is_at_risk) {
+    if SECRETS.iter().chain(&*locked(&TOKENS)).any(is_at_risk) {
         return fail(Kind::Fatal, "it is left as it is, or stars would replace the API key in it");
     }
     Ok(())
+}
+
+fn is_foreign(path: &Path) -> bool {
+    // A character may be split where the contents are cut off.
+    let bytes = contents(path);
+    str::from_utf8(&bytes).is_err_and(|it| it.error_len().is_some() || bytes.len() < SIZE_LIMIT)
 }
 
 /// As much of a plain file as a form could have read.
@@ -147,76 +176,4 @@ fn contents(path: &Path) -> Vec<u8> {
 
 fn masked_name(path: impl AsRef<Path>) -> Value {
     string(String::from_utf8_lossy(&hide_keys(path.as_ref().as_os_str().as_encoded_bytes().into())))
-}
-
-// --- Where a name leads ---
-
-fn reach(access: Access, name: &str) -> Fallible<PathBuf> {
-    Ok(reach_all(access, &[name])?.remove(0))
-}
-
-/// Gets permission, and returns the paths to use: the very ones that were checked.
-fn reach_all(access: Access, names: &[&str]) -> Fallible<Vec<PathBuf>> {
-    if is_granted(Door::Files, "") {
-        return Ok(names.iter().map(|name| expand(name)).collect());
-    }
-    let locate =
-        if matches!(access, Access::Delete | Access::Rename) { real_entry } else { real_path };
-    let paths = names.iter().map(|name| locate(name)).collect::<Fallible<Vec<_>>>()?;
-    let is_agreed = |(earlier, path): &(Access, PathBuf)| match access {
-        Access::Examine => paths[0].starts_with(path),
-        _ => *earlier == access && paths == [path.as_path()],
-    };
-    if !CONSENTS.with_borrow(|consents| consents.iter().any(is_agreed)) {
-        let shown = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
-        let verb = format!("{access:?}").to_lowercase();
-        permit(Door::Files, &shown, &format!("{verb} {}", shown.join(" to ")))?;
-        consent(access, &paths[0]);
-    }
-    Ok(paths)
-}
-
-fn consent(access: Access, path: &Path) {
-    if !is_trusted() && !is_granted(Door::Files, &path.to_string_lossy()) {
-        CONSENTS.with_borrow_mut(|consents| consents.push((access, path.into())));
-    }
-}
-
-pub fn expand(name: &str) -> PathBuf {
-    match (name.strip_prefix("~/"), env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => Path::new(".").join(name),
-    }
-}
-
-/// The path with no `..` and no link in it. Unlike `fs::canonicalize`, it needs no file there.
-pub fn real_path(name: &str) -> Fallible<PathBuf> {
-    resolve(&path::absolute(expand(name))?, &mut 40)
-}
-
-/// The same, but a link at the very end stands for itself, as when it is deleted.
-fn real_entry(name: &str) -> Fallible<PathBuf> {
-    let path = path::absolute(expand(name))?;
-    match (path.parent(), path.file_name()) {
-        (Some(folder), Some(entry)) => Ok(resolve(folder, &mut 40)?.join(entry)),
-        _ => real_path(name),
-    }
-}
-
-fn resolve(path: &Path, links_left: &mut usize) -> Fallible<PathBuf> {
-    let mut real = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            real.pop();
-        } else if let Ok(target) = fs::read_link(real.join(part)) {
-            if *links_left == 0 {
-                return fail(Kind::Fatal, "it leads through too many symbolic links");
-            }
-            *links_left -= 1;
-            real = resolve(&real.join(target), links_left)?;
-        } else {
-            real.push(part);
-        }
-    }
-    Ok(real)
 }

@@ -1,24 +1,30 @@
 //! Which doors are open, and the one check of them.
 
-use super::{Access, ask_user, real_path};
+use super::{ask_user, real_path};
 use crate::kernel::machine::is_trusted;
 use crate::kernel::os::{Fallible, Kind, fail, host_of};
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Door {
     Net,
+    /// Looking at files, which `Files` includes.
+    Read,
     Files,
     Run,
     Env,
 }
 
-pub const DOORS: [Door; 4] = [Door::Net, Door::Files, Door::Run, Door::Env];
+const DOORS: [Door; 5] = [Door::Net, Door::Read, Door::Files, Door::Run, Door::Env];
 
 impl Door {
     pub fn name(self) -> String {
         format!("{self:?}").to_lowercase()
+    }
+
+    fn includes(self, other: Door) -> bool {
+        self == other || (self, other) == (Door::Files, Door::Read)
     }
 
     /// As --allow spells it.
@@ -35,8 +41,6 @@ struct Grant {
 
 thread_local! {
     static GRANTS: RefCell<Vec<Grant>> = const { RefCell::new(vec![]) };
-    /// What the user has let the running form do to which file, so as not to be asked twice.
-    pub static CONSENTS: RefCell<Vec<(Access, PathBuf)>> = const { RefCell::new(vec![]) };
 }
 
 /// Takes a list such as "run,net=example.org". Only a folder's name may hold a space.
@@ -53,11 +57,13 @@ pub fn open_doors(doors: &str) -> Fallible<()> {
             Some(("env", name)) if !name.is_empty() && !name.contains([' ', '=']) => {
                 grant(Door::Env, Some(name.into()))
             }
-            Some(("files", folder)) if !folder.is_empty() => {
-                grant(Door::Files, Some(real_path(folder)?.display().to_string()))
+            Some((name @ ("read" | "files"), folder)) if !folder.is_empty() => {
+                let folder = real_path(folder)?.display().to_string();
+                named(name).for_each(|door| grant(door, Some(folder.clone())))
             }
             _ => {
-                let doors = "net, files, run, env or all, or net=HOST, files=FOLDER or env=NAME";
+                let doors = "net, read, files, run, env or all, \
+                    or net=HOST, read=FOLDER, files=FOLDER or env=NAME";
                 let words = format!("--allow and AGENT_ALLOW take {doors}, not {item:?}.");
                 return fail(Kind::Usage, words);
             }
@@ -67,7 +73,9 @@ pub fn open_doors(doors: &str) -> Fallible<()> {
 }
 
 fn named(name: &str) -> impl Iterator<Item = Door> {
-    DOORS.into_iter().filter(move |door| name == "all" || name == door.name())
+    DOORS
+        .into_iter()
+        .filter(move |door| name == door.name() || (name == "all" && *door != Door::Read))
 }
 
 /// The doors that are open, as --allow would spell them.
@@ -77,12 +85,12 @@ pub fn open_list() -> Vec<String> {
 
 /// May a form read this file without asking?
 pub fn may_read(path: &str) -> bool {
-    is_open(Door::Files, path)
+    is_open(Door::Read, path)
 }
 
 /// Is any file open to forms? Then the model is told where it works.
 pub fn may_read_any() -> bool {
-    GRANTS.with_borrow(|grants| grants.iter().any(|it| it.door == Door::Files))
+    GRANTS.with_borrow(|grants| grants.iter().any(|it| it.door.includes(Door::Read)))
 }
 
 fn grant(door: Door, scope: Option<String>) {
@@ -92,42 +100,37 @@ fn grant(door: Door, scope: Option<String>) {
 /// A path has to be real. Only a door that is wide open admits the empty target.
 pub fn is_granted(door: Door, target: &str) -> bool {
     let covers = |scope: &String| match door {
-        Door::Files => Path::new(target).starts_with(scope),
+        Door::Read | Door::Files => Path::new(target).starts_with(scope),
         _ => scope == target,
     };
-    let admits = |it: &Grant| it.door == door && it.scope.as_ref().is_none_or(covers);
+    let admits = |it: &Grant| it.door.includes(door) && it.scope.as_ref().is_none_or(covers);
     GRANTS.with_borrow(|grants| grants.iter().any(admits))
 }
 
-pub fn is_open(door: Door, target: &str) -> bool {
-    match door {
-        Door::Files => {
-            real_path(target).is_ok_and(|path| is_granted(door, &path.to_string_lossy()))
-        }
-        _ => is_granted(door, target),
-    }
+pub fn is_open(door: Door, path: &str) -> bool {
+    real_path(path).is_ok_and(|path| is_granted(door, &path.to_string_lossy()))
 }
 
 pub fn first_open_folder() -> Option<String> {
     GRANTS.with_borrow(|grants| grants.iter().find(|it| it.door == Door::Files)?.scope.clone())
 }
 
-/// Passes if `door` is open for each of `targets`, or else if the user agrees to `action`.
-pub fn permit(door: Door, targets: &[String], action: &str) -> Fallible<()> {
-    let shut = targets.iter().filter(|target| !is_trusted() && !is_granted(door, target));
-    let mut scopes = Vec::from_iter(shut.map(|target| narrowest_scope(door, target)));
-    scopes.dedup();
-    if scopes.is_empty() {
+/// Passes if each door in `needs` is open for its target, or else if the user agrees to `action`.
+/// They are shown the `data` that it would write or send.
+pub fn permit(needs: &[(Door, String)], action: &str, data: &[u8]) -> Fallible<()> {
+    let shut = needs.iter().filter(|(door, target)| !is_trusted() && !is_granted(*door, target));
+    let mut wanted = Vec::from_iter(shut.map(|(door, it)| (*door, narrowest_scope(*door, it))));
+    wanted.dedup();
+    if wanted.is_empty() {
         return Ok(());
     }
-    let flags = Vec::from_iter(scopes.iter().map(|scope| door.flag(scope))).join(",");
-    let choices = format!("y = yes, n = no, a = always in this run, as --allow {flags}: ");
+    let flags = Vec::from_iter(wanted.iter().map(|(door, scope)| door.flag(scope))).join(",");
     let refusal = format!("not allowed: the user must pass --allow {flags}");
-    match ask_user(&format!("A form wants to {action}\nAllow it? {choices}")).as_str() {
-        "y" | "yes" => {}
-        "a" | "always" => scopes.into_iter().for_each(|scope| grant(door, scope)),
-        "" => return fail(Kind::Refused, refusal),
-        _ => return fail(Kind::Refused, refusal + " (they were asked, and said no)"),
+    match ask_user(action, data, &flags).as_deref() {
+        Some("y" | "yes") => {}
+        Some("a" | "always") => wanted.into_iter().for_each(|(door, scope)| grant(door, scope)),
+        Some(_) => return fail(Kind::Refused, refusal + " (they were asked, and said no)"),
+        None => return fail(Kind::Refused, refusal),
     }
     Ok(())
 }
@@ -136,7 +139,9 @@ fn narrowest_scope(door: Door, target: &str) -> Option<String> {
     let path = Path::new(target);
     match door {
         Door::Run => None,
-        Door::Files if !path.is_dir() => path.parent().map(|folder| folder.display().to_string()),
+        Door::Read | Door::Files if !path.is_dir() => {
+            Some(path.parent().unwrap_or(path).display().to_string())
+        }
         _ => Some(target.into()),
     }
 }

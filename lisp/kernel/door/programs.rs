@@ -1,12 +1,13 @@
 //! Programs, for forms. Each has a session of its own, which is killed when the form ends.
 
-use super::{CONSENTS, Door, expand, masked, permit};
+use super::{CONSENTS, Door, expand, masked, permit, remove_unfinished};
 use crate::kernel::machine::{Value, Value::*, list};
 use crate::kernel::os::{
     ENVIRONMENT, FOR_EVER, Failure, Fallible, Kind, SIGKILL, SIZE_LIMIT, TICK, at_exit, detach,
-    fail, kill, locked, trace, wait_until,
+    fail, hide_tokens, kill, locked, trace, wait_until,
 };
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::{net::UnixStream, process::ExitStatusExt};
 use std::process::{Child, Command, Stdio};
@@ -16,7 +17,7 @@ use std::thread;
 /// A program that is running, or has left a job behind, which needs the pipes to stay open.
 struct Job {
     child: Child,
-    pipes: [PipeReader; 2],
+    pipes: [File; 2],
 }
 
 impl Job {
@@ -31,9 +32,14 @@ fn jobs() -> MutexGuard<'static, Vec<Job>> {
     locked(&JOBS)
 }
 
-/// Ends what was to last only as long as a form: its programs, and the user's consent.
+/// Ends what was to last only as long as a form: the user's consent, drafts and programs.
 pub fn end_programs() {
     CONSENTS.take();
+    remove_unfinished();
+    kill_jobs();
+}
+
+fn kill_jobs() {
     for mut job in jobs().drain(..) {
         job.signal(SIGKILL);
         _ = job.child.wait();
@@ -43,25 +49,30 @@ pub fn end_programs() {
 /// Returns (code output errors). The code is NIL if the form's time ran out first.
 pub fn run_program(words: &[String], folder: &str, input: Vec<u8>, merge: bool) -> Fallible<Value> {
     let [program, arguments @ ..] = words else { return fail(Kind::Fatal, "it is empty") };
-    let shown = describe(words, folder, input.len());
-    permit(Door::Run, &[String::new()], &format!("run: {shown}"))?;
-    trace(&format!("$ {shown}"));
+    let shown = describe(words, folder);
+    permit(&[(Door::Run, String::new())], &format!("run: {shown}"), &input)?;
+    match input.len() {
+        0 => trace(&format!("$ {shown}")),
+        size => trace(&format!("$ {shown}  (with {size} bytes of input)")),
+    }
     if !expand(folder).is_dir() {
         return fail(Kind::Fatal, format!("there is no folder {folder}"));
     }
-    let (output, to_output) = pipe()?;
-    let (errors, to_errors) = pipe()?;
+    let (output, to_output) = io::pipe()?;
+    let (errors, to_errors) = io::pipe()?;
+    // A job in the background may hold these open for ever.
+    let pipes = [never_waiting(output)?, never_waiting(errors)?];
     let mut command = Command::new(program);
     command.args(arguments).current_dir(expand(folder)).env_clear().envs(ENVIRONMENT.clone());
     command.stderr(if merge { to_output.try_clone()? } else { to_errors });
     command.stdout(to_output).stdin(Stdio::piped());
 
-    at_exit(end_programs);
+    at_exit(kill_jobs);
     let mut running = jobs(); // locked, so that a signal cannot miss the program
     let mut child =
         detach(&mut command).spawn().map_err(|error| Failure::from(error).during(program))?;
     let stdin = child.stdin.take();
-    running.push(Job { child, pipes: [output, errors] });
+    running.push(Job { child, pipes });
     drop(running);
     thread::Builder::new().spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)))?;
 
@@ -92,31 +103,28 @@ fn attend(printed: &mut [Vec<u8>; 2]) -> Fallible<Option<i32>> {
     Ok(status.and_then(|status| status.code().or(status.signal().map(|number| 128 + number))))
 }
 
-/// A pipe whose reader never waits, since a job in the background may hold it open for ever.
-fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let (reader, writer) = io::pipe()?;
-    let reader = UnixStream::from(OwnedFd::from(reader)); // only sockets have this method
-    reader.set_nonblocking(true)?;
-    Ok((OwnedFd::from(reader).into(), writer))
+/// Makes a read of `source` fail when it would have to wait.
+pub fn never_waiting(source: impl Into<OwnedFd>) -> io::Result<File> {
+    let source = UnixStream::from(source.into()); // only sockets have this method
+    source.set_nonblocking(true)?;
+    Ok(OwnedFd::from(source).into())
 }
 
-/// The whole command, as it would be typed.
-fn describe(words: &[String], folder: &str, input_size: usize) -> String {
+/// The whole command, as it would be typed, less any token.
+fn describe(words: &[String], folder: &str) -> String {
+    let words = Vec::from_iter(words.iter().cloned().map(hide_tokens));
     let is_plain =
         |word: &str| word.chars().all(|it| it.is_alphanumeric() || "-_./=:,+@".contains(it));
     let quoted = |word: &String| match word {
         _ if is_plain(word) && !word.is_empty() => word.clone(),
         _ => format!("'{}'", word.replace('\'', r"'\''")),
     };
-    let mut line = match words {
+    let mut line = match &words[..] {
         [shell, flag, line] if shell == "/bin/sh" && flag == "-c" => line.clone(),
         _ => Vec::from_iter(words.iter().map(quoted)).join(" "),
     };
     if !folder.is_empty() {
         line += &format!("  (in {folder})");
-    }
-    if input_size > 0 {
-        line += &format!("  (with {input_size} bytes of input)");
     }
     line
 }

@@ -54,7 +54,7 @@ fn pass(door: &str, request: &[&Value]) -> Option<Fallible<Value>> {
 }
 
 fn read_variable(name: String) -> Fallible<Value> {
-    permit(Door::Env, std::slice::from_ref(&name), &format!("read the variable {name}"))?;
+    permit(&[(Door::Env, name.clone())], &format!("read the variable {name}"), &[])?;
     let found = ENVIRONMENT.iter().find(|(other, _)| *other == *name);
     note_variable(&name, &found.map_or("".into(), |(_, value)| value.to_string_lossy()));
     Ok(found.map_or(Nil, |(_, value)| masked(value.as_encoded_bytes())))

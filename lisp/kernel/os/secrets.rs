@@ -1,6 +1,7 @@
 //! What must not be shown. A key never reaches Lisp. A token does, but is masked in what comes out.
 
-use super::locked;
+use super::{locked, unescaped};
+use std::collections::BTreeSet;
 use std::sync::{LazyLock, Mutex};
 use std::{env, ffi::OsString};
 
@@ -35,18 +36,44 @@ pub fn hide_keys(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-static TOKENS: Mutex<Vec<String>> = Mutex::new(vec![]);
+pub static TOKENS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
 
-/// Notes that a form has read a variable. If its name suggests a secret, its value is a token.
+/// Notes that a form has read a variable. If its name suggests a secret, each line of its value is
+/// a token, unless it is so short that it could be an ordinary word.
 pub fn note_variable(name: &str, value: &str) {
-    let name = name.to_uppercase();
-    let is_secret = ["KEY", "TOKEN", "SECRET", "PASS"].iter().any(|word| name.contains(word));
-    if is_secret && value.len() >= 8 {
-        locked(&TOKENS).push(value.into());
+    const SIGNS: &str = "KEY TOKEN SECRET PASS CREDENTIAL COOKIE WEBHOOK AUTH_ _PAT_ _PWD_ _DSN_";
+    let name = name.to_uppercase() + "_";
+    if SIGNS.split(' ').any(|sign| name.contains(sign)) {
+        let lines = value.lines().map(str::trim).filter(|line| line.len() >= 8);
+        locked(&TOKENS).extend(lines.map(String::from));
     }
 }
 
-/// Overwrites each token with stars.
+/// Overwrites each token with stars, however a URL, JSON or the printer has spelt it.
 pub fn hide_tokens(text: String) -> String {
-    locked(&TOKENS).iter().fold(text, |text, token| text.replace(token, &"*".repeat(token.len())))
+    let mut bytes = text.into_bytes();
+    // One token may begin another, which then sorts after it and has to go first.
+    for token in locked(&TOKENS).iter().rev() {
+        for start in 0..bytes.len() {
+            if let Some(rest) = after_token(&bytes[start..], token.as_bytes()) {
+                let end = bytes.len() - rest.len();
+                bytes[start..end].fill(b'*');
+            }
+        }
+    }
+    String::from_utf8(bytes).unwrap_or_default() // only whole characters were overwritten
+}
+
+/// If `text` starts with `token`, returns the rest of it.
+fn after_token<'a>(text: &'a [u8], token: &[u8]) -> Option<&'a [u8]> {
+    let [wanted, others @ ..] = token else { return Some(text) };
+    let after = |(byte, rest): (u8, &'a [u8])| {
+        let fits = byte.eq_ignore_ascii_case(wanted) || (byte, *wanted) == (b'+', b' ');
+        if fits { after_token(rest, others) } else { None }
+    };
+    let escaped = match text {
+        [b'\\', byte, rest @ ..] if byte.is_ascii_punctuation() => Some((*byte, rest)),
+        _ => unescaped(text),
+    };
+    escaped.and_then(after).or_else(|| after((*text.first()?, &text[1..])))
 }
