@@ -1,44 +1,95 @@
-//! The primitives for numbers.
+//! The primitives for numbers. What they decline, `lisp/numbers/` works out or reports.
 
-use super::{Value, Value::*, octets, primitives, string, text, truth};
+mod digits; // natural numbers of any size
+mod integers; // their signs, bits and text
+mod random;
+mod tower; // ratios, floats and complex numbers, and arithmetic on any two kinds
+
+use super::{Value, Value::*, id, list, octets, pair, primitives, size, string, text, truth};
+pub use integers::Bignum;
+use integers::combine;
 use std::cmp::Ordering;
+use tower::{Kind, Rounding, compare, divide, kind, rounded, to_float, with_parts};
 
 primitives! { ARITHMETIC, operate_inline:
-    "+" [Int(a), Int(b)] => Int(a.checked_add(*b)?), [x, y] => float(real(x)? + real(y)?)?;
-    "-" [Int(a), Int(b)] => Int(a.checked_sub(*b)?), [x, y] => float(real(x)? - real(y)?)?;
-    "*" [Int(a), Int(b)] => Int(a.checked_mul(*b)?), [x, y] => float(real(x)? * real(y)?)?;
-    "=" [a, b] => truth(order(a, b)?.is_eq());
-    "<" [a, b] => truth(order(a, b)?.is_lt());
-    ">" [a, b] => truth(order(a, b)?.is_gt());
-    "<=" [a, b] => truth(order(a, b)?.is_le());
-    ">=" [a, b] => truth(order(a, b)?.is_ge());
-    "MOD" [Int(a), Int(b @ 1..)] => Int(a.rem_euclid(*b));
+    "+" [a, b] => tower::add(a, b)?;
+    "-" [a, b] => tower::subtract(a, b)?;
+    "*" [a, b] => tower::multiply(a, b)?;
+    "/" [x @ Float(_), y @ (Int(_) | Float(_))] => float(real(x)? / real(y)?)?,
+        [a, b] => tower::quotient(a, b)?;
+    "=" [a, b] => truth(order(a, b).map(Ordering::is_eq).or_else(|| tower::are_equal(a, b))?);
+    "<" [a, b] => truth(compare(a, b)?.is_lt());
+    ">" [a, b] => truth(compare(a, b)?.is_gt());
+    "<=" [a, b] => truth(compare(a, b)?.is_le());
+    ">=" [a, b] => truth(compare(a, b)?.is_ge());
+    "MOD" [Int(a), Int(b @ 1..)] => Int(a.rem_euclid(*b)),
+        [a, b] => divide(a, b, Rounding::Down)?.1;
+    "%FLOOR" [Int(a), Int(b @ 1..)] => Int(a.div_euclid(*b)),
+        [a, b] => rounded(a, b, Rounding::Down)?;
+    "LOGAND" [Int(a), Int(b)] => Int(a & b),
+        [Big(big), Int(mask @ 0..)] | [Int(mask @ 0..), Big(big)] => Int(big.low_bits() & mask),
+        [a, b] => combine(a, b, |a, b| a & b)?;
+    "LOGIOR" [Int(a), Int(b)] => Int(a | b), [a, b] => combine(a, b, |a, b| a | b)?;
+    "LOGXOR" [Int(a), Int(b)] => Int(a ^ b), [a, b] => combine(a, b, |a, b| a ^ b)?;
+    "ASH" [n, Int(count)] => integers::shift(n, *count)?;
 }
 
-const MATH: [fn(f64) -> f64; 6] = [f64::sqrt, f64::exp, f64::ln, f64::sin, f64::cos, f64::tan];
-
 primitives! { NUMERIC:
-    "%FLOOR" [Int(a), Int(b @ 1..)] => Int(a.div_euclid(*b));
-    "LOGAND" [Int(a), Int(b)] => Int(a & b);
-    "%ADD-ROW" [Object(sum), Int(at), Object(row), Int(factor), Int(radix @ 1..)] => {
-        let mut sum = sum.items.try_borrow_mut().ok()?;
-        Int(add_row(sum.get_mut(*at as usize..)?, &row.items.try_borrow().ok()?, *factor, *radix))
+    // Kinds, and from one to another
+    "INTEGERP" [value] => truth(matches!(value, Int(_) | Big(_)));
+    "RATIONALP" [value] => truth(kind(value).is_some_and(|kind| kind <= Kind::Ratio));
+    "REALP" [value] => truth(kind(value).is_some_and(|kind| kind <= Kind::Float));
+    "COMPLEXP" [value] => truth(kind(value) == Some(Kind::Complex));
+    "NUMBERP" [value] => truth(kind(value).is_some());
+    "FLOAT" [x] | [x, Float(_)] => float(to_float(x)?)?;
+    "RATIONAL" [x] => tower::exact(x)?;
+    "COMPLEX" [x] => tower::complex(x.clone(), Int(0))?,
+        [x, y] => tower::complex(x.clone(), y.clone())?;
+    "REALPART" [z] => with_parts(z, Kind::Complex, |x, _| Some(x.clone()))?;
+    "IMAGPART" [z @ Object(_)] => with_parts(z, Kind::Complex, |_, y| Some(y.clone()))?;
+
+    // Arithmetic
+    "%NEGATE" [x] => tower::negate(x)?;
+    "ABS" [x] => tower::abs(x)?;
+    "REM" [a, b] => divide(a, b, Rounding::Inward)?.1;
+    "%QUOTIENT" [operator, a, b] => rounded(a, b, rounding(operator)?)?;
+    "%DIVIDE" [operator, a, b] => two_values(divide(a, b, rounding(operator)?)?);
+    "GCD" [a, b] => integers::gcd(a, b)?;
+    "ISQRT" [Int(n @ 0..)] => Int(n.isqrt());
+    "INTEGER-LENGTH" [n] => Int(integers::length(n)?);
+    "LOGCOUNT" [n] => {
+        Int(integers::measure(n, |all| all.iter().map(|it| it.count_ones() as usize).sum())?)
     };
-    "/" [x @ Float(_), y] | [x, y @ Float(_)] => float(real(x)? / real(y)?)?,
-        [Int(a), Int(b @ 1..)] if a % b == 0 => Int(a / b);
-    "%WHOLE-PART" [x] if real(x)?.abs() < 1e18 => Int(real(x)? as i64);
-    "%POW" [x, y] => float(real(x)?.powf(real(y)?))?;
-    "%ATAN" [y, x] => float(real(y)?.atan2(real(x)?))?;
-    "%MATH" [Int(i @ 0..6), x] => float(MATH[*i as usize](real(x)?))?;
+    "EXPT" [x @ Float(_), y @ (Int(-999..=999) | Float(_))] => float(real(x)?.powf(real(y)?))?,
+        [base, Int(exponent)] => tower::power(base, *exponent)?;
+    "SQRT" [x] => float(real(x)?.sqrt())?;
+    "LOG" [x] => float(real(x)?.ln())?;
+    "%POW" [x, y] => float(to_float(x)?.powf(to_float(y)?))?;
+    "%ATAN" [y, x] => float(to_float(y)?.atan2(to_float(x)?))?;
+    "%MATH" [Name(function), x] => float(math(&function.name)?(to_float(x)?))?;
+    "%RANDOM" [limit, Object(state)] => random::below(limit, state)?;
+
+    // Text
     "%DIGITS" [Int(n)] => octets(n.to_string().into()), [x] => string(format!("{:e}", real(x)?));
+    "%INTEGER-TEXT" [n, Int(radix @ 2..=36)] => integers::print(n, *radix as u32)?;
+    "%FLOAT-TEXT" [x] => string(print_float(real(x)?));
+    "%FIXED-FLOAT" [x, Int(places @ 1..100)] => print_fixed(real(x)?, *places as usize);
+    "%SCAN-INTEGER" [Str(text), Int(start), Int(end), Int(radix @ 2..=36)] => {
+        let (value, end) = integers::scan(text, *start as usize..*end as usize, *radix as u32)?;
+        two_values((value, Int(end as i64)))
+    };
     "%PARSE-FLOAT" [digits] => float(text(digits).parse().ok()?)?;
     "%PARSE-FIXNUM" [digits] => text(digits).parse().map_or(Nil, Int);
+    "PARSE-INTEGER" [digits @ Str(_)] => {
+        two_values((Int(text(digits).parse().ok()?), Int(size(digits)? as i64)))
+    };
 }
 
 pub fn float(x: f64) -> Option<Value> {
     x.is_finite().then_some(Float(x.to_bits() as i64))
 }
 
+/// A fixnum or a float.
 pub fn real(number: &Value) -> Option<f64> {
     match number {
         Int(n) => Some(*n as f64),
@@ -47,35 +98,96 @@ pub fn real(number: &Value) -> Option<f64> {
     }
 }
 
-/// The exact order of two fixnums or floats.
-#[inline]
+/// The exact order of two integers or floats. No limit makes it give up, so a sort can rely on it.
+#[inline(always)]
 pub fn order(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
         (Int(a), Int(b)) => Some(a.cmp(b)),
-        (Int(n), _) if real(a) == real(b) => Some((*n as i128).cmp(&(real(b)? as i128))),
-        (_, Int(n)) if real(a) == real(b) => Some((real(a)? as i128).cmp(&(*n as i128))),
-        _ => real(a)?.partial_cmp(&real(b)?),
+        (Float(_), Float(_)) => real(a)?.partial_cmp(&real(b)?),
+        _ => mixed_order(a, b),
+    }
+}
+
+/// A float that is near enough to an integer for rounding to confuse the two has no fraction.
+#[inline(never)]
+fn mixed_order(a: &Value, b: &Value) -> Option<Ordering> {
+    match (a, b) {
+        (Int(_), Float(_)) if real(a) != real(b) => real(a)?.partial_cmp(&real(b)?),
+        (Int(_) | Big(_), Float(_)) => order(a, &tower::whole(real(b)?)?),
+        (Float(_), _) => mixed_order(b, a).map(Ordering::reverse),
+        _ => integers::compare(a, b),
     }
 }
 
 /// If `a` and `b` are numbers that `eql` must look inside, are they the same?
-pub fn same_number(_a: &Value, _b: &Value) -> Option<bool> {
-    None
+pub fn same_number(a: &Value, b: &Value) -> Option<bool> {
+    let Object(_) = a else { return None };
+    let kind = kind(a)?;
+    if tower::kind(b) != Some(kind) {
+        return Some(false);
+    }
+    let same = |x: &Value, y: &Value| x == y || same_number(x, y) == Some(true);
+    with_parts(a, kind, |p, q| with_parts(b, kind, |r, s| Some(same(p, r) && same(q, s))))
 }
 
 /// The hash of a number that `eql` must look inside.
-pub fn hash_number(_number: &Value) -> Option<i64> {
-    None
+pub fn hash_number(number: &Value) -> Option<i64> {
+    let Object(_) = number else { return None };
+    let hash = |part: &Value| hash_number(part).unwrap_or_else(|| id(part));
+    with_parts(number, kind(number)?, |a, b| Some(mix(mix(1, hash(a)), hash(b))))
 }
 
-/// Adds `row` times `factor` to the digits of `sum`, and returns the carry.
-fn add_row(sum: &mut [Value], row: &[Value], factor: i64, radix: i64) -> i64 {
-    let mut carry = 0;
-    for digits in sum.iter_mut().zip(row) {
-        let (Int(place), Int(digit)) = digits else { break };
-        let total = carry as i128 + *place as i128 + *digit as i128 * factor as i128;
-        carry = if radix == 1 << 62 { total >> 62 } else { total / radix as i128 } as i64;
-        *place = (total as i64).wrapping_sub(carry.wrapping_mul(radix));
+fn mix(hash: i64, more: i64) -> i64 {
+    (hash ^ more).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29)
+}
+
+fn rounding(operator: &Value) -> Option<Rounding> {
+    let Name(operator) = operator else { return None };
+    match operator.name.as_str() {
+        "FLOOR" => Some(Rounding::Down),
+        "CEILING" => Some(Rounding::Up),
+        "TRUNCATE" => Some(Rounding::Inward),
+        "ROUND" => Some(Rounding::Nearest),
+        _ => None,
     }
-    carry
+}
+
+fn math(name: &str) -> Option<fn(f64) -> f64> {
+    Some(match name {
+        "SQRT" => f64::sqrt,
+        "EXP" => f64::exp,
+        "LOG" => f64::ln,
+        "SIN" => f64::sin,
+        "COS" => f64::cos,
+        "TAN" => f64::tan,
+        "ASIN" => f64::asin,
+        "ACOS" => f64::acos,
+        "SINH" => f64::sinh,
+        "TANH" => f64::tanh,
+        "ASINH" => f64::asinh,
+        "ATANH" => f64::atanh,
+        _ => return None,
+    })
+}
+
+fn two_values((first, second): (Value, Value)) -> Value {
+    Several(pair(first, list(&[second])))
+}
+
+/// The fewest digits that read back as `x`, with an exponent where SBCL has one.
+fn print_float(x: f64) -> String {
+    let is_plain = x == 0.0 || (1e-3..1e7).contains(&x.abs());
+    let text = if is_plain { format!("{x:?}") } else { format!("{x:e}") };
+    if text.contains('.') { text } else { text.replace('e', ".0e") }
+}
+
+/// `x` to so many places, or `Nil` if it may lie halfway, where SBCL has its own rules.
+fn print_fixed(x: f64, places: usize) -> Value {
+    let shortest = x.to_string();
+    let (whole, fraction) = shortest.split_once('.').unwrap_or((&shortest, ""));
+    match fraction.get(places..) {
+        None | Some("") => string(format!("{whole}.{fraction:0<places$}")),
+        Some("5") => Nil,
+        Some(_) => string(format!("{x:.places$}")),
+    }
 }
