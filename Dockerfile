@@ -7,7 +7,7 @@ RUN cargo build --release --locked --target "$(uname -m)-unknown-linux-musl" \
 
 FROM scratch
 COPY --from=build /lisp-agent /lisp-agent
-WORKDIR /agent
+WORKDIR /agent/data
 # The container is the sandbox, so every door is open. There are no programs to run in it.
 ENV AGENT_MEMORY=/agent/data/memory.json AGENT_ALLOW=all
 ENTRYPOINT ["/lisp-agent"]

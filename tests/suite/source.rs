@@ -109,13 +109,15 @@ fn each_room_names_only_those_before_it_and_nothing_comes_from_a_glob() {
 }
 
 #[test]
-fn the_readme_shows_the_real_loop() {
-    let start = KERNEL.find("fn agent_loop(").unwrap();
-    let length = KERNEL[start..].find("\n}\n").unwrap() + 3;
-    has(
-        include_str!("../../README.md"),
-        &format!("```rust\n{}```", &KERNEL[start..start + length]),
-    );
+fn the_manual_names_only_flags_and_variables_that_the_help_has() {
+    let help = Agent::new().run(&["--help"]).out;
+    let manual = include_str!("../../README.md");
+    let words = manual.split(|sign: char| !sign.is_ascii_alphanumeric() && !"-_".contains(sign));
+    let of_other_programs = ["--release", "--no-default-features", "--features", "--rm", "--user"];
+    let ours = words.filter(|word| word.starts_with("AGENT_") || word.starts_with("--"));
+    for word in ours.filter(|word| !of_other_programs.contains(word) && !word.ends_with('-')) {
+        has(&help, &format!(" {word} "));
+    }
 }
 
 /// A name has one place in the index, so a clash would take a definition away from the model.
