@@ -1,13 +1,4 @@
-;;;; Random numbers, from L'Ecuyer's MRG32k3a.
-
-;; The last three numbers of each of its two generators: X1 is the latest of the first.
-(%defrecord random-state
-  %random-x3
-  %random-x2
-  %random-x1
-  %random-y3
-  %random-y2
-  %random-y1)
+;;;; Random numbers. A state is six numbers, and the kernel has the generator.
 
 (defun %seeded-state (seed)
   (let ((state (%object 'random-state)))
@@ -24,35 +15,26 @@
 (defun make-random-state (&optional state)
   "Return a copy of STATE or of the current state, or for T a fresh one."
   (if (eq (%check-type state '(or random-state boolean)) t)
-      (%seeded-state (+ (%clock) (random %base)))
+      (%seeded-state (+ (%clock) (random most-positive-fixnum)))
       (%from (or state *random-state*) 0)))
 
 (defun sb-ext:seed-random-state (seed)
   "Return a state made from the integer SEED. Its numbers are not SBCL's."
   (%seeded-state seed))
 
-(defconstant %draws 4294967087)
-
-(defun %draw (state)
-  (let ((x (mod (- (* 1403580 (%random-x2 state)) (* 810728 (%random-x3 state))) %draws))
-        (y (mod (- (* 527612 (%random-y1 state)) (* 1370589 (%random-y3 state))) 4294944443)))
-    (setf (%random-x3 state) (%random-x2 state)
-          (%random-x2 state) (%random-x1 state)
-          (%random-x1 state) x
-          (%random-y3 state) (%random-y2 state)
-          (%random-y2 state) (%random-y1 state)
-          (%random-y1 state) y)
-    (mod (- x y) %draws)))
-
 (defun random (limit &optional (state *random-state*))
   "Return a number of LIMIT's type from zero up to, but not including, LIMIT."
-  (%check state random-state-p random-state)
-  (cond ((not (and (or (integerp limit) (floatp limit)) (> limit 0)))
-         (%type-error limit '(or (integer 1) (float (0)))))
-        ((floatp limit)
-         (* limit (/ (%float (+ (* (%draw state) 1048576) (logand (%draw state) 1048575)))
-                     (%float (* %draws 1048576)))))
-        (t (let ((value (%draw state)) (range %draws))
+  (%random limit state))
+
+(define-compiler-macro random (limit) `(%random ,limit *random-state*))
+
+(defconstant %draws 4294967087 "The greatest limit that one draw serves.")
+
+(%defprimitive %random (limit state)
+  (cond ((not (random-state-p state)) (%type-error state 'random-state 'random))
+        ((not (and (integerp limit) (> limit 0)))
+         (%type-error limit '(or (integer 1) (float (0))) 'random))
+        (t (let ((value (%random %draws state)) (range %draws))
              (%while (< range limit)
-               (setq value (+ (* value %draws) (%draw state)) range (* range %draws)))
-             (if (< value (- range (mod range limit))) (mod value limit) (random limit state))))))
+               (setq value (+ (* value %draws) (%random %draws state)) range (* range %draws)))
+             (if (< value (- range (mod range limit))) (mod value limit) (%random limit state))))))

@@ -1,5 +1,6 @@
 //! The library: all of the Lisp, as one text. The order is a reading order, and nothing more.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{borrow::Cow, fs, io};
@@ -13,18 +14,18 @@ macro_rules! lisp_files {
 const BUILT_IN: &str = lisp_files! {
     "core": boot bootstrap records primitives binding lambda control places definitions symbols
         names packages defpackage loop
-    "numbers": arithmetic bignums integers bits floats math random time
+    "numbers": arithmetic integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types subtypes classes defclass slots instances structures generics dispatch
         conditions errors restarts
     "text": streams unicode readtables reader tokens sharpsign printer atoms pretty format
         directives numerals describe
     "libraries": system encodings pathnames files contents programs uri http html json regex
-        scanners ppcre split csv alexandria
-    "tool": toplevel hints calls running pieces keeping removing watching values closures
-        environment saving listing
-    "agent": basics request view mending summaries situation documents reply retries usage input
-        conversations fork services stdin think prompt editor
+        scanners ppcre split csv amounts alexandria
+    "tool": toplevel results hints notation calls running pieces keeping removing watching values
+        closures environment saving listing
+    "agent": basics messages conversation request view mending squeezing thinking bulk summaries
+        notes documents reply retries input attachments history fork rows stdin think prompt editor
 };
 
 pub struct Library {
@@ -44,7 +45,7 @@ pub fn library() -> &'static Library {
 
 /// Takes the library from each `FOLDER/*/*.lisp` instead, so that a change to it needs no build.
 pub fn read_library(folder: &Path) -> io::Result<()> {
-    let entries = |folder: &Path| -> io::Result<Vec<PathBuf>> {
+    let entries = |folder: &Path| -> io::Result<BTreeSet<PathBuf>> {
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
     };
     let mut text = String::new();
