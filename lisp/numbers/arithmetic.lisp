@@ -102,7 +102,7 @@
         ,@(cdr (cdr (cdr form))))
       form))
 
-(defmacro %fold (operator result list)
+(defmacro %accumulate (operator result list)
   "Combine RESULT with each element of LIST in turn, as REDUCE would."
   `(let ((result ,result))
      (%while ,list
@@ -112,19 +112,19 @@
 
 (defun + (&optional (a 0) (b 0 b-p) &rest more)
   "Return the sum of the arguments."
-  (%fold + (if b-p (+ a b) (%check a numberp number)) more))
+  (%accumulate + (if b-p (+ a b) (%check a numberp number)) more))
 
 (defun * (&optional (a 1) (b 1) &rest more)
   "Return the product of the arguments."
-  (%fold * (* a b) more))
+  (%accumulate * (* a b) more))
 
 (defun - (a &rest more)
   "Subtract the other arguments from A, or negate A if there are none."
-  (if more (%fold - a more) (%negate a)))
+  (if more (%accumulate - a more) (%negate a)))
 
 (defun / (a &rest more)
   "Divide A by the other arguments, or return its reciprocal if there are none."
-  (if more (%fold / a more) (/ 1 a)))
+  (if more (%accumulate / a more) (/ 1 a)))
 
 (define-compiler-macro + (&rest numbers) (%fold-form %form))
 (define-compiler-macro * (&rest numbers) (%fold-form %form))
@@ -179,11 +179,11 @@
 
 (defun max (number &optional (other number) &rest more)
   "Return the greatest of the numbers."
-  (%fold max (max number other) more))
+  (%accumulate max (max number other) more))
 
 (defun min (number &optional (other number) &rest more)
   "Return the least of the numbers."
-  (%fold min (min number other) more))
+  (%accumulate min (min number other) more))
 
 (defun %extreme-form (form test)
   (if (cdr (cdr (cdr form)))

@@ -13,15 +13,15 @@
 
 (defun logand (&optional (a -1) (b -1) &rest more)
   "Return the bits that are set in all the integers."
-  (%fold logand (logand a b) more))
+  (%accumulate logand (logand a b) more))
 
 (defun logior (&optional (a 0) (b 0) &rest more)
   "Return the bits that are set in any of the integers."
-  (%fold logior (logior a b) more))
+  (%accumulate logior (logior a b) more))
 
 (defun logxor (&optional (a 0) (b 0) &rest more)
   "Return the bits that are set in an odd number of the integers."
-  (%fold logxor (logxor a b) more))
+  (%accumulate logxor (logxor a b) more))
 
 (define-compiler-macro logand (&rest integers) (%fold-form %form))
 (define-compiler-macro logior (&rest integers) (%fold-form %form))

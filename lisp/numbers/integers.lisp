@@ -83,14 +83,14 @@
 
 (defun gcd (&optional (a 0) (b 0) &rest more)
   "Return the greatest common divisor of the integers."
-  (%fold gcd (gcd a b) more))
+  (%accumulate gcd (gcd a b) more))
 
 (%defprimitive gcd (a b) (%refuse 'gcd 'integer a b))
 (define-compiler-macro gcd (&rest integers) (%fold-form %form))
 
 (defun lcm (&optional (a 1) (b 1) &rest more)
   "Return the least common multiple of the integers."
-  (%fold lcm (abs (* a (%floor b (max 1 (gcd a b))))) more))
+  (%accumulate lcm (abs (* a (%floor b (max 1 (gcd a b))))) more))
 
 (defun isqrt (integer)
   "Return the greatest integer whose square is at most INTEGER."

@@ -127,7 +127,7 @@ pub fn same_number(a: &Value, b: &Value) -> Option<bool> {
         return Some(false);
     }
     let same = |x: &Value, y: &Value| x == y || same_number(x, y) == Some(true);
-    with_parts(a, kind, |p, q| with_parts(b, kind, |r, s| Some(same(p, r) && same(q, s))))
+    tower::with_both((a, b), kind, |[p, q, r, s]| Some(same(p, r) && same(q, s)))
 }
 
 /// The hash of a number that `eql` must look inside.

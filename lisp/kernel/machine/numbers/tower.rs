@@ -53,8 +53,13 @@ pub fn with_parts<T>(
     }
 }
 
-fn parts(number: &Value, wanted: Kind) -> Option<[Value; 2]> {
-    with_parts(number, wanted, |a, b| Some([a.clone(), b.clone()]))
+#[inline(always)]
+pub fn with_both<T>(
+    (a, b): (&Value, &Value),
+    wanted: Kind,
+    work: impl FnOnce([&Value; 4]) -> Option<T>,
+) -> Option<T> {
+    with_parts(a, wanted, |p, q| with_parts(b, wanted, |r, s| work([p, q, r, s])))
 }
 
 fn record(kind: Kind, parts: [Value; 2]) -> Value {
@@ -78,9 +83,12 @@ fn ratio(top: Value, bottom: Value) -> Option<Value> {
 }
 
 pub fn complex(x: Value, y: Value) -> Option<Value> {
-    match wider_kind(&x, &y)? {
-        Kind::Complex => None,
-        Kind::Float => Some(record(Kind::Complex, [float(to_float(&x)?)?, float(to_float(&y)?)?])),
+    match (kind(&x)?, kind(&y)?) {
+        (Kind::Complex, _) | (_, Kind::Complex) => None,
+        (Kind::Float, Kind::Float) => Some(record(Kind::Complex, [x, y])),
+        (Kind::Float, _) | (_, Kind::Float) => {
+            complex(float(to_float(&x)?)?, float(to_float(&y)?)?)
+        }
         _ if y == Int(0) => Some(x),
         _ => Some(record(Kind::Complex, [x, y])),
     }
@@ -170,8 +178,7 @@ pub fn abs(number: &Value) -> Option<Value> {
     match kind(number)? {
         Kind::Float => float(real(number)?.abs()),
         Kind::Complex => {
-            let [x, y] = parts(number, Kind::Complex)?;
-            float(to_float(&x)?.hypot(to_float(&y)?))
+            with_parts(number, Kind::Complex, |x, y| float(to_float(x)?.hypot(to_float(y)?)))
         }
         _ if sign(number)?.is_lt() => negate(number),
         _ => Some(number.clone()),
@@ -186,71 +193,66 @@ fn cancel(a: &Value, b: &Value) -> Option<[Value; 3]> {
 
 #[inline(never)]
 fn sum(a: &Value, b: &Value, is_difference: bool) -> Option<Value> {
-    let join = if is_difference { subtract } else { add };
+    let join = |a: &Value, b: &Value| if is_difference { subtract(a, b) } else { add(a, b) };
     match wider_kind(a, b)? {
         Kind::Integer => integers::sum(a, b, is_difference),
         // Knuth's way: the common factors are found among small numbers, before multiplying.
-        Kind::Ratio => {
-            let ([a, b], [c, d]) = (parts(a, Kind::Ratio)?, parts(b, Kind::Ratio)?);
-            let [b, d, common] = cancel(&b, &d)?;
-            let [top, common, _] = cancel(&join(&multiply(&a, &d)?, &multiply(&c, &b)?)?, &common)?;
+        Kind::Ratio => with_both((a, b), Kind::Ratio, |[a, b, c, d]| {
+            let [b, d, common] = cancel(b, d)?;
+            let [top, common, _] = cancel(&join(&multiply(a, &d)?, &multiply(c, &b)?)?, &common)?;
             ratio(top, multiply(&b, &multiply(&d, &common)?)?)
-        }
+        }),
         Kind::Float if is_difference => float(to_float(a)? - to_float(b)?),
         Kind::Float => float(to_float(a)? + to_float(b)?),
         Kind::Complex => {
-            let ([x, y], [u, v]) = (parts(a, Kind::Complex)?, parts(b, Kind::Complex)?);
-            complex(join(&x, &u)?, join(&y, &v)?)
+            with_both((a, b), Kind::Complex, |[x, y, u, v]| complex(join(x, u)?, join(y, v)?))
         }
     }
-}
-
-fn ratio_product([a, b]: [Value; 2], [c, d]: [Value; 2]) -> Option<Value> {
-    let ([a, d, _], [c, b, _]) = (cancel(&a, &d)?, cancel(&c, &b)?);
-    ratio(multiply(&a, &c)?, multiply(&b, &d)?)
 }
 
 #[inline(never)]
 fn product(a: &Value, b: &Value) -> Option<Value> {
     match wider_kind(a, b)? {
         Kind::Integer => integers::product(a, b),
-        Kind::Ratio => ratio_product(parts(a, Kind::Ratio)?, parts(b, Kind::Ratio)?),
+        Kind::Ratio => with_both((a, b), Kind::Ratio, ratio_product),
         Kind::Float => float(to_float(a)? * to_float(b)?),
         Kind::Complex if kind(a)? < Kind::Complex => product(b, a),
-        Kind::Complex => {
-            let ([x, y], [u, v]) = (parts(a, Kind::Complex)?, parts(b, Kind::Complex)?);
-            if kind(b)? < Kind::Complex {
-                return complex(multiply(&x, b)?, multiply(&y, b)?);
-            }
-            let real_part = subtract(&multiply(&x, &u)?, &multiply(&y, &v)?)?;
-            complex(real_part, add(&multiply(&x, &v)?, &multiply(&y, &u)?)?)
+        Kind::Complex if kind(b)? < Kind::Complex => {
+            with_parts(a, Kind::Complex, |x, y| complex(multiply(x, b)?, multiply(y, b)?))
         }
+        Kind::Complex => with_both((a, b), Kind::Complex, |[x, y, u, v]| {
+            let real_part = subtract(&multiply(x, u)?, &multiply(y, v)?)?;
+            complex(real_part, add(&multiply(x, v)?, &multiply(y, u)?)?)
+        }),
     }
+}
+
+fn ratio_product([a, b, c, d]: [&Value; 4]) -> Option<Value> {
+    let ([a, d, _], [c, b, _]) = (cancel(a, d)?, cancel(c, b)?);
+    ratio(multiply(&a, &c)?, multiply(&b, &d)?)
 }
 
 pub fn quotient(a: &Value, b: &Value) -> Option<Value> {
     match wider_kind(a, b)? {
         Kind::Integer => cancel(a, b).and_then(|[top, bottom, _]| ratio(top, bottom)),
-        Kind::Ratio => {
-            let [c, d] = parts(b, Kind::Ratio)?;
-            ratio_product(parts(a, Kind::Ratio)?, [d, c])
-        }
+        Kind::Ratio => with_both((a, b), Kind::Ratio, |[a, b, c, d]| ratio_product([a, b, d, c])),
         Kind::Float => float(to_float(a)? / to_float(b)?),
-        Kind::Complex => {
-            let ([x, y], [u, v]) = (parts(a, Kind::Complex)?, parts(b, Kind::Complex)?);
-            if kind(b)? < Kind::Complex {
-                return complex(quotient(&x, b)?, quotient(&y, b)?);
-            }
-            // Smith's way: dividing through by the larger part keeps floats from overflowing.
-            let is_wide = compare(&abs(&u)?, &abs(&v)?)?.is_gt();
-            let [x, y, u, v] =
-                if is_wide { [x, y, u, v] } else { [y, negate(&x)?, v, negate(&u)?] };
-            let slope = quotient(&v, &u)?;
-            let size = multiply(&u, &add(&Int(1), &multiply(&slope, &slope)?)?)?;
-            let real_part = quotient(&add(&x, &multiply(&y, &slope)?)?, &size)?;
-            complex(real_part, quotient(&subtract(&y, &multiply(&x, &slope)?)?, &size)?)
+        Kind::Complex if kind(b)? < Kind::Complex => {
+            with_parts(a, Kind::Complex, |x, y| complex(quotient(x, b)?, quotient(y, b)?))
         }
+        Kind::Complex => with_both((a, b), Kind::Complex, complex_quotient),
     }
+}
+
+/// Smith's way: dividing through by the larger part of the divisor keeps floats from overflowing.
+fn complex_quotient([x, y, u, v]: [&Value; 4]) -> Option<Value> {
+    if compare(&abs(u)?, &abs(v)?)?.is_lt() {
+        return complex_quotient([y, &negate(x)?, v, &negate(u)?]);
+    }
+    let slope = quotient(v, u)?;
+    let size = multiply(u, &add(&Int(1), &multiply(&slope, &slope)?)?)?;
+    let real_part = quotient(&add(x, &multiply(y, &slope)?)?, &size)?;
+    complex(real_part, quotient(&subtract(y, &multiply(x, &slope)?)?, &size)?)
 }
 
 /// A power of a rational, by repeated squaring.
@@ -263,12 +265,11 @@ pub fn power(base: &Value, exponent: i64) -> Option<Value> {
             let square = multiply(&root, &root)?;
             if exponent % 2 == 0 { Some(square) } else { multiply(&square, base) }
         }
-        _ => {
-            let [top, bottom] = parts(base, Kind::Ratio)?;
+        _ => with_parts(base, Kind::Ratio, |top, bottom| {
             let size = exponent.checked_abs()?;
-            let (top, bottom) = (power(&top, size)?, power(&bottom, size)?);
+            let (top, bottom) = (power(top, size)?, power(bottom, size)?);
             if exponent < 0 { ratio(bottom, top) } else { ratio(top, bottom) }
-        }
+        }),
     }
 }
 
@@ -276,8 +277,8 @@ pub fn power(base: &Value, exponent: i64) -> Option<Value> {
 
 /// Two integers that are to each other as these two real numbers are.
 fn cross_multiply(a: &Value, b: &Value) -> Option<(Value, Value)> {
-    let ([a, b], [c, d]) = (parts(&exact(a)?, Kind::Ratio)?, parts(&exact(b)?, Kind::Ratio)?);
-    Some((multiply(&a, &d)?, multiply(&c, &b)?))
+    let products = |[a, b, c, d]: [&Value; 4]| Some((multiply(a, d)?, multiply(c, b)?));
+    with_both((&exact(a)?, &exact(b)?), Kind::Ratio, products)
 }
 
 /// The exact order of any two real numbers.
@@ -291,8 +292,8 @@ fn sign(number: &Value) -> Option<Ordering> {
 }
 
 pub fn are_equal(a: &Value, b: &Value) -> Option<bool> {
-    let ([x, y], [u, v]) = (parts(a, Kind::Complex)?, parts(b, Kind::Complex)?);
-    Some(compare(&x, &u)?.is_eq() && compare(&y, &v)?.is_eq())
+    let equal = |a: &Value, b: &Value| compare(a, b).map(Ordering::is_eq);
+    with_both((a, b), Kind::Complex, |[x, y, u, v]| Some(equal(x, u)? && equal(y, v)?))
 }
 
 #[derive(Clone, Copy)]
@@ -306,12 +307,18 @@ pub enum Rounding {
 /// The quotient as an integer, and the remainder.
 #[inline(never)]
 pub fn divide(a: &Value, b: &Value, rounding: Rounding) -> Option<(Value, Value)> {
-    let with_rest = |quotient| Some((subtract(a, &multiply(&quotient, b)?)?, quotient));
-    let (rest, quotient) = match wider_kind(a, b)? {
-        Kind::Integer => integers::truncate(a, b).map(|(quotient, rest)| (rest, quotient))?,
-        Kind::Ratio => return with_rest(rounded(a, b, rounding)?).map(|(rest, it)| (it, rest)),
-        _ if !matches!(b, Float(_)) => return divide(a, &float(to_float(b)?)?, rounding),
-        _ => with_rest(whole(to_float(a)? / real(b)?)?)?,
+    let rest_after = |quotient: &Value| subtract(a, &multiply(quotient, b)?);
+    let (quotient, rest) = match (wider_kind(a, b)?, b) {
+        (Kind::Integer, _) => integers::truncate(a, b)?,
+        (Kind::Ratio, _) => {
+            let quotient = rounded(a, b, rounding)?;
+            return rest_after(&quotient).map(|rest| (quotient, rest));
+        }
+        (_, Float(_)) => {
+            let quotient = whole(to_float(a)? / real(b)?)?;
+            rest_after(&quotient).map(|rest| (quotient, rest))?
+        }
+        _ => return divide(a, &float(to_float(b)?)?, rounding),
     };
     let is_above = sign(&rest)? == sign(b)?; // the true quotient, beside the truncated one
     let moves = match rounding {
