@@ -4,7 +4,10 @@
 (defvar *held* nil "The contents of this run's data, by the name of its file.")
 
 (defun data-file (name)
-  (side-file (%join ".data/" name)))
+  (side-file (%join ".attachments/" name)))
+
+(defun data-names ()
+  (%service :names (side-file ".attachments")))
 
 (defun with-data (question)
   (let* ((words (content-text question))
@@ -57,7 +60,7 @@
 (defun kept-contents (entry)
   "Return NIL if the file is lost. Only a name that is in the folder is opened, and never a path."
   (let* ((name (field entry "file")) (contents (cdr (assoc name *held* :test #'equal))))
-    (when (and (not contents) (member name (%service :names (side-file ".data")) :test #'equal))
+    (when (and (not contents) (member name (data-names) :test #'equal))
       (failure-of (setf contents (if (equal (field entry "type") "text/plain")
                                      (file-text (data-file name))
                                      (%service :read (data-file name))))))
@@ -85,29 +88,28 @@
                ("file" ("filename" . ,(if (equal name "stdin") "stdin.pdf" name))
                        ("file_data" . ,url)))))))
 
+(defvar *data-for-eval* (or (named-files) (list (read-datum nil)))
+  "Like any definition, this is run when it is first needed, so until then stdin is not read.")
+
 (defun serve-data ()
-  "Return the latest texts, in a vector of (name . text). Under --eval, stdin is read only now."
-  (when (and (eq (setting :command) :eval) (not *data*) (not *conversation*))
-    (setf *data* (or (named-files) (remove nil (list (read-datum nil))))))
+  "Return the latest texts, in a vector of (name . text)."
   (flet ((pairs (data)
            (loop for datum in data
                  when (and datum (text-p datum))
                    collect (cons (or (datum-name datum) "stdin") (datum-contents datum)))))
-    (coerce (or (pairs *data*)
-                (and (or *conversation* (not (eq (setting :command) :eval))) (kept-texts))
-                (pairs (list *piped-question*)))
+    (coerce (if (eq (setting :command) :eval)
+                (pairs (symbol-value '*data-for-eval*))
+                (or (pairs *data*) (kept-texts) (pairs (list *piped-question*))))
             'vector)))
 
 (defun kept-texts ()
-  (let ((question (find-if (lambda (it) (attached it t)) (own-messages) :from-end t)))
-    (if question
-        (loop for entry in (attached question t)
-              collect (cons (text-field entry "name")
-                            (or (kept-contents entry)
-                                (error "The data from ~a is no longer kept. The user must send it ~
-                                        again." (field entry "name")))))
-        (let ((text (file-text (side-file ".input.txt")))) ; where format 2 has it
-          (and text (list (cons "stdin" text)))))))
+  "If any of a question's texts is lost, there are none, so that no other passes for it."
+  (let* ((question (find-if (lambda (it) (attached it t)) (own-messages) :from-end t))
+         (texts (loop for entry in (attached question t)
+                      collect (cons (text-field entry "name") (kept-contents entry)))))
+    (unless question                    ; format 2 has the latest in a file of its own
+      (failure-of (setf texts (list (cons "stdin" (file-text (side-file ".input.txt")))))))
+    (and (every #'cdr texts) texts)))
 
 ;;; Letting it go
 
@@ -124,10 +126,11 @@
                          (loop for question in questions
                                while (equal (day-of question) (day-of (first questions)))
                                append (attached question nil)))))
-    (dolist (name (%service :names (side-file ".data")))
-      (unless (find name wanted :key (lambda (it) (field it "file")) :test #'equal)
-        (%service :delete (data-file name))))
-    (unless wanted
-      (%service :delete (side-file ".data")))
+    (dolist (name (data-names))
+      (when (and (eql (position #\. name) 9) ; as KEEP-DATUM names them
+                 (not (find name wanted :key (lambda (it) (field it "file")) :test #'equal)))
+        (%service :delete (data-file name))
+        (unless (data-names)
+          (%service :delete (side-file ".attachments")))))
     (when (or (rest texts) (not questions))
       (%service :delete (side-file ".input.txt")))))

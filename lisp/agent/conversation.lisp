@@ -9,6 +9,7 @@
   conversation-summaries-left           ; how many more summaries it may ask for
   conversation-corrections-left         ; how many more answers may fail to be JSON
   conversation-options                  ; the fields of its requests other than the messages
+  conversation-given                    ; the messages of the latest, if they are not its own
   conversation-question                 ; the number of the message that is being answered
   conversation-today                    ; the number of that day's first message
   conversation-cut                      ; the number of the first that is not summarised
@@ -30,7 +31,7 @@
 
 (defun new-conversation (file branch-p &optional (messages (vector)) origin)
   (%make 'conversation file branch-p *conversation* messages origin 10 2
-         nil nil nil nil nil nil nil nil nil))
+         nil nil nil nil nil nil nil nil nil nil))
 
 (defun agent-messages (same new)
   "Keep the first SAME messages, and add the NEW ones."

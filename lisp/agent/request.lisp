@@ -8,10 +8,10 @@
   "Return the server's reply. OPTIONS are the request's fields other than its messages. Those are
 the conversation's own, unless call_model has made up another vector, which is GIVEN."
   (let ((*conversation* (or *conversation* (new-conversation nil nil))))
-    (setf (current options) options)
+    (setf (current options) options (current given) given)
     (meet-model (field options "model"))
     (loop with tries = (make-tries) with corrections = nil
-          do (let* ((view (extended (if given (given-view given) (own-view)) corrections))
+          do (let* ((view (extended (current-view) corrections))
                     (reply (post (with-own-fields options view) (view-list view)))
                     (objection (and (not (trouble-p reply)) (objection reply corrections))))
                (cond ((trouble-p reply) (remedy reply tries view))

@@ -74,7 +74,7 @@ questions' calls and results are sent as text.")
   (unless (or (and (>= (decf (tries-changes-left tries)) 0) (change-request trouble view))
               (pause-for trouble tries)
               ;; So llama.cpp reports a history that its template will not take.
-              (and (= (trouble-status trouble) 500) (concede :plain)))
+              (and (= (trouble-status trouble) 500) (not (about-media-p trouble)) (concede :plain)))
     (setf *concessions* (tries-concessions tries)) ; since they did not help
     (fail (if (member (trouble-kind trouble) '(:passing :timeout)) :passing :fatal)
           "~a~@[ It asks for a wait of ~d seconds.~]~@[~%~a~]"
@@ -97,22 +97,26 @@ questions' calls and results are sent as text.")
 
 (defun change-request (trouble view)
   "Make the change that TROUBLE calls for, and return true if there is one."
-  (let ((invalid-p (member (trouble-status trouble) '(400 422))))
-    (or (ask-for-less trouble)
-        (and (about-media-p trouble) (not (media-to-send (current question))) (concede-pictures))
-        (send-less trouble (view-tokens view))
-        (and invalid-p (says-p trouble "cache_control") (concede :no-caching))
-        (and invalid-p (says-p trouble "plugins") (concede :no-plugins))
-        (and invalid-p (not (users-field-in trouble))
-             (says-p trouble "unknown|unrecognized|unsupported|unexpected|extra|additional prop")
-             (concede :strict))
-        (and invalid-p (not (about-media-p trouble)) (concede :plain))
-        (and (or invalid-p (= (trouble-status trouble) 413)) (concede-pictures)))))
+  (let ((invalid-p (member (trouble-status trouble) '(400 404 409 415 422))))
+    (if (about-media-p trouble)
+        (and (not (media-to-send (current question))) (concede-pictures))
+        (or (ask-for-less trouble)
+            (send-less trouble (view-tokens view))
+            (and invalid-p (says-p trouble "cache_control") (concede :no-caching))
+            (and invalid-p (says-p trouble "plugins") (concede :no-plugins))
+            (and invalid-p (says-p trouble +unknown-field-wordings+) (not (users-field-in trouble))
+                 (concede :strict))
+            ;; The reason is not one that we know.
+            (and invalid-p (concede :plain))
+            (and (or invalid-p (= (trouble-status trouble) 413)) (concede-pictures))))))
+
+(defconstant +unknown-field-wordings+
+    "unknown|unrecognized|unsupported|unexpected|extra|additional prop")
 
 (defun concede (concession)
   "Make CONCESSION and return true, provided that it changes the request."
   (flet ((request ()
-           (let ((view (own-view)))
+           (let ((view (current-view)))
              (cons (with-own-fields (current options) view) (view-list view)))))
     (let ((before (request)) (others *concessions*))
       (pushnew concession *concessions*)
@@ -124,8 +128,9 @@ questions' calls and results are sent as text.")
 
 (defun about-media-p (trouble)
   (and (not (member (trouble-status trouble) '(0 401 402 429)))
-       (says-p trouble "image|vision|multimodal|pdf|content.?(part|\\[\\]|type)|file.input")
-       (some #'media (view-list (own-view)))))
+       (says-p trouble "image|\\bvision|multimodal|pdf|content.?(part|\\[\\]|type)|file.input")
+       (not (says-p trouble "context"))
+       (some #'media (view-list (current-view)))))
 
 (defun ask-for-less (trouble)
   "With no max_tokens, OpenRouter wants credit for the longest reply that the model could give."
@@ -190,4 +195,4 @@ questions' calls and results are sent as text.")
 
 (defconstant +unknown-model-wordings+
     "(?x) (valid|unknown|such|unsupported).model | model.not.found | api.?key
-        | model .{0,80} (not.(found|exist|supported|available|valid)|invalid)")
+        | model [^,]{0,80} (not.(found|exist|available|valid)|is.invalid)")

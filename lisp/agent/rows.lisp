@@ -20,8 +20,7 @@
   (%service :check)
   (let* ((options (side-options))
          (model (or (setting :batch-model) (field options "model")))
-         (new (remove-duplicates (remove-if (lambda (it) (gethash (cons model it) *answers*)) prompts)
-                                 :test #'equal :from-end t))
+         (new (unanswered prompts model))
          (batch (%make 'batch (with-field options "model" model) (length new) new nil nil nil 0
                        nil nil)))
     (unwind-protect (%service :count-rows (length new) (lambda () (run-rounds batch)))
@@ -33,6 +32,12 @@
       (vector answers
               (and failed (trouble-words (cdr (assoc (nth failed prompts) (batch-troubles batch)
                                                      :test #'equal))))))))
+
+(defun unanswered (prompts model)
+  (loop with seen = (make-hash-table :test 'equal)
+        for prompt in prompts
+        unless (or (gethash (cons model prompt) *answers*) (shiftf (gethash prompt seen) t))
+          collect prompt))
 
 (defun run-rounds (batch)
   "A row whose trouble may pass is tried again after the others, up to five times in all."

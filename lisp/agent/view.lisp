@@ -79,14 +79,18 @@
             (current summaries) (read-summaries))
       (cut-before (first-message))
       (when (and (current summaries) (not (fits-from-p (current cut) (view-room))))
-        (cut-before (summary-end (first (last (current summaries)))))
-        (summarise)))))
+        (cut-before (summary-end (first (last (current summaries)))))))))
 
 (defun cut-before (i)
   (setf (current cut) (next-step i) (current system) nil (current view) nil))
 
+(defun current-view ()
+  (if (current given) (given-view (current given)) (own-view)))
+
 (defun own-view ()
   (refresh)
+  (when (and (not (current view)) (> (current cut) (first-message)))
+    (summarise))                        ; what earlier questions had no allowance for
   (loop while (and (not (whole-view)) (move-cut))
         do (summarise))
   (or (whole-view)
@@ -124,7 +128,7 @@ a question if that can be done."
     (new-view nil (append digest short))))
 
 (defun report-cut-question ()
-  (warn-once "the question ~s is cut short, to fit a request of ~d tokens (AGENT_CONTEXT)."
+  (warn-once "~s: the question is cut short, to fit a request of ~d tokens (AGENT_CONTEXT)."
              (one-line (content-text (stored (current question))) 30) *context*))
 
 ;;; Any other messages

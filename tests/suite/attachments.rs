@@ -6,7 +6,7 @@ const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\xff";
 const PNG_URL: &str = r#""url":"data:image/png;base64,iVBORw0KGgoA/w==""#;
 
 fn data_files(agent: &Agent) -> Vec<std::path::PathBuf> {
-    let entries = agent.folder.join("memory.data").read_dir().into_iter().flatten();
+    let entries = agent.folder.join("memory.attachments").read_dir().into_iter().flatten();
     entries.map(|entry| entry.unwrap().path()).collect()
 }
 
@@ -125,10 +125,15 @@ fn data_goes_with_its_question() {
     assert_eq!(data_files(&agent).len(), 2);
     agent.run(&["--undo"]).answers("Took back: Look");
     assert_eq!(agent.calls(&["*input*"]), ["\"second\""]);
+    agent.calls(&["(defun size () (length *input*))"]);
+    assert_eq!(agent.calls(&["(size)"]), ["6"]);
     agent.pipe(&["Count"], b"").answers("Done.");
     has(&server.take().pop().unwrap().last(), "is empty");
     assert_eq!(agent.calls(&["*input*"]), ["\"\""]);
     agent.run(&["--new"]);
     has(&agent.calls(&["*input*"])[0], "No data was piped");
-    assert!(!agent.has_file("memory.data"));
+    assert!(!agent.has_file("memory.attachments"));
+    agent.write("memory.attachments/mine.txt", "Not ours.");
+    agent.run(&["--new"]);
+    assert_eq!(data_files(&agent).len(), 1);
 }

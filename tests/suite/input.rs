@@ -86,7 +86,7 @@ fn the_latest_data_is_there_for_the_next_question() {
     agent.pipe(&[], b"A question on stdin is not data.\n").answers("Done.");
     agent.pipe(&["--once", "Nor is this kept"], table(1).as_bytes()).answers("Done.");
     assert_eq!(agent.calls(&[TOTAL]), ["49.0"]);
-    let kept = fs::read_dir(agent.folder.join("memory.data")).unwrap().next().unwrap();
+    let kept = fs::read_dir(agent.folder.join("memory.attachments")).unwrap().next().unwrap();
     let kept = kept.unwrap().metadata().unwrap();
     assert_eq!(kept.permissions().mode() & 0o777, 0o600);
     has(&agent.eval("*input*"), "No data was piped");
@@ -97,7 +97,7 @@ fn the_latest_data_is_there_for_the_next_question() {
     agent.pipe(&["Second"], table(8).as_bytes()).answers("Done.");
     assert_eq!(agent.calls(&[TOTAL]), ["98.0"]);
     agent.run(&["--forget"]).answers("Memory wiped.");
-    assert!(!agent.has_file("memory.data"));
+    assert!(!agent.has_file("memory.attachments"));
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn our_own_files_follow_no_link() {
     let private = r#"[{"role":"user","content":"PRIVATE"},{"role":"user","content":"PRIVATE"}]"#;
     let endings = "json.lock json.tmp input.txt skills.lisp summaries.json past.json";
     let files = endings.split(' ').map(|it| (format!("memory.{it}"), "outside/private"));
-    let folders = ["memory.branches", "memory.data"].map(|name| (name.into(), "outside"));
+    let folders = ["memory.branches", "memory.attachments"].map(|name| (name.into(), "outside"));
     for (link, target) in files.chain(folders).chain([("skills/a.md".into(), "../outside/private")])
     {
         let server = Server::script(&[evaluate(&forms)]);

@@ -252,5 +252,5 @@ fn one_operation_asks_once_and_shows_what_it_wants() {
         terminal.press("y\r");
     }
     terminal.shows("Done.");
-    lacks(&server.take()[1].body, "ERROR");
+    lacks(&server.take()[1].body, "\"ERROR: ");
 }

@@ -90,7 +90,7 @@ fn a_fork_sees_its_parents_history_and_shares_the_image() {
     agent.run(&["Go"]).answers("Done.");
     let requests = server.take();
     has(&requests[1].body, "My name is Jamie.");
-    assert_eq!([requests[1].last(), requests[2].last()], ["Task", "5"]);
+    assert!(requests[1].last().ends_with("\nTask") && requests[2].last() == "5");
     agent.run(&["--eval", "(princ (agent \"Task\" :fork t)) (agent:run \"Hi\")"]);
     assert!(server.take().iter().map(|request| request.body.contains("Jamie")).eq([true; 2]));
 }

@@ -82,14 +82,13 @@ impl Drop for Turn {
 
 /// Loads the skills, and gives the last of `messages` its date, its notes and its data.
 pub fn prepare_question(messages: &mut [JsonValue]) -> Fallible<()> {
+    let [history @ .., question] = messages else { return Ok(()) };
+    share(history)?; // first, since a skill may ask for an earlier question's data as it loads
     if nesting() == 0 {
-        skills::load_skills(settings().history().map(|_| &*messages))?;
+        skills::load_skills(settings().history().map(|_| &*history))?;
     }
-    let skills = skills::skill_lines()?;
-    if let [history @ .., question] = messages
-        && depth() > 0
-    {
-        share(history)?;
+    if depth() > 0 {
+        let skills = skills::skill_lines()?;
         let arguments = || vec![to_lisp(question), to_lisp(&skills)];
         *question = from_lisp(&consult("AGENT-QUESTION", arguments)?);
     }

@@ -58,18 +58,19 @@ pub fn exclude_memory() {
     let facts = git(memory, &["rev-parse", "--git-path", "info/exclude", "--show-prefix"]);
     let Some((list, prefix)) = facts.as_ref().and_then(|it| it.split_once('\n')) else { return };
     let list = os::folder_of(memory).join(list);
-    // Any sign that means something in a pattern stands for itself as a wild card does.
-    let pattern = |name: &String| {
-        let path = format!("{}{name}", prefix.strip_suffix('\n').unwrap_or(prefix));
-        format!("/{}*\n", path.replace(['*', '[', '\\', '\n'], "?"))
-    };
+    // A wild card stands for any sign in the folder's name that means something in a pattern.
+    let prefix = prefix.strip_suffix('\n').unwrap_or(prefix).replace(['*', '[', '\\', '\n'], "?");
+    let mut names = our_names(memory);
+    names.push(format!("{}.lock", names[0]));
+    names.push(os::beside(Path::new(&names[0]), ".*.tmp").display().to_string()); // drafts
     let add = || -> Fallible<()> {
         if list.is_symlink() || os::folder_of(&list).is_symlink() {
             return os::fail(Kind::Refused, "it is a link");
         }
-        let old = String::from_utf8_lossy(&fs::read(&list).unwrap_or_default()).replace('\r', "");
-        let names = our_names(memory);
-        let new = String::from_iter(names.iter().map(pattern).filter(|it| !old.contains(it)));
+        let old = os::decode(fs::read(&list).unwrap_or_default()).0;
+        let patterns = names.iter().map(|name| format!("/{prefix}{name}"));
+        let new = patterns.filter(|pattern| !old.lines().any(|line| line == pattern));
+        let new = String::from_iter(new.map(|pattern| pattern + "\n"));
         if !new.is_empty() {
             fs::create_dir_all(os::folder_of(&list))?;
             write!(File::options().append(true).create(true).open(&list)?, "\n{new}")?;

@@ -12,8 +12,11 @@ pub fn play(request: &JsonValue) -> Fallible<JsonValue> {
     }
     let line = read_reply()?;
     let message = if line.starts_with('(') {
-        let arguments = os::json_text(&obj([("form", line.into())]), false);
-        let function = obj([("name", quoted("lisp-eval")), ("arguments", arguments.into())]);
+        let tool = at(request, &["tools", "0", "function"]).unwrap_or(&JsonValue::Null);
+        let arguments = obj([(text_at(tool, &["parameters", "required", "0"]), line.into())]);
+        let name = quoted(text_at(tool, &["name"]));
+        let function =
+            obj([("name", name), ("arguments", os::json_text(&arguments, false).into())]);
         obj([
             ("content", JsonValue::Null),
             ("tool_calls", vec![obj([("function", function)])].into()),

@@ -54,11 +54,12 @@ fn answer(request: Request, args: &[&Value]) -> Fallible<Value> {
         let words = "That is for the user to type. To ask a sub-agent, use (agent \"task\").";
         return os::fail(Kind::Refused, words);
     }
-    // Only numbers, strings and lists of strings cross, and as copies.
+    // Only numbers, strings and lists of strings cross, and as copies with no secret in them.
+    let words = |value: &Value| string(os::hide_tokens(text(value)));
     let copy = |argument: &&Value| match (argument, machine::elements(argument)) {
         (Int(number), _) => Int(*number),
-        (_, Some(all)) => list(&Vec::from_iter(all.iter().map(|it| string(text(it))))),
-        _ => string(text(argument)),
+        (_, Some(all)) => list(&Vec::from_iter(all.iter().map(words))),
+        _ => words(argument),
     };
     let function = format!("SERVE-{request:?}").to_uppercase();
     consult(&function, || args.iter().map(copy).collect())

@@ -15,7 +15,7 @@ pub const SIDE_FILES: [&str; 7] = [
     ".summaries.json",
     ".past.json",
     ".branches",
-    ".data",
+    ".attachments",
     ".input.txt",
 ];
 
