@@ -1,8 +1,8 @@
 ;;;; What the files of this folder share. They run in the agent's own image, which the model's code
 ;;;; cannot reach or even see, and hold only what the original lacks. Start at request.lisp.
-;;;; Rust calls the functions whose names start with AGENT-, and for the model's code those that start
-;;;; with SERVE-. They call Rust through %SERVICE (kernel/extras/services.rs). Any other name with a
-;;;; % is one of the library's own helpers.
+;;;; Rust calls those functions whose names start with AGENT-, and for the model's code those that
+;;;; start with SERVE-. They call Rust through %SERVICE (kernel/extras/services.rs). Any other name
+;;;; with a % is one of the library's own helpers.
 
 (%defprimitive %service (name &rest arguments) (error "There is no service called ~s." name))
 

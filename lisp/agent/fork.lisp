@@ -38,7 +38,8 @@
                     ("forked_at" . ,(message-count)))))
       (if fork-p
           (let ((view (own-view)))
-            `((,@origin ("notes" . ,(notes-field (system-notes))) ,@(message "system" (stored-prompt)))
+            `((,@origin ("notes" . ,(notes-field (system-notes)))
+                        ,@(message "system" (stored-prompt)))
               ,@(rest (marked-list view))))
           `((,@origin ,@(message "system"
                                  (%join (%service :system-prompt) " Another agent has given you a "

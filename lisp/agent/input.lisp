@@ -25,7 +25,8 @@
           (t (setf words (%trim-blanks text) *piped-question* piped
                    *data* (and (find #\Newline words) (list piped)))))
     (cond ((or words *data*) (%service :check))
-          ((not (setting :new)) (fail :usage "there is no question, in the arguments or on stdin.")))
+          ((not (setting :new))
+           (fail :usage "there is no question, in the arguments or on stdin.")))
     (when (setting :new)
       (%service :trace (serve-new)))
     (or words (and *data* ""))))

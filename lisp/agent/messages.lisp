@@ -1,4 +1,5 @@
-;;;; JSON values, as kernel/extras/convert.rs makes them, and messages. None is ever changed in place.
+;;;; JSON values, as kernel/extras/convert.rs makes them, and messages.
+;;;; None is ever changed in place.
 
 (defun field (value &rest keys)
   "Follow KEYS, names or indexes, into VALUE. What is missing, null or false is NIL."

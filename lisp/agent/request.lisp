@@ -32,13 +32,12 @@ the conversation's own, unless call_model has made up another vector, which is G
              (not (conceded-p :strict)) (not (conceded-p :no-caching))
              (not (field options "cache_control")))
     (push '("cache_control" ("type" . "ephemeral")) options))
-  ;; For a model that cannot read a PDF, OpenRouter would otherwise choose a parser that costs money.
-  (let ((plugins (list-field options "plugins")))
+  ;; For a model that cannot read a PDF, OpenRouter's own choice is a parser that costs money.
+  (let ((plugins (list-field options "plugins"))
+        (free '(("id" . "file-parser") ("pdf" ("engine" . "cloudflare-ai")))))
     (if (and (view-document-p view) (not (conceded-p :no-plugins))
              (not (find "file-parser" plugins :key (lambda (it) (field it "id")) :test #'equal)))
-        (with-field options "plugins"
-                    (coerce `(,@plugins (("id" . "file-parser") ("pdf" ("engine" . "cloudflare-ai"))))
-                            'vector))
+        (with-field options "plugins" (coerce `(,@plugins ,free) 'vector))
         options)))
 
 (defun side-options ()

@@ -177,7 +177,8 @@ questions' calls and results are sent as text.")
 
 (defun users-field-in (trouble)
   (loop for name in (users-fields)
-        thereis (says-p trouble (%join "\\b" (ppcre:quote-meta-chars (string-downcase name)) "\\b"))))
+        for word = (ppcre:quote-meta-chars (string-downcase name))
+        thereis (says-p trouble (%join "\\b" word "\\b"))))
 
 (defun advice (trouble)
   (let ((refused-p (member (trouble-status trouble) '(400 403 413 422 451)))

@@ -96,7 +96,8 @@
   "Add a summary of PARTS and return true, or else see that the next try differs or is not made."
   (let* ((task (summary-task start end parts))
          (reply (words-in (post (side-options) (list (message "user" task))))))
-    (cond ((stringp reply) (add-summary (%make 'summary start end level reply (checksum start end))))
+    (cond ((stringp reply)
+           (add-summary (%make 'summary start end level reply (checksum start end))))
           ((or (ask-for-less reply) (send-less reply (text-tokens task))) nil)
           (t (notice "no summary of messages ~d-~d: ~a" start (1- end) (trouble-words reply))
              (setf (conversation-summaries-left (outermost)) 0)

@@ -1,4 +1,4 @@
-//! The Rust under the Lisp, in four rooms. Each names only those before it, and has a map of its own.
+//! The Rust under the Lisp, in four rooms. Each names only those before it, and has its own map.
 
 pub mod machine; // values, symbols and primitives
 

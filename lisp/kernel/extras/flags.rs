@@ -22,7 +22,9 @@ enum Meaning {
 }
 
 macro_rules! rows {
-    ($($spelling:literal $help:literal $meaning:expr;)*) => { &[$(($spelling, $help, $meaning)),*] };
+    ($($spelling:literal $help:literal $meaning:expr;)*) => {
+        &[$(($spelling, $help, $meaning)),*]
+    };
 }
 
 const FLAGS: &[(&str, &str, Meaning)] = rows! {
@@ -30,7 +32,8 @@ const FLAGS: &[(&str, &str, Meaning)] = rows! {
         Text(|it, file| it.files.push(file));
     "-m, --model NAME" "the model, for this run"
         Text(|it, name| it.options.push(("model".into(), quoted(&name))));
-    "-s, --system TEXT" "more instructions, for this run" Text(|it, text| it.instructions.push(text));
+    "-s, --system TEXT" "more instructions, for this run"
+        Text(|it, text| it.instructions.push(text));
     "-o, --option NAME=VALUE" "add a field to each request, as JSON or a string; repeatable" Field;
     "-q, --quiet" "show no trace and no cost" Switch(|it| it.is_quiet = true);
     "--allow DOORS" "let forms use net, read, files, run or env (comma-separated), or all;\n\

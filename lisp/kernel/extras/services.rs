@@ -1,5 +1,5 @@
-//! Going from Lisp into the agent's Rust. `lisp/agent/` may use any `Service`. The model's image can
-//! only make a `Request`, which is checked here and then answered by `lisp/agent/`.
+//! Going from Lisp into the agent's Rust. `lisp/agent/` may use any `Service`. The model's image
+//! can only make a `Request`, which is checked here and then answered by `lisp/agent/`.
 
 use super::conversation::{self, consult, depth};
 use super::{Command, batch, calls, commands, data, json_mode, requests, skills, spending};
