@@ -12,25 +12,13 @@
 
 (defun eql (a b)
   "Are A and B the same object, or equal numbers of one type?"
-  (or (eq a b) (and (%namep (%kind a)) (%same-number-p a b))))
-
-(defun %same-number-p (a b)
-  (and (eq (%kind a) (%kind b))
-       (if (eq (%kind a) '%bignum)
-           (and (eq (%bignum-sign a) (%bignum-sign b))
-                (%same-items-p (%bignum-digits a) (%bignum-digits b)))
-           (case (%kind a)
-             (%ratio (and (eql (%ratio-numerator a) (%ratio-numerator b))
-                          (eql (%ratio-denominator a) (%ratio-denominator b))))
-             (%complex (and (eql (%complex-real a) (%complex-real b))
-                            (eql (%complex-imaginary a) (%complex-imaginary b))))))))
+  (eql a b))
 
 (defun equal (a b)
   "Are A and B EQL, or lists, strings, bit vectors or pathnames with EQUAL contents?"
   (cond ((eq a b) t)
         ((consp a) (and (consp b) (equal (car a) (car b)) (equal (cdr a) (cdr b))))
-        ((and (eq (%kind a) t) (eq (%kind b) t))
-         (and (eq (%size a) (%size b)) (eq (%search a b 0) 0)))
+        ((and (eq (%kind a) t) (eq (%kind b) t)) (equal a b))
         ((%missing-p (%kind a)) nil)
         ((stringp a) (and (stringp b) (%same-items-p (%simple a) (%simple b))))
         ((bit-vector-p a) (and (bit-vector-p b) (%same-items-p (%simple a) (%simple b))))
@@ -48,9 +36,7 @@
                          (equal (array-dimensions a) (array-dimensions b))
                          (equalp (%data a) (%data b))))
         ((hash-table-p a) (and (hash-table-p b) (%same-table-p a b)))
-        ((%structure-p a) (and (%structure-p b)
-                               (eq (type-of a) (type-of b))
-                               (equalp (%add (vector) a) (%add (vector) b))))
+        ((%structure-p a) (and (eq (%kind a) (%kind b)) (equalp a b)))
         (t (equal a b))))
 
 (defmacro prog1 (first &body forms)

@@ -212,7 +212,9 @@ SCOPE tells which variables are special. If it is NIL, any may be."
       name
       (let ((symbol (%function-symbol name)))
         (or (%local-operator symbol %scope)
-            `(or (%symbol-function ',symbol) (fdefinition ',name))))))
+            `(%function ',symbol ',name)))))
+
+(%defprimitive %function (symbol name) (or (%symbol-function symbol) (fdefinition name)))
 
 (defun %function-symbol (name)
   "Return the symbol that holds the function NAME, which may be (setf name)."

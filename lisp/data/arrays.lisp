@@ -243,10 +243,6 @@
   (or (and (%header-p vector) (%array-fill-pointer vector))
       (%type-error vector '(and vector (satisfies array-has-fill-pointer-p)))))
 
-(defmacro %fill-pointer (variable)
-  "FILL-POINTER, with no call in the usual case."
-  `(or (and (%header-p ,variable) (%array-fill-pointer ,variable)) (fill-pointer ,variable)))
-
 (defsetf fill-pointer %set-fill-pointer)
 
 (defun %set-fill-pointer (vector new)
@@ -262,7 +258,7 @@
 
 (defun vector-push-extend (item vector &optional extension)
   "Like VECTOR-PUSH, but VECTOR grows if it must."
-  (let ((index (%fill-pointer vector)))
+  (let ((index (fill-pointer vector)))
     (when (eq index (car (%array-dimensions vector)))
       (let ((data (%data vector)) (size (+ index (max 1 (or extension index)))))
         (setf (%array-storage vector) (%resize data size (%default-element (%kind data)))
@@ -272,7 +268,7 @@
 
 (defun vector-pop (vector)
   "Take the last active element off VECTOR, and return it."
-  (when (eq (%fill-pointer vector) 0)
+  (when (eq (fill-pointer vector) 0)
     (error "There is nothing left to pop."))
   (%ref (%array-storage vector) (decf (%array-fill-pointer vector))))
 

@@ -118,7 +118,7 @@
 
 (defun mapcan (function list &rest more)
   "Like MAPCAR, but join the results with NCONC."
-  (%join-lists (%map-all nil function (%check-lists list more) more)))
+  (%join-lists (and list (%map-all nil function (%check-lists list more) more))))
 
 (defun %map-tails (function lists)
   (%collecting

@@ -137,13 +137,18 @@
          (seen (car hashing))
          (given (%test test test-not))
          (test (if (and given from-end) (lambda (later other) (funcall given other later)) given)))
-    (%edit nil
-           (if hashing
-               (lambda (item)
-                 (let ((item (funcall (cdr hashing) item)))
-                   (or (%find-entry item seen) (%puthash item seen nil))))
-               (lambda (item) (%member item test nil (cdr (push item seen)))))
-           '%if key sequence start end (not from-end) nil)))
+    (if (and (listp sequence) (eq start 0) (not (or hashing key end from-end)))
+        (%collecting (%while sequence
+                       (unless (%member (car sequence) test nil (cdr sequence))
+                         (%collect (car sequence)))
+                       (setq sequence (cdr sequence))))
+        (%edit nil
+               (if hashing
+                   (lambda (item)
+                     (let ((item (funcall (cdr hashing) item)))
+                       (or (%find-entry item seen) (%puthash item seen nil))))
+                   (lambda (item) (%member item test nil (cdr (push item seen)))))
+               '%if key sequence start end (not from-end) nil))))
 
 (defun delete-duplicates (sequence &rest options)
   "Like REMOVE-DUPLICATES, but SEQUENCE may be changed."

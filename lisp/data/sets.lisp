@@ -116,7 +116,10 @@
 
 (defun subsetp (a b &key key test test-not)
   "Is every element of A in B?"
-  (not (%sifted nil a b key test test-not)))
+  (if (> (length b) 20)
+      (not (%sifted nil a b key test test-not))
+      (every (lambda (item) (%member (%keyed item key) (%test test test-not) key b))
+             (%check a listp list))))
 
 (defun nintersection (a b &rest options) "Like INTERSECTION." (apply #'intersection a b options))
 (defun nunion (a b &rest options) "Like UNION." (apply #'union a b options))

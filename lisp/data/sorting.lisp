@@ -9,6 +9,10 @@
                (lambda (item) (string-downcase (%keyed item key))))
         (%sort sequence predicate key))))
 
+;; The kernel declines a displaced vector, and what is no sequence.
+(%defprimitive %sort (sequence predicate key)
+  (%replace sequence 0 (length sequence) (%sort (%items sequence) predicate key)))
+
 (defun stable-sort (sequence predicate &key key)
   "Sort SEQUENCE, which is changed, by PREDICATE. Equal elements keep their order."
   (sort sequence predicate :key key))

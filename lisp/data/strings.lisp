@@ -142,9 +142,10 @@
 
 ;;; Comparison. The functions with words for names ignore case.
 
-(defun %part (string start end)
-  (let ((text (%text string)))
-    (if (or end (not (eq start 0))) (%slice text start (%bounds text start end)) text)))
+(defmacro %part (string start end)
+  "All three are variables."
+  `(let ((text (%text ,string)))
+     (if (if ,end nil (eq ,start 0)) text (%slice text ,start (%bounds text ,start ,end)))))
 
 (defun %string-order (orders fold-p a b &key (start1 0) end1 (start2 0) end2)
   "Return the index in A where it parts from B, if their order (-1, 0 or 1) is among ORDERS."

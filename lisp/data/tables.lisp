@@ -15,7 +15,7 @@
 
 ;; The index of the value for KEY, or NIL.
 (%defprimitive %find-entry (key table) (%type-error table 'hash-table 'gethash))
-(%defprimitive %gethash (key table default) (%find-entry key table))
+(%defprimitive %gethash (key table default both-p) (%find-entry key table))
 (%defprimitive %puthash (key table new) (%find-entry key table) (%too-large (%size table)))
 
 ;; The index of the entry after INDEX, or of the first if that is NIL. At the end, NIL.
@@ -62,22 +62,17 @@
   (logand (+ (* hash 1000003) (mod more 4294967291)) 4294967295))
 
 (defun %key-parts (key test)
-  "Return what the kernel is to hash in place of KEY, which is an object or a float."
-  (let ((test (nth test %tests)))
-    (cond ((floatp key) (rational key))
-          ((integerp key) (%hash (%magnitude key)))
-          ((rationalp key) (cons (numerator key) (denominator key)))
-          ((numberp key) (realpart key))
-          ((eq test 'eql) (%id key))
-          ((pathnamep key) (namestring key))
-          ((stringp key) (%simple key))
-          ((bit-vector-p key) (%listed key))
-          ((eq test 'equal) (%id key))
-          ((and (vectorp key) (every #'characterp key)) (coerce key 'string))
-          ((arrayp key) (%listed (if (vectorp key) key (%data key))))
-          ((%structure-p key) (%listed (%add (vector) key)))
-          ((hash-table-p key) (hash-table-count key))
-          (t (%id key)))))
+  "Return what the kernel is to hash in place of KEY, an object or a float, for EQUAL or EQUALP."
+  (cond ((floatp key) (rational key))
+        ((rationalp key) (cons (numerator key) (denominator key)))
+        ((numberp key)
+         (if (= (imagpart key) 0) (realpart key) (cons (realpart key) (imagpart key))))
+        ((pathnamep key) (namestring key))
+        ((stringp key) (%simple key))
+        ((eq (nth test %tests) 'equal) (if (bit-vector-p key) (%listed key) (%id key)))
+        ((arrayp key) (if (vectorp key) (%simple key) (%data key)))
+        ((hash-table-p key) (hash-table-count key))
+        (t (%id key))))
 
 (defun sxhash (object)
   "Return a number that is the same for objects that are EQUAL."
@@ -85,13 +80,10 @@
 
 (defun gethash (key table &optional default)
   "Return the value of KEY in TABLE or else DEFAULT, and whether it was there."
-  (let ((index (%find-entry key table)))
-    (if index (values (%entry-value table index) t) (values default nil))))
+  (%gethash key table default t))
 
 (define-compiler-macro gethash (key table &rest default)
-  (if (and %one (not (cdr default)))
-      `(%gethash ,key ,table ,(car default))
-      %form))
+  (if (cdr default) %form `(%gethash ,key ,table ,(car default) ,(not %one))))
 
 ;; When the place is read first, as by INCF, the key need not be looked up again if it is still
 ;; where it was found.
@@ -115,16 +107,7 @@
 
 (defun remhash (key table)
   "Take KEY out of TABLE, and return true if it was there."
-  (let ((index (%find-entry key (%check table hash-table-p hash-table)))
-        (buckets (%table-buckets table)))
-    (when index
-      (when buckets
-        (let ((number (mod (%key-hash key (%table-test table)) (%size buckets))))
-          (%set buckets number (%sift nil nil 1 index nil nil (%ref buckets number)))))
-      (setf (%entry-key table index) (%missing) (%entry-value table index) nil)
-      (push index (%table-free table))
-      (decf (%table-count table))
-      t)))
+  (remhash key (%check table hash-table-p hash-table)))
 
 (defun clrhash (table)
   "Empty TABLE, and return it."

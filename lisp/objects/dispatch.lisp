@@ -19,7 +19,9 @@
 (defmacro %by-class (generic layout)
   nil)
 
-;; The kernel does this for instances that have been seen before.
+(%defprimitive %class-key (object) (class-of object))
+
+;; The kernel does this for most arguments of classes that have been seen before.
 (defun %effective-method (generic arguments)
   "Return a function of ARGUMENTS. It is remembered in a tree of (key . branches), with a level for
 each argument that a method specialises on. The root's key says of each whether any does."
@@ -31,8 +33,7 @@ each argument that a method specialises on. The root's key says of each whether 
       (unless rest
         (%apply '%bad-call (cons (fdefinition (%generic-name generic)) arguments)))
       (when level
-        (let ((key (or (and objects (%member (car rest) nil nil objects))
-                       (if (%instance-p (car rest)) (%kind (car rest)) (class-of (car rest))))))
+        (let ((key (or (%member (car rest) nil nil objects) (%class-key (car rest)))))
           (setq node (or (%assoc key 'eq nil (cdr node)) (car (push (list key) (cdr node)))))))
       (pop rest))
     (or (cdr node)

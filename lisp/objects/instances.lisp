@@ -3,12 +3,10 @@
 ;;;; %EXTENDED, MAKE-INSTANCE does their work itself, and nothing is dispatched.
 
 (defmacro %extended-p (name)
-  `(and (%symbol-notes ',name) (%note ',name '%extended)))
+  `(if (%symbol-notes ',name) (%note ',name '%extended) nil))
 
 (defun %class-for (designator)
-  (cond ((%class-p designator) designator)
-        ((%class-p (%symbol-type designator)) (%symbol-type designator))
-        (t (find-class designator))))
+  (if (%class-p designator) designator (find-class designator)))
 
 (defun %allocate (class)
   (cond ((eq (%class-metaclass class) 'built-in-class)
@@ -34,16 +32,16 @@
 (%defprimitive %fill-slots (instance defaulted initargs)
   (%fill-slots (%update-instance instance) defaulted initargs))
 
-;; Do all the INITARGS belong to slots?
-(%defprimitive %for-slots-p (instance initargs) nil)
 
 (defun %check-initargs (instance initargs &rest calls)
   "Check INITARGS against those of the slots, and the keywords of the methods that will get them:
 those of SHARED-INITIALIZE and of CALLS, each a generic function's name and its arguments."
-  (let ((keys nil))
+  (let ((keys nil) (rest initargs))
     (dolist (slot (%current-slots instance))
       (setq keys (%reverse-onto (%slot-initargs slot) keys)))
-    (unless (%for-slots-p instance initargs)
+    (%while (and (cdr rest) (%memq (car rest) keys))
+      (setq rest (cddr rest)))
+    (when rest
       (dolist (call (cons (list 'shared-initialize instance t) calls))
         (dolist (method (compute-applicable-methods (fdefinition (car call)) (cdr call)))
           (setq keys (%reverse-onto (%keywords (%method-parameters method)) keys))))
@@ -61,17 +59,18 @@ those of SHARED-INITIALIZE and of CALLS, each a generic function's name and its 
   `(%let (%class %initargs) (,class (list ,@initargs))
      (if (%extended-p make-instance)
          (%apply 'make-instance (cons %class %initargs))
-         (%make-instance (%class-for %class) %initargs))))
+         (%make-instance %class %initargs))))
 
 (defun %make-instance (class initargs)
-  (let ((instance (%allocate class)))
-    (when (%class-default-initargs class)
-      (setq initargs (%with-default-initargs class initargs)))
-    (unless (%for-slots-p instance initargs)
+  (let ((instance (%allocate-for class initargs)))
+    (unless instance
+      (setq class (%class-for class)
+            instance (%allocate class)
+            initargs (%with-default-initargs class initargs))
       (%check-initargs instance initargs (list 'initialize-instance instance)
                        (list 'make-instance class) (list 'allocate-instance class)))
     (when (%extended-p allocate-instance)
-      (setq instance (apply #'allocate-instance class initargs)))
+      (setq instance (apply #'allocate-instance (%class-for class) initargs)))
     (if (or (%extended-p initialize-instance) (%extended-p shared-initialize))
         (%apply 'initialize-instance (cons instance initargs))
         (%fill-slots instance t initargs))

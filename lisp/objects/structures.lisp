@@ -65,7 +65,10 @@ each place that is skipped or holds the structure's name has one too, with 0 for
     (append (last (%listify (car spec))) (cddr spec) nil)))
 
 (defun %checked-slot-form (slot form)
-  (if (eq (%slot-type slot) t) form `(%check-type ,form ',(%slot-type slot))))
+  (if (eq (%slot-type slot) t)
+      form
+      `(%let (%new) (,form)
+         (if (typep %new ',(%slot-type slot)) %new (%check-type %new ',(%slot-type slot))))))
 
 (defun %constructor-form (name slots maker parameters)
   "Define a constructor with the given PARAMETERS. A bare &AUX variable leaves its slot unset."
@@ -177,7 +180,7 @@ each place that is skipped or holds the structure's name has one too, with 0 for
 
 ;; An instance of a subclass, or one from before a redefinition, has its slot looked up by name.
 (defun %define-accessor (name slot class index)
-  (let ((type (%slot-type slot)) (owner (and class (class-name class))) (key (car slot)))
+  (let ((owner (and class (class-name class))) (key (car slot)))
     (unless (and class (%memq (%note name '%reads) (cdr (%class-precedence class))) (fboundp name))
       (%set-note name '%reads owner)
       (%define-function name
@@ -194,12 +197,24 @@ each place that is skipped or holds the structure's name has one too, with 0 for
                                      form))))
       (%define-function `(setf ,name)
                         (unless (getf (cddr slot) :read-only)
-                          (lambda (new object)
-                            (unless (eq type t)
-                              (%check-type new type name))
-                            (cond ((eq (%kind object) (or class 0)) (%set object index new))
-                                  (class (%set-slot (%owned object owner name) key new))
-                                  (t (setf (elt object index) new)))))))))
+                          (%slot-writer name slot class index))))))
+
+(defun %slot-writer (name slot class index)
+  "A closure is the slower to call the more that it captures, so the usual case has its own."
+  (let* ((type (%slot-type slot))
+         (other (lambda (new object)
+                  (if class
+                      (%set-slot (%owned object (class-name class) name) (car slot) new)
+                      (setf (elt object index) new))))
+         (writer (lambda (new object)
+                   (if (eq (%kind object) (if class class 0))
+                       (%set object index new)
+                       (funcall other new object))))
+         (fits-p (unless (eq type t) (%eval `(lambda (%new) (typep %new ',type))))))
+    (if fits-p
+        (lambda (new object)
+          (funcall writer (if (funcall fits-p new) new (%check-type new type name)) object))
+        writer)))
 
 ;; A call of an accessor becomes this, which takes an instance of just that class straight to its
 ;; slot. PLACE is (index . accessor).

@@ -27,6 +27,28 @@
              (%format out control arguments))
            nil)))
 
+;; With nothing but ~A and ~D, (format nil "~a!" x) becomes (%add (%format-plain out x nil) "!").
+(define-compiler-macro format (destination control &rest arguments)
+  (let ((parts (and (not destination) (eq (%kind control) t) (not (%library-p %scope))
+                    (%split-at "~" control 0 (%size control)))))
+    (if (and (eq (length parts) (+ (length arguments) 1))
+             (every (lambda (part) (eq (%scan "aAdD" part 0 (%size part)) 0)) (cdr parts)))
+        (let ((temps (%map (lambda (argument) (%temp)) arguments))
+              (form `(%add (%object t) ,(pop parts))))
+          (dolist (temp temps `(%let ,temps ,arguments ,form))
+            (setq form `(%format-plain ,form ,temp ,(char-equal (char (car parts) 0) #\d)))
+            (when (> (%size (car parts)) 1)
+              (setq form `(%add ,form ,(%from (car parts) 1))))
+            (pop parts)))
+        %form)))
+
+(defun %format-plain (out object decimal-p)
+  "Add OBJECT to OUT as a bare ~A does, or a bare ~D. Return OUT."
+  (cond ((eq (%kind object) t) (%add out object))
+        ((%fixnump object) (%add out (if decimal-p (%digits object) (%text-of object nil))))
+        (decimal-p (%format-in-radix out object 10 nil nil nil) out)
+        (t (%print-object object out nil) out)))
+
 (defmacro formatter (control)
   "Return a function of a stream and arguments that formats them as CONTROL says."
   `(lambda (%stream &rest %arguments)
@@ -50,14 +72,11 @@
 (defun %parsed (control)
   (unless (eq (%kind control) t)
     (setq control (%simple (%check control stringp string))))
-  (let ((recent %*parsed*))
-    (%while (and recent (not (equal (car (car recent)) control)))
-      (setq recent (cdr recent)))
-    (unless recent
-      (setq recent
-            (list (cons (%from control 0) (car (%parse-until (%input-stream control 0) nil)))))
-      (setq %*parsed* (cons (car recent) (and (< (length %*parsed*) 40) %*parsed*))))
-    (cdr (car recent))))
+  (let ((entry (%assoc control 'equal nil %*parsed*)))
+    (unless entry
+      (setq entry (cons (%from control 0) (car (%parse-until (%input-stream control 0) nil))))
+      (setq %*parsed* (cons entry (and (< (length %*parsed*) 40) %*parsed*))))
+    (cdr entry)))
 
 (defun %take-until (in end)
   (%slice (%stream-text in) (%stream-position in) (setf (%stream-position in) end)))
@@ -79,10 +98,10 @@
     (cons (%reverse-onto items nil) mark)))
 
 (defun %simplified (directive)
-  "Return a bare ~% as a string and a bare ~A as NIL, which %RUN-FORMAT does at once."
+  "Return a bare ~% as a string, a bare ~A as NIL and a bare ~D as T, which are done at once."
   (if (or (%directive-parameters directive) (%directive-colon directive) (%directive-at directive))
       directive
-      (case (%directive-character directive) (#\% %newline) (#\A nil) (t directive))))
+      (case (%directive-character directive) (#\% %newline) (#\A nil) (#\D t) (t directive))))
 
 (defun %parse-parameter (in)
   (let* ((text (%stream-text in)) (start (%stream-position in))
@@ -144,10 +163,7 @@
 (defun %run-format (items out)
   (dolist (item items)
     (cond ((eq (%kind item) t) (%add out item))
-          ((not item) (let ((object (%argument)))
-                        (cond ((eq (%kind object) t) (%add out object))
-                              ((%fixnump object) (%add out (%text-of object nil)))
-                              (t (%print-object object out nil)))))
+          ((or (not item) (eq item t)) (%format-plain out (%argument) item))
           (t (let ((parameters (%directive-parameters item)))
                (funcall (or (%directive-handler item) (%find-handler item))
                         out item (%directive-colon item) (%directive-at item)

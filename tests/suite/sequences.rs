@@ -55,6 +55,10 @@ fn the_time_limit_stops_the_kernels_loops() {
         "(length (ring))",
         "(nthcdr (expt 10 18) (ring))",
         "(equal (ring) (ring))",
+        "(last (ring))",
+        "(find 2 (ring))",
+        "(reduce #'max (ring))",
+        "(every #'= (ring) (ring))",
         "(let ((s (make-string 3000000 :initial-element #\\’)))
            (string-trim (format nil \"~999999@a\" #\\’) s))",
         "(sort (make-list 1000000 :initial-element (make-string 1000000)) #'string<)",

@@ -25,6 +25,12 @@ primitives! { ARRAYS, operate_inline:
         [array, ref subscripts @ ..] if is_kind(array, "%ARRAY") => {
             truth(row_major(item(array, DIMENSIONS)?, subscripts)?.is_some())
         };
+    "VECTOR-PUSH-EXTEND" [new, vector] if is_kind(vector, "%ARRAY") => {
+        let Int(index) = item(vector, FILL_POINTER)? else { return None };
+        store_element(&item(vector, STORAGE)?, index as usize, new)?;
+        store(vector, FILL_POINTER, &Int(index + 1));
+        Int(index)
+    };
     // Bit number 2a + b of the table is the result for the bits a and b.
     "%COMBINE-BITS" [Int(table), Object(left), Object(right)] => {
         let (a, b) = (left.items.borrow(), right.items.borrow());

@@ -2,8 +2,8 @@
 
 use super::{
     HEAP_LEFT, MOST_ITEMS, Outcome, Storage, Value, Value::*, call, check_limits, compare,
-    each_width, from_codes, get, hash_number, id, intern, is_trusted, object, real, recase,
-    same_number, wide, within_limits,
+    each_width, from_codes, get, hash_number, id, intern, is_trusted, object, recase, same_number,
+    wide, within_limits,
 };
 use std::ops::Range;
 
@@ -148,9 +148,34 @@ fn same_inside(a: &Value, b: &Value, test: usize) -> Outcome<bool> {
         _ if let (EQL | EQUAL, Some(is_same)) = (test, same_number(&a, &b)) => is_same,
         (Str(a), Str(b)) if test == EQUAL => compare(a, b).is_eq(),
         (Str(a), Str(b)) => test == EQUALP && folded(&a.borrow()).eq(folded(&b.borrow())),
-        (Object(_) | Str(_), Object(_) | Str(_)) if test >= EQL => ask(test, a, b)?,
+        (Object(x), Object(y)) if test == EQUALP && is_open(&a) && get(&x.kind) == get(&y.kind) => {
+            check_limits()?;
+            let (x, y) = (x.items.borrow(), y.items.borrow());
+            let mut pairs = x.iter().zip(y.iter());
+            x.len() == y.len()
+                && pairs.try_fold(true, |all, (x, y)| Ok(all && same(x, y, test)?))?
+        }
+        (Int(_), Int(_)) => false,
+        (Object(_) | Str(_), Object(_) | Str(_))
+            if test == EQUAL && (is_named(&a) || is_named(&b)) =>
+        {
+            ask(test, a, b)?
+        }
         _ => test == EQUALP && ask(test, a, b)?,
     })
+}
+
+/// Is this a simple vector or a structure, whose items are all that `equalp` looks at?
+fn is_open(value: &Value) -> bool {
+    const METACLASS: usize = 3;
+    let Object(object) = value else { return false };
+    let metaclass = item(&get(&object.kind), METACLASS);
+    is_simple(value) || matches!(metaclass, Some(Name(it)) if it.name == "STRUCTURE-CLASS")
+}
+
+/// `equal` looks inside no object but some whose kind is a symbol.
+fn is_named(value: &Value) -> bool {
+    matches!(value, Object(it) if matches!(get(&it.kind), Name(_)))
 }
 
 fn ask(test: usize, a: Value, b: Value) -> Outcome<bool> {
@@ -166,25 +191,33 @@ pub fn hash(key: &Value, test: usize) -> Outcome<i64> {
     Ok(hash_parts(key, test, &mut 1000)? & (i64::MAX >> 1))
 }
 
-/// Looks at only so many conses, as a key may be circular. `%key-parts` takes objects apart.
-fn hash_parts(key: &Value, test: usize, conses_left: &mut usize) -> Outcome<i64> {
+/// Looks at only so many conses and vectors, as a key may be circular. `%key-parts` takes objects apart.
+fn hash_parts(key: &Value, test: usize, room: &mut usize) -> Outcome<i64> {
     let mix = |sum: i64, more: i64| (sum.rotate_left(5) ^ more).wrapping_mul(0x517c_c1b7_2722_0a95);
     Ok(match key {
-        Cons(pair) if test >= EQUAL && *conses_left > 0 => {
-            *conses_left -= 1;
-            let car = hash_parts(&get(&pair.car), test, conses_left)?;
-            mix(mix(1, car), hash_parts(&get(&pair.cdr), test, conses_left)?)
+        Cons(pair) if test >= EQUAL && *room > 0 => {
+            *room -= 1;
+            let car = hash_parts(&get(&pair.car), test, room)?;
+            mix(mix(1, car), hash_parts(&get(&pair.cdr), test, room)?)
+        }
+        // A vector of characters gets the hash of a string.
+        Object(object) if test == EQUALP && is_open(key) && *room > 0 => {
+            *room -= 1;
+            let items = object.items.borrow();
+            check_limits()?;
+            items.iter().try_fold(0, |sum, it| Ok(mix(sum, hash_parts(it, test, room)?)))?
         }
         Cons(_) if test >= EQUAL => 0,
+        _ if test == EQUALP && is_open(key) => 0,
         Str(string) if test == EQUALP => folded(&string.borrow()).map(i64::from).fold(0, mix),
         Str(string) if test == EQUAL => each_width!(string.borrow().codes(), codes => {
             codes.iter().map(|code| wide(code).into()).fold(0, mix)
         }),
         Char(code) if test == EQUALP => recase(*code as u32, false).into(),
         _ if let (EQL | EQUAL, Some(hash)) = (test, hash_number(key)) => hash,
-        Object(_) | Float(_) if test == EQUALP || (test >= EQL && real(key).is_none()) => {
+        Object(_) | Float(_) if test == EQUALP || (test == EQUAL && is_named(key)) => {
             let parts = call(intern("%KEY-PARTS"), &[key.clone(), Int(test as i64)])?;
-            hash_parts(&parts, test.max(EQUAL), conses_left)?
+            hash_parts(&parts, test, room)?
         }
         _ => id(key),
     })

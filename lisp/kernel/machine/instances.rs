@@ -1,8 +1,12 @@
 //! The usual cases of reaching a slot and of choosing a method. `lisp/objects/` has the records.
 
-use super::{Callee, Outcome, Value, Value::*, get, item, member, primitives, set, store, walk};
+use super::{
+    Callee, Outcome, TYPE, Value, Value::*, get, is_kind, item, length, member, object, primitives,
+    set, store, walk,
+};
 
 const CLASS_SLOTS: usize = 2;
+const CLASS_DEFAULT_INITARGS: usize = 7;
 const CLASS_LAYOUT: usize = 10;
 const SLOT_NAME: usize = 0;
 const SLOT_INITARGS: usize = 1;
@@ -20,12 +24,8 @@ primitives! { INSTANCES, operate_inline:
     "%FILL-SLOTS" [instance, defaulted, initargs] => {
         fill_slots(instance, slots(instance)?, defaulted, initargs)
     };
-    "%FOR-SLOTS-P" [instance, initargs] => {
-        let slots = slots(instance)?;
-        let is_known = |key| matches!(walk(&slots, |_, it| takes(&it, &key)), Some((_, Cons(_))));
-        let (count, rest) = walk(initargs, |i, key| i % 2 == 0 && !is_known(key))?;
-        super::truth(count % 2 == 0 && rest == Nil)
-    };
+    "%ALLOCATE-FOR" [class, initargs] => allocate_for(class, initargs).unwrap_or(Nil);
+    "%CLASS-KEY" [object] => class_key(object)?;
     "%EFFECTIVE-METHOD" [generic, args] if item(generic, GENERIC_EQL_VALUES)? == Nil => {
         cached_method(item(generic, GENERIC_CACHE)?, args.clone())?
     };
@@ -54,6 +54,18 @@ fn takes(slot: &Value, key: &Value) -> bool {
     matches!(item(slot, SLOT_INITARGS).and_then(|keys| member(key, &keys)), Some(Cons(_)))
 }
 
+/// An instance with unbound slots, if `initargs` are all that it is to get, and all are for slots.
+fn allocate_for(class: &Value, initargs: &Value) -> Option<Value> {
+    let class = if let Name(name) = class { get(&name.slots[TYPE]) } else { class.clone() };
+    let layout = item(&class, CLASS_LAYOUT).filter(|it| is_kind(it, "%CLASS") && *it != class)?;
+    let slots = item(&layout, CLASS_SLOTS)?;
+    let is_known = |key| matches!(walk(&slots, |_, slot| takes(&slot, &key)), Some((_, Cons(_))));
+    let (count, rest) = walk(initargs, |i, key| i % 2 == 0 && !is_known(key))?;
+    let is_plain = count % 2 == 0 && rest == Nil && item(&class, CLASS_DEFAULT_INITARGS)? == Nil;
+    let size = length(&slots).filter(|_| is_plain && is_kind(&class, "%CLASS"))?;
+    Some(object(layout, vec![Unbound; size]))
+}
+
 /// Fills slots from `initargs`, and from their initforms the unbound ones that `defaulted` lists.
 fn fill_slots(instance: &Value, mut slots: Value, defaulted: &Value, initargs: &Value) -> Outcome {
     let mut index = 0;
@@ -78,16 +90,29 @@ fn fill_slots(instance: &Value, mut slots: Value, defaulted: &Value, initargs: &
     Ok(instance.clone())
 }
 
-/// Goes down the tree that `%effective-method` describes, by the layouts of the arguments.
+/// What two values have in common only if they are of one class.
+fn class_key(value: &Value) -> Option<Value> {
+    Some(match value {
+        Int(n) if n.unsigned_abs() < 1 << 62 => Int(0),
+        Float(_) => Int(1),
+        Char(_) => Int(2),
+        Str(_) => Int(3),
+        Cons(_) => Int(4),
+        Name(_) => Int(5),
+        _ => layout(value)?,
+    })
+}
+
+/// Goes down the tree that `%effective-method` describes, by the classes of the arguments.
 fn cached_method(cache: Value, mut args: Value) -> Option<Value> {
     let Cons(root) = cache else { return None };
     let (mut levels, mut found) = (get(&root.car), get(&root.cdr));
     while let Cons(level) = levels {
         let Cons(arg) = args else { return None };
         if get(&level.car) != Nil {
-            let (layout, branches) = (layout(&get(&arg.car))?, std::mem::take(&mut found));
+            let (key, branches) = (class_key(&get(&arg.car))?, std::mem::take(&mut found));
             walk(&branches, |_, branch| match branch {
-                Cons(branch) if get(&branch.car) == layout => {
+                Cons(branch) if get(&branch.car) == key => {
                     found = get(&branch.cdr);
                     true
                 }

@@ -19,7 +19,7 @@ mod text; // strings
 mod value;
 
 pub use {arrays::*, calls::*, collections::*, library::*, limits::*, numbers::*, operate::*};
-pub use {symbols::*, tables::*, text::*, value::*};
+pub use {sequences::*, symbols::*, tables::*, text::*, value::*};
 
 pub const TABLES: &[Table] = &[
     primitives::COMMON,

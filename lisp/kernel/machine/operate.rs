@@ -56,8 +56,15 @@ impl From<Value> for Outcome {
 
 /// The primitive for a call of `head`, if there is one. A name such as `+` is also a macro, which
 /// rewrites `(+ a b c)` into calls with two arguments.
+/// A call with keywords, as in `(find c text :start 1)`, goes to the library's function.
 pub fn primitive_for(head: &Symbol, args: &[Value]) -> Option<&'static Primitive> {
-    head.entry?.primitive.filter(|_| args.len() == 2 || get(&head.slots[MACRO]) == Nil)
+    let is_keyword = |arg: &Value| matches!(arg, Name(name) if name.name.starts_with(':'));
+    let has_keywords = head.entry?.starts[FUNCTION] > 0
+        && !head.name.starts_with('%')
+        && args.iter().skip(1).any(is_keyword)
+        && args.len() > 2;
+    let has_macro = || args.len() != 2 && get(&head.slots[MACRO]) != Nil;
+    head.entry?.primitive.filter(|_| !has_keywords && !has_macro())
 }
 
 /// Runs a primitive. Short argument lists stay off the heap.

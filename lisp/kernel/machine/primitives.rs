@@ -1,10 +1,11 @@
 //! The main table of primitives. A new one is one more row, and `operate.rs` says how to write it.
 
 use super::{
-    EQL, EQUAL, EQUALP, Text, Value, Value::*, all_symbols, compare, each_width, elements, extend,
-    find, find_key, get, hash, id, intern, interned, item, library, list, lookup, member, mismatch,
-    object, pair, primitives, recase, resize, same, scan, search, set, size, slice, split, store,
-    string, symbol, text, to_char, truth, walk, wide,
+    EQL, EQUAL, EQUALP, FUNCTION, Text, Value, Value::*, all_symbols, compare, each_width,
+    elements, extend, find, find_key, from_codes, get, hash, id, intern, interned, is_simple, item,
+    length, library, list, lookup, member, mismatch, object, pair, primitives, recase, resize,
+    same, scan, search, set, size, slice, split, store, string, symbol, text, to_char, truth, walk,
+    wide,
 };
 use crate::{Author, eval, read};
 use std::cmp::Ordering;
@@ -35,6 +36,8 @@ primitives! { COMMON, operate_inline:
     "%REF" [row, Int(i)] => item(row, *i as usize)?;
     "%SLOT" [Name(symbol), Int(i @ 0..9)] => lookup(symbol, *i as usize),
         [Name(symbol), Int(i @ 0..9), new] => set(&symbol.slots[*i as usize], new);
+    "%FUNCTION" [Name(symbol), _] => Some(get(&symbol.slots[FUNCTION])).filter(|it| matches!(it, Closure(_)))?;
+    "LENGTH" [row] if is_simple(row) => Int(size(row)? as i64), [other] => Int(length(other)? as i64);
     "%SET" [row, Int(i), new] => store(row, *i as usize, new)?;
 }
 
@@ -59,6 +62,7 @@ primitives! { OTHERS:
     "%FIND-KEY" [args, key] => find_key(args, key)?;
     "EQL" [a, b] => same(a, b, EQL).map(truth);
     "EQUAL" [a, b] => same(a, b, EQUAL).map(truth);
+    "EQUALP" [a, b] => same(a, b, EQUALP).map(truth);
     "%KEY-HASH" [key, Int(test @ 0..4)] => hash(key, *test as usize).map(Int);
 
     // Objects and strings alike
@@ -68,9 +72,10 @@ primitives! { OTHERS:
     "%MAKE" [kind, ref items @ ..] if *kind != True => {
         object(kind.clone(), items.iter().copied().cloned().collect())
     };
+    "VECTOR" [ref items @ ..] => object(Nil, items.iter().copied().cloned().collect());
     "%PUSH" [item, row] => resize(row, size(row)? + 1, item)?;
     "%ADD" [row, source] => extend(row, source, 0..size(source)?)?;
-    "%OBJECT" [True] => string(""), [kind] => object(kind.clone(), vec![]);
+    "%OBJECT" [True] => from_codes(b""), [kind] => object(kind.clone(), vec![]);
     "%RESIZE" [row, Int(size), fill] => resize(row, *size as usize, fill)?;
     "%SLICE" [row, start, end] => slice(row, span(start, end)?)?;
     "%EXTEND" [row, source, start, end] => extend(row, source, span(start, end)?)?;
@@ -93,13 +98,18 @@ primitives! { OTHERS:
     "%UTF-8-SIZE" [Str(string)] => {
         Int(string.borrow().iter().map(|code| to_char(&code).len_utf8() as i64).sum())
     };
+    "SEARCH" [Str(part), Str(whole)] => search(part, whole, 0..whole.borrow().size())?;
+    "POSITION" [Char(code), Str(text)] => position(*code, text, 0..text.borrow().size())?;
+    "FIND" [item @ Char(code), Str(text)] => match position(*code, text, 0..text.borrow().size())? {
+        Nil => Nil,
+        _ => item.clone(),
+    };
     "%SEARCH" [Str(part), Str(whole), from, to] => search(part, whole, span(from, to)?)?,
         [Str(part), Str(whole), Int(from)] if *from as usize <= whole.borrow().size() => {
             search(part, whole, *from as usize..whole.borrow().size())?
         };
     "%SCAN" [Str(set), Str(text), from, to] => scan(set, true, text, span(from, to)?)?,
-        [Char(code), Str(text), from, to] => each_width!(text.borrow().codes(),
-            codes => find(codes, span(from, to)?, |_, it| wide(it) == *code as u32)?);
+        [Char(code), Str(text), from, to] => position(*code, text, span(from, to)?)?;
     "%SCAN-PAST" [Str(set), Str(text), from, to] => scan(set, false, text, span(from, to)?)?;
     "%SPLIT-AT" [Str(set), Str(text), start, end] => split(set, text, span(start, end)?)?;
     "DIGIT-CHAR-P" [Char(code @ 0..128)] => match code - '0' as i64 {
@@ -125,6 +135,10 @@ primitives! { OTHERS:
 fn span(from: &Value, to: &Value) -> Option<Range<usize>> {
     let (Int(from), Int(to)) = (from, to) else { return None };
     Some(*from as usize..*to as usize)
+}
+
+fn position(code: i64, text: &Text, span: Range<usize>) -> Option<Value> {
+    each_width!(text.borrow().codes(), codes => find(codes, span, |_, it| wide(it) == code as u32))
 }
 
 /// The index where two strings part, if they are in the order that is `wanted`.

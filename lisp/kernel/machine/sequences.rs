@@ -11,7 +11,6 @@ use super::{
 use std::{mem, ops::Range};
 
 primitives! { SEQUENCES:
-    "LENGTH" [sequence] => Int(length(sequence)? as i64);
     "%BOUNDS" [sequence, start, end] => Int(bounds(sequence, start, end)?.end as i64);
     "%POSITION" [item, test, key, sequence, ref range @ ..] => {
         let found = seek(Matcher::new(item, test, key), sequence, range);
@@ -51,12 +50,12 @@ primitives! { SEQUENCES:
     "%REPLACE" [target, Int(start), Int(end), source] => Cursor::new(source, &[]).and_then(|mut it| {
         overwrite(target, *start as usize..*end as usize, || it.next())
     });
-    "%SORT" [sequence, predicate, key] => sort(sequence, Callee::new(predicate), key);
+    "%SORT" [sequence, predicate, key] => sort(sequence, length(sequence)?, predicate, key);
 }
 
 // --- Reading and making a sequence ---
 
-fn length(sequence: &Value) -> Option<usize> {
+pub fn length(sequence: &Value) -> Option<usize> {
     match sequence {
         Cons(_) | Nil => Some(walk(sequence, |_, _| false)?.0 as usize),
         _ => Some(active_part(sequence)?.1),
@@ -113,7 +112,7 @@ impl Cursor {
         Ok(Cursor { source, is_list, has_begun: false, from_end, index: 0, indexes })
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Outcome<Option<Value>> {
         check_limits()?;
         let next = if self.from_end { self.indexes.next_back() } else { self.indexes.next() };
@@ -144,7 +143,7 @@ impl Output {
         Output { whole: out.clone(), last: Nil }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, element: Value) -> Outcome<()> {
         let row = &self.whole;
         match size(row) {
@@ -404,16 +403,20 @@ fn fold(mut f: Callee, key: &Value, first: &Value, sequence: &Value, range: &[&V
 /// An element's key, and the element.
 type Keyed = (Value, Value);
 
-fn sort(sequence: &Value, mut before: Callee, key: &Value) -> Outcome {
+fn sort(sequence: &Value, count: usize, predicate: &Value, key: &Value) -> Outcome {
+    if count < 2 {
+        return Ok(sequence.clone());
+    }
     let (mut cursor, mut key) = (Cursor::new(sequence, &[])?, Callee::new(key));
-    let count = length(sequence).unwrap_or(0);
     let _weight = weigh(count * size_of::<Keyed>() * 3 / 2);
     check_limits()?;
     let mut rows = Vec::with_capacity(count);
-    while let Some(element) = cursor.next()? {
+    while rows.len() < count
+        && let Some(element) = cursor.next()?
+    {
         rows.push((key.key_of(&element)?, element));
     }
-    merge_sort(&mut rows, &mut Vec::with_capacity(count / 2), &mut before)?;
+    merge_sort(&mut rows, &mut Vec::with_capacity(count / 2), &mut Callee::new(predicate))?;
     let mut sorted = rows.into_iter();
     overwrite(sequence, 0..sorted.len(), || Ok(sorted.next().map(|(_, element)| element)))
 }
@@ -424,12 +427,12 @@ fn merge_sort(rows: &mut [Keyed], spare: &mut Vec<Keyed>, before: &mut Callee) -
     if middle == 0 {
         return Ok(());
     }
-    check_limits()?;
     merge_sort(&mut rows[..middle], spare, before)?;
     merge_sort(&mut rows[middle..], spare, before)?;
     spare.extend(rows[..middle].iter_mut().map(mem::take));
     let (mut to, mut right) = (0, middle);
     for left in spare.drain(..) {
+        check_limits()?;
         while right < rows.len() && before.call(&[&rows[right].0, &left.0])? != Nil {
             check_limits()?;
             rows.swap(to, right);

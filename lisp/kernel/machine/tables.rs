@@ -1,8 +1,8 @@
 //! Hash tables: finding and adding an entry. `lisp/data/tables.lisp` describes their layout.
 
 use super::{
-    EQUAL, Outcome, Value, Value::*, check_limits, get, has_room, hash, id, intern, is_kind, item,
-    object, pair, primitives, resize, same, size, store,
+    EQUAL, Outcome, Value, Value::*, check_limits, elements, get, has_room, hash, id, intern,
+    is_kind, item, list, object, pair, primitives, resize, same, size, store, truth,
 };
 
 const TEST: usize = 0;
@@ -14,9 +14,11 @@ const FIRST_VALUE: usize = 6;
 
 primitives! { HASHING:
     "%FIND-ENTRY" [key, table] if is_table(table) => find_entry(key, table);
-    "%GETHASH" [key, table, default] if is_table(table) => find_entry(key, table).map(|index| {
-        if let Int(index) = index { part(table, index as usize) } else { default.clone() }
+    "%GETHASH" [key, table, default, both] if is_table(table) => find_entry(key, table).map(|at| {
+        let value = if let Int(index) = at { part(table, index as usize) } else { default.clone() };
+        if *both == Nil { value } else { Several(pair(value, list(&[truth(at != Nil)]))) }
     });
+    "REMHASH" [key, table] if is_table(table) => remove(key, table).map(truth);
     "%PUTHASH" [key, table, new] if is_table(table) => {
         has_room(table, size(table)? + 2)?;
         put(key, table, new).map(|()| new.clone())
@@ -115,6 +117,22 @@ fn file(key: &Value, index: usize, table: &Value, buckets: &Value) -> Outcome<()
         store(buckets, place, &Cons(pair(Int(index as i64), part(buckets, place))));
     }
     Ok(())
+}
+
+fn remove(key: &Value, table: &Value) -> Outcome<bool> {
+    let place @ Int(index) = &find_entry(key, table)? else { return Ok(false) };
+    let buckets = part(table, BUCKETS);
+    if let Some(count @ 1..) = size(&buckets) {
+        let bucket = hash(key, number(table, TEST))? as usize % count;
+        let mut others = elements(&part(&buckets, bucket)).unwrap_or_default();
+        others.retain(|other| other != place);
+        store(&buckets, bucket, &list(&others));
+    }
+    store(table, (*index as usize).wrapping_sub(1), &Unbound);
+    store(table, *index as usize, &Nil);
+    store(table, FREE, &Cons(pair(place.clone(), part(table, FREE))));
+    store(table, COUNT, &Int(number(table, COUNT) as i64 - 1));
+    Ok(true)
 }
 
 /// An `equal` table. A small one does without buckets, unless a key repeats.
