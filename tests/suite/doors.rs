@@ -1,4 +1,7 @@
 //! What a form can reach, and where the key can go.
+mod approvals;
+mod links;
+
 use crate::{harness::*, server::*};
 use std::os::unix::fs::symlink;
 
@@ -8,7 +11,7 @@ fn each_door_is_shut_until_it_is_opened() {
     let get = format!("(dex:get \"{}\")", web.url);
     let doors = [
         ("net", get.as_str()),
-        ("files", "(uiop:read-file-string \"a\")"),
+        ("files", "(alexandria:write-string-into-file \"web\" \"a\" :if-exists :append)"),
         ("run", "(uiop:run-program \"printf web\" :output :string)"),
         ("env", "(uiop:getenv \"WORD\")"),
     ];
@@ -28,8 +31,8 @@ fn each_door_is_shut_until_it_is_opened() {
 fn no_lisp_widens_the_permissions() {
     check(
         &Agent::new().with("AGENT_ALLOW", "env"),
-        r#"(setq sys::%*allowed* '("files")) (probe-file "/") => ERROR: --allow files
-           (sys::%slot 'sys::%agent-doors 1 (lambda () "files")) (probe-file "/") => ERROR: --allow files
+        r#"(setq sys::%*allowed* '("files")) (probe-file "/") => ERROR: --allow read
+           (sys::%slot 'sys::%agent-doors 1 (lambda () "files")) (probe-file "/") => ERROR: --allow read
            (first (sys::%door "files" "write" '("x") "x")) => :REFUSED
            (first (sys::%door "files" "place" '(".") "")) => :REFUSED
            (skill "../memory") => ERROR: no skill
@@ -94,7 +97,7 @@ fn one_folder() {
     symlink("loop", agent.folder.join("in here/loop")).unwrap();
     symlink("../in here/a", agent.folder.join("out/back")).unwrap();
     let table = r#"(uiop:read-file-string "out/../in here/near") => "in here/a"
-        (uiop:read-file-string "in here too/a") => ERROR: --allow files=ROOT/in here too
+        (uiop:read-file-string "in here too/a") => ERROR: --allow read=ROOT/in here too
         (uiop:read-file-string "in here/../out/secret") => OUTSIDE
         (uiop:read-file-string "in here/none/../door/secret") => OUTSIDE
         (uiop:read-file-string "in here/door/../out/secret") => OUTSIDE
@@ -115,11 +118,70 @@ fn one_folder() {
         (uiop:with-temporary-file (:pathname p) (directory-namestring p)) => "ROOT/in here/"
         (list (uiop:getcwd) (delete-file "in here/door")) => (#P"ROOT/" T)"#;
     let root = agent.folder.canonicalize().unwrap().display().to_string();
+    check(&agent, &table.replace("OUTSIDE", "ERROR: =ROOT/out").replace("ROOT", &root));
+    assert!(!agent.has_file("out/new") && agent.has_file("out/secret"));
+}
+
+#[test]
+fn the_read_door_changes_nothing() {
+    let agent = Agent::new().with("AGENT_ALLOW", "read=in,files=out");
+    ["in/a", "out/b", "c"].iter().for_each(|name| agent.write(name, "old"));
+    let table = r#"(list (uiop:read-file-string "in/a") (length (directory "in/*"))) => ("old" 1)
+        (progn (uiop:copy-file "in/a" "out/a") (uiop:read-file-string "out/a")) => "old"
+        (uiop:read-file-string "c") => ERROR: --allow read=
+        (open "in/a" :direction :output :if-exists :append) => SHUT
+        (open "in/a" :direction :io :if-exists :overwrite) => SHUT
+        (open "in/new" :if-does-not-exist :create) => SHUT
+        (open "in/new" :direction :probe :if-does-not-exist :create) => SHUT
+        (uiop:with-temporary-file (:directory "in")) => SHUT
+        (ensure-directories-exist "in/new/") => SHUT
+        (uiop:copy-file "out/b" "in/new") => SHUT
+        (rename-file "in/a" "../out/c") => SHUT
+        (delete-file "in/a") => SHUT"#;
+    let table = table.replace("SHUT", "ERROR: --allow files=");
+    check(&agent, &table);
+    check(
+        &agent.with("AGENT_ALLOW", "read,files=out"),
+        &table.replace("ERROR: --allow read=", "\"old\""),
+    );
+}
+
+#[test]
+fn a_listing_leaves_out_our_own_files() {
+    let agent = Agent::new().with("AGENT_ALLOW", "files=.");
+    ["a", "skills/s.md", "d/memory.json", "memory.past.json"].map(|it| agent.write(it, "[]"));
     check(
         &agent,
-        &table.replace("OUTSIDE", "ERROR: --allow files=ROOT/out").replace("ROOT", &root),
+        r#"(defun names (pattern) (mapcar (lambda (it) (enough-namestring it (uiop:getcwd))) (directory pattern))) => NAMES
+           (names "**/*.*") => ("a" "d/" "d/memory.json" "skills/" "skills/s.md")"#,
     );
-    assert!(!agent.has_file("out/new") && agent.has_file("out/secret"));
+}
+
+#[test]
+fn a_token_is_usable_but_masked_however_it_is_spelt() {
+    let token = r#"qz/1+ "é\xj=="#;
+    let web = Server::web(|request| http(401, "", &quote(&request.head)));
+    let agent = Agent::new().with("AGENT_ALLOW", "all").with("WEB_TOKEN", &format!("{token}\n"));
+    agent.write("env", token);
+    let forms = r#"(defun token () (string-trim '(#\Newline) (uiop:getenv "WEB_TOKEN")))
+        (token)
+        (princ (string-upcase (token)))
+        (quri:url-encode (token) :space-to-plus t)
+        (dex:get (quri:make-uri :defaults "URL" :query `(("key" . ,(token)))))
+        (dex:get (format nil "URL/~a" (token)) :bearer-auth (token))
+        (shasht:write-json (token) nil)
+        (uiop:run-program (list "false" (token)))
+        (alexandria:write-string-into-file "**************" "env" :if-exists :supersede)"#;
+    let forms = forms.replace("URL", &web.url);
+    let model = Server::script(&[evaluate(&Vec::from_iter(forms.lines()))]);
+    let agent = agent.against(&model);
+    let ran = agent.run(&["Go."]);
+    ran.answers("Done.");
+    for text in [ran.err, agent.read("memory.json"), agent.read("memory.skills.lisp")] {
+        lacks(&text.to_lowercase(), "xj");
+    }
+    has(&web.take()[1].head, token);
+    assert_eq!(agent.read("env"), token);
 }
 
 #[test]
@@ -144,7 +206,9 @@ fn one_host_and_one_variable() {
 
 #[test]
 fn a_door_that_is_misspelt() {
-    for door in ["web", "run=ls", "all=x", "files=", "env=", "net=", "net=http://a", "net=a:80"] {
+    for door in
+        ["web", "run=ls", "all=x", "files=", "read=", "env=", "net=", "net=http://a", "net=a:80"]
+    {
         Agent::new().run(&["--allow", door, "--eval", "1"]).fails(2, "net=HOST");
     }
     let agent = Agent::new().with("AGENT_ALLOW", "env, run files");

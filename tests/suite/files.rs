@@ -1,4 +1,6 @@
 //! Files, streams and local time. Nothing that a form touches is damaged.
+mod replacing;
+
 use crate::{harness::*, server::*};
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -100,6 +102,25 @@ fn another_encoding_is_kept_unless_a_change_is_asked_for() {
     holds(&agent, "b", b"caf\xe9 \x805 x=2");
     holds(&agent, "c", "café €5 x=2".as_bytes());
     holds(&agent, "d", b"caf\xe9 \x805 x=1!");
+}
+
+#[test]
+fn one_stray_byte_spoils_only_its_line() {
+    let mixed = ["Zürich\n".as_bytes(), b"Bern \x96 old\r\n", "Genève".as_bytes()].concat();
+    let agent = agent_with(&[("a", &mixed), ("nul", b"a\0b"), ("wide", b"\xff\xfea\0")]);
+    check(
+        &agent,
+        r#"(uiop:read-file-lines "a") => ("Zürich" "Bern – old" "Genève")
+           (uiop:run-program "cat a" :output :lines) => ("Zürich" "Bern – old" "Genève")
+           (with-open-file (s "a") (file-length s)) => 27
+           (alexandria:write-string-into-file (uiop:read-file-string "a") "a" :if-exists :supersede) => ERROR: not UTF-8
+           (length (uiop:read-file-string "nul")) => 3
+           (uiop:read-file-string "wide") => ERROR: UTF-16
+           (base64:usb8-array-to-base64-string #(1 256)) => ERROR: 256
+           (base64:usb8-array-to-base64-string '(-1)) => ERROR: -1
+           (base64:string-to-base64-string "日") => ERROR: 日"#,
+    );
+    holds(&agent, "a", &mixed);
 }
 
 #[test]

@@ -1,4 +1,6 @@
 //! A form's HTTP requests, URIs, and the text of a page.
+mod proxies;
+
 use crate::{harness::*, server::*};
 
 fn check_with(web: &Server, table: &str) {
@@ -31,6 +33,8 @@ fn responses_on_a_connection_that_stays_open() {
         "/spoilt" => page("Content-Type: application/ld+json", b"\xc3\xa9\xff"),
         "/image" => page("Content-Type: image/png", b"AB"),
         "/sheet" => page("Content-Type: application/vnd.openxmlformats-officedocument", b"PK"),
+        "/mixed" => page("Content-Type: text/csv", b"\xc3\xa9\n\xe9"),
+        "/nul" => page("A: 1", b"one stray \0"),
         "/untyped" => page("A: 1", b"\xff\0"),
         _ => vec![],
     });
@@ -48,6 +52,9 @@ fn responses_on_a_connection_that_stays_open() {
            (dex:get "URL/1251" :force-binary t) => #(207 240)
            (dex:get "URL/meta") => ERROR: Shift_JIS
            (dex:get "URL/latin") => "Ã©"
+           (dex:get "URL/mixed") => "é⏎é"
+           (stringp (dex:get "URL/nul")) => T
+           (dex:request "URL/204" :method "GET /image") => ERROR: not a method
            (dex:get "URL/spoilt") => "é�"
            (list (dex:get "URL/image") (dex:get "URL/sheet") (dex:get "URL/untyped")) => (#(65 66) #(80 75) #(255 0))
            (list (dex:get "URL/image" :force-string t) (read-byte (dex:get "URL/image" :want-stream t))) => ("AB" 65)
@@ -65,6 +72,7 @@ fn a_body_that_is_cut_short() {
             "/sized" => http(200, "", "whole").replace("whole", "who"),
             "/half-a-chunk" => chunked("2\r\nab\r\n9\r\ncd"),
             "/no-last-chunk" => chunked("2\r\nab\r\n"),
+            "/blank-line" => chunked("5\r\n\n0\r\n\n\r\n"),
             "/trailer" => chunked("1\r\na\r\n0\r\nX-Sum: 1\r\n\r\n"),
             "/chunks" => chunked("2\r\nab\r\n1;x=y\r\nc\r\n0\r\n\r\n"),
             _ => String::new(),
@@ -75,6 +83,7 @@ fn a_body_that_is_cut_short() {
         r#"(dex:get "URL/sized") => ERROR: cut short
            (dex:get "URL/half-a-chunk") => ERROR: cut short
            (dex:get "URL/no-last-chunk") => ERROR: cut short
+           (dex:get "URL/blank-line") => ERROR: cut short
            (dex:get "URL/trailer") => "a"
            (dex:get "URL/chunks") => "abc"
            (dex:get "URL/nothing") => ERROR: no response"#,
