@@ -149,7 +149,9 @@ fn the_read_door_changes_nothing() {
 #[test]
 fn a_listing_leaves_out_our_own_files() {
     let agent = Agent::new().with("AGENT_ALLOW", "files=.");
-    ["a", "skills/s.md", "d/memory.json", "memory.past.json"].map(|it| agent.write(it, "[]"));
+    ["a", "skills/s.md", "d/memory.json", "memory.past.json"]
+        .iter()
+        .for_each(|it| agent.write(it, "[]"));
     check(
         &agent,
         r#"(defun names (pattern) (mapcar (lambda (it) (enough-namestring it (uiop:getcwd))) (directory pattern))) => NAMES
