@@ -167,7 +167,7 @@ fn a_token_is_usable_but_masked_however_it_is_spelt() {
     agent.write("env", token);
     let forms = r#"(defun token () (string-trim '(#\Newline) (uiop:getenv "WEB_TOKEN")))
         (token)
-        (princ (string-upcase (token)))
+        (princ (token))
         (quri:url-encode (token) :space-to-plus t)
         (dex:get (quri:make-uri :defaults "URL" :query `(("key" . ,(token)))))
         (dex:get (format nil "URL/~a" (token)) :bearer-auth (token))

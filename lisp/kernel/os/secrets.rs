@@ -64,16 +64,20 @@ pub fn hide_tokens(text: String) -> String {
     String::from_utf8(bytes).unwrap_or_default() // only whole characters were overwritten
 }
 
-/// If `text` starts with `token`, returns the rest of it.
+/// If `text` starts with `token`, returns the rest of it. Any byte may be spelt as %XX, and
+/// backslashes do not count, since each layer of quoting adds some.
 fn after_token<'a>(text: &'a [u8], token: &[u8]) -> Option<&'a [u8]> {
     let [wanted, others @ ..] = token else { return Some(text) };
     let after = |(byte, rest): (u8, &'a [u8])| {
-        let fits = byte.eq_ignore_ascii_case(wanted) || (byte, *wanted) == (b'+', b' ');
-        if fits { after_token(rest, others) } else { None }
+        if !byte.eq_ignore_ascii_case(wanted) && (byte, *wanted) != (b'+', b' ') {
+            return None;
+        }
+        let backslashes = rest.iter().take_while(|it| **it == b'\\' && !others.is_empty());
+        after_token(&rest[backslashes.count()..], others)
     };
-    let escaped = match text {
-        [b'\\', byte, rest @ ..] if byte.is_ascii_punctuation() => Some((*byte, rest)),
-        _ => unescaped(text),
-    };
-    escaped.and_then(after).or_else(|| after((*text.first()?, &text[1..])))
+    match unescaped(text).and_then(after) {
+        None if *wanted == b'\\' => after_token(text, others),
+        None => after((*text.first()?, &text[1..])),
+        rest => rest,
+    }
 }
