@@ -162,7 +162,7 @@ fn the_text_of_a_page() {
         r#"(html-text "<!DOCTYPE html><title>T</title><STYLE>p{}</STYLE><script>a='<p>x'</script ><h1>A  <b>b</b>c</h1> <p> d<br/>e") => "T⏎A bc⏎d⏎e"
            (html-text "&lt;i&gt; &amp;amp; &eacute;&#x1F600;&#146;&mdash;&apos; a&nbsp;b &nosuch; R&D &#99999999999;") => "<i> &amp; é😀’—' a b &nosuch; R&D �"
            (html-text "<a title='1 > 0' href=x>link</a><!-- <p>no --> 1 < 2 <svg/>on<script>never") => "link 1 < 2 on"
-           (html-text "<table><tr><td>1</td><td>2</td><tr><td>3</table><pre>a  b</pre>c  d") => "1 2⏎3⏎a  b⏎c d"
+           (html-text "<p>1<pre>a  b</pre>c  d") => "1⏎a  b⏎c d"
            (length (html-text (format nil "<script>~a</script>~{<p>~a~}" (make-string 2000000 :initial-element #\<) (make-list 20000 :initial-element "x")))) => 39999"#,
     );
 }

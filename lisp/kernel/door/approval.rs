@@ -25,12 +25,14 @@ pub fn ask_user(action: &str, data: &[u8], flags: &str) -> Option<String> {
     if !can_ask() {
         return None;
     }
-    let mut question = paragraph(&format!("A form wants to {action}"), 7);
+    let mut parts = vec![paragraph(&format!("A form wants to {action}"), 8)];
     if !data.is_empty() {
-        question += &paragraph(&format!("with {} bytes: {}", data.len(), decode(data.into()).0), 8);
+        let size = if data.len() == 1 { "1 byte".into() } else { format!("{} bytes", data.len()) };
+        parts.push(paragraph(&format!("with {size}: {}", decode(data.into()).0), 8));
     }
-    question += &paragraph(&format!("a = always in this run, as --allow {flags}"), 4);
-    question += "Allow it? y = yes, n = no, a: ";
+    let choices = format!("y = yes, n = no, a = always in this run, as --allow {flags}");
+    parts.push(paragraph(&format!("Allow it? {choices}: "), 6));
+    let question = parts.join("\n");
     let answer = with_clock(FOR_EVER, || read_answer(&question)); // the form's clock stands still
     reset_spinner(true);
     Some(String::from_utf8_lossy(&answer.ok()?).trim().to_lowercase())
@@ -60,22 +62,32 @@ fn read_answer(question: &str) -> Fallible<Vec<u8>> {
 /// Fits `text` into `most` rows, if need be without its middle. All but the first have a margin.
 fn paragraph(text: &str, most: usize) -> String {
     let width = usize::from(terminal_width()).clamp(20, 200) - 4;
-    let (mut rows, mut row, mut column) = (vec![], String::new(), 0);
-    for sign in spelt_out(&hide_tokens(text.into())).chars() {
-        let size = if sign < '\u{1100}' { 1 } else { 2 }; // at the most
-        if column + size > width {
-            rows.push(std::mem::take(&mut row));
-            column = 0;
-        }
-        column += size;
-        row.push(sign);
+    let line = spelt_out(&hide_tokens(text.into()));
+    let (mut rows, mut rest) = (vec![], line.as_str());
+    while !rest.is_empty() {
+        let (row, after) = rest.split_at(end_of_row(rest, width));
+        rows.push(row.to_string());
+        rest = after;
     }
-    rows.push(row);
     if rows.len() > most {
         let hidden = rows.drain(most - 2..rows.len() - 1).count();
         rows.insert(most - 2, format!("[{hidden} ROWS NOT SHOWN]"));
     }
-    rows.join("\n  | ") + "\n"
+    rows.join("\n  | ")
+}
+
+/// A row ends between words, unless that would leave half of it empty.
+fn end_of_row(text: &str, width: usize) -> usize {
+    let (mut column, mut gap) = (0, None);
+    for (i, sign) in text.char_indices() {
+        column += if sign < '\u{1100}' { 1 } else { 2 }; // at the most
+        if column > width {
+            return gap.unwrap_or(i);
+        } else if " ⏎".contains(sign) && column > width / 2 {
+            gap = Some(i + sign.len_utf8());
+        }
+    }
+    text.len()
 }
 
 /// Returns `text` as one line, in which all that cannot be seen has been given a name.

@@ -4,7 +4,7 @@ use crate::{harness::*, server::*};
 use std::io::{Read, Write};
 use std::process::Stdio;
 
-const CHOICES: &str = "Allow it? y = yes, n = no, a: ";
+const CHOICES: &str = "Allow it? y = yes, n = no, a = ";
 
 /// Has a model make these calls with data on stdin, and types `answers` on a screen of 40 columns.
 /// Returns the questions, and the results.
@@ -18,7 +18,7 @@ fn asked(agent: &Agent, forms: &[&str], answers: &str) -> (Vec<String>, Vec<Stri
     let (mut questions, mut shown, mut byte) = (vec![], vec![], [0]);
     while screen.read_exact(&mut byte).is_ok() {
         shown.extend(byte);
-        if shown.ends_with(format!("\n{CHOICES}").as_bytes()) {
+        if shown.ends_with(b": ") && String::from_utf8_lossy(&shown).contains("\nAllow it?") {
             let text = String::from_utf8(std::mem::take(&mut shown)).unwrap();
             writeln!(keys, "{}", answers.chars().nth(questions.len()).unwrap_or('n')).unwrap();
             questions.push(text[text.find("A form").unwrap()..].replace("\r\n", "\n"));
@@ -53,7 +53,7 @@ fn no_text_pushes_the_question_off_the_screen_or_forges_one() {
         let rows = Vec::from_iter(question.lines());
         let width = |row: &&str| row.chars().count() + row.matches(['日', '⏎']).count();
         assert!(rows.len() <= 22 && rows.iter().all(|row| width(row) <= 40), "{question}");
-        assert_eq!(rows.iter().filter(|row| !row.starts_with("  | ")).count(), 4, "{question}");
+        assert_eq!(rows.iter().filter(|row| !row.starts_with("  | ")).count(), 3, "{question}");
         assert!(question.chars().all(|it| matches!(it, ' '..='~' | '\n' | '日' | '⏎')));
     }
     assert!(!agent.has_file("proof"));
@@ -79,10 +79,10 @@ fn a_yes_covers_only_what_was_shown() {
         "/log\nwith 4 bytes: fair\n",
         "/log\nwith 4 bytes: foul\n",
         "/old, in place of its 5 bytes\nwith 2 bytes: 12\n",
-        "with 1 bytes: x",
+        "with 1 byte: x",
         "to append to",
         "to examine",
-        "with 1 bytes: 2",
+        "with 1 byte: 2",
         "[Authorization: Bearer **************] [Content-Type: text/plain]\nwith 3 bytes: a=1\n",
     ];
     questions.iter().zip(shown).for_each(|(question, part)| has(&unwrapped(question), part));
