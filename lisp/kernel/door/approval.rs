@@ -90,14 +90,17 @@ fn end_of_row(text: &str, width: usize) -> usize {
     text.len()
 }
 
-/// Returns `text` as one line, in which all that cannot be seen has been given a name.
+/// Returns `text` as one line, in which all that cannot be seen is named, or if much, counted.
 fn spelt_out(text: &str) -> String {
+    let is_unseen =
+        |it: &char| *it == ' ' || (!it.is_ascii_graphic() && it.escape_debug().len() > 1);
     let signs = Vec::from_iter(text.chars());
     let mut line = String::new();
-    for run in signs.chunk_by(|a, b| a.is_whitespace() && b.is_whitespace()) {
+    for run in signs.chunk_by(|a, b| is_unseen(a) && is_unseen(b)) {
         if run.len() > 12 {
-            line += if run.contains(&'\n') { "⏎" } else { "" };
-            line += &format!("[{} blanks]", run.len());
+            let what = if run.iter().all(|it| it.is_whitespace()) { "blanks" } else { "codes" };
+            let line_break = if run.contains(&'\n') { "⏎" } else { "" };
+            line += &format!("{line_break}[{} {what}]", run.len());
             continue;
         }
         for sign in run {

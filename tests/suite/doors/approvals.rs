@@ -48,7 +48,8 @@ fn no_text_pushes_the_question_off_the_screen_or_forges_one() {
     let agent = Agent::new();
     let (questions, _) = asked(&agent, &forms.each_ref().map(String::as_str), &"n".repeat(14));
     for question in questions {
-        assert!(question.starts_with("A form wants to run: touch proof #"), "{question}");
+        assert!(question.starts_with("A form wants to run: touch proof"), "{question}");
+        assert_eq!(question.contains("NOT SHOWN"), question.contains('日'), "{question}");
         has(&unwrapped(&question), "bytes: touch proof #");
         let rows = Vec::from_iter(question.lines());
         let width = |row: &&str| row.chars().count() + row.matches(['日', '⏎']).count();
