@@ -1,9 +1,9 @@
 //! Files, for forms. Contents cross as bytes, and `libraries/contents.lisp` makes text of them.
 
 use super::{
-    Access, Door, can_ask, consent, create_unfinished, expand, first_open_folder, is_granted,
-    is_open, is_plain_file, keep, masked, may_read_any, reach, reach_all, real_entry, real_path,
-    replace,
+    Access, Door, can_ask, consent, create_unfinished, expand, first_open_folder, identity,
+    is_granted, is_open, is_plain_file, keep, masked, may_read_any, reach, reach_all, real_entry,
+    real_path, replace,
 };
 use crate::kernel::machine::{Value, Value::*, list, string, truth};
 use crate::kernel::os::{
@@ -30,7 +30,7 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
                 list(&[name, truth(entry.path().is_dir()), truth(entry.path().is_symlink())])
             };
             let entries = fs::read_dir(reach(Access::Examine, name)?)?;
-            // A search of the folder must not find its own transcript, nor a rename edit the skills.
+            // A search must not find its own transcript, nor an edit of all files the skills.
             let entries = entries.flatten().filter(|entry| !is_our_file(&entry.path()));
             Ok(list(&Vec::from_iter(entries.map(describe))))
         }
@@ -125,20 +125,19 @@ fn write(access: Access, name: &str, demands: &[String], data: Vec<u8>) -> Falli
 fn transfer(access: Access, names: [&str; 2]) -> Fallible<Value> {
     let paths = reach_all(access, &names, &[])?;
     let [from, to] = [paths[0].clone(), paths[1].clone()];
-    let identity = |path: &Path| fs::metadata(path).ok().map(|it| (it.dev(), it.ino()));
     if access == Access::Copy && identity(&to).is_some_and(|it| identity(&from) == Some(it)) {
         return fail(Kind::Fatal, "it cannot be copied onto itself");
     }
+    // To rename a link is not to read what it leads to.
     if access == Access::Copy || !(from.is_symlink() || to.is_symlink()) {
         spare_keys(&to, || contents(&from))?;
     }
     let real = [masked_name(real_entry(names[0])?), masked_name(real_entry(names[1])?)];
     match access {
-        Access::Copy => {
-            let source = wait_for(FOR_EVER, || Ok(File::open(from)?))?;
-            let mode = source.metadata()?.mode();
-            replace(to, source, mode)?
+        Access::Copy if !fs::metadata(&from)?.is_file() => {
+            return fail(Kind::Fatal, "only a plain file can be copied");
         }
+        Access::Copy => replace(to, File::open(&from)?, fs::metadata(&from)?.mode())?,
         _ => fs::rename(from, to)?,
     }
     keep(&real_path(names[1])?);
@@ -154,14 +153,14 @@ fn spare_keys(path: &Path, replacement: impl Fn() -> Vec<u8>) -> Fallible<()> {
             && !holds(replacement(), key)
     };
     if SECRETS.iter().chain(&*locked(&TOKENS)).any(is_at_risk) {
-        return fail(Kind::Fatal, "it is left as it is, or stars would replace the API key in it");
+        return fail(Kind::Fatal, "it is left as it is, or stars would replace an API key in it");
     }
     Ok(())
 }
 
 fn is_foreign(path: &Path) -> bool {
-    // A character may be split where the contents are cut off.
     let bytes = contents(path);
+    // A character may be split where the contents are cut off.
     str::from_utf8(&bytes).is_err_and(|it| it.error_len().is_some() || bytes.len() < SIZE_LIMIT)
 }
 

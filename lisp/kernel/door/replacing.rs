@@ -12,26 +12,35 @@ use std::time::UNIX_EPOCH;
 use std::{mem, process};
 
 /// Drafts, and new files that nothing has been written to. They go when the form ends, or we do.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(vec![]);
+static UNFINISHED: Mutex<Vec<(PathBuf, Option<Identity>)>> = Mutex::new(vec![]);
+
+/// A device and an inode.
+type Identity = (u64, u64);
+
+pub fn identity(path: &Path) -> Option<Identity> {
+    fs::metadata(path).ok().map(|it| (it.dev(), it.ino()))
+}
 
 pub fn create_unfinished(path: &Path, mode: u32) -> io::Result<File> {
-    at_exit(|| {
-        let unfinished = locked(&UNFINISHED);
-        unfinished.iter().for_each(|path| _ = fs::remove_file(path));
-        mem::forget(unfinished); // it stays locked, so that no other is begun
-    });
+    at_exit(|| mem::forget(remove_unfinished())); // it stays locked, so that no other is begun
     let mut unfinished = locked(&UNFINISHED);
     let file = File::options().read(true).write(true).create_new(true).mode(mode).open(path)?;
-    unfinished.push(path.into());
+    unfinished.push((path.into(), identity(path)));
     Ok(file)
 }
 
 pub fn keep(path: &Path) {
-    locked(&UNFINISHED).retain(|other| other != path);
+    locked(&UNFINISHED).retain(|(other, _)| other != path);
 }
 
-pub fn remove_unfinished() {
-    locked(&UNFINISHED).drain(..).for_each(|path| _ = fs::remove_file(path));
+/// Returns the lock on the list.
+pub fn remove_unfinished() -> impl Drop {
+    let mut unfinished = locked(&UNFINISHED);
+    // The form may have moved a link into the path since, so that it leads to some other file.
+    for (path, _) in unfinished.drain(..).filter(|(path, made)| identity(path) == *made) {
+        _ = fs::remove_file(path);
+    }
+    unfinished
 }
 
 /// Not a device or a pipe, nor a name such as /dev/stdout, which may stand for a file that is open.
@@ -58,11 +67,8 @@ pub fn replace(path: PathBuf, mut source: impl Read + Send + 'static, mode: u32)
 
 fn replace_through(draft: &Path, path: &Path, mut source: impl Read, mode: u32) -> io::Result<()> {
     // Renaming would replace even a file that may not be written.
-    let old = if path.exists() {
-        Some(File::options().write(true).open(path)?.metadata()?)
-    } else {
-        None
-    };
+    let old = path.exists().then(|| File::options().write(true).open(path)?.metadata());
+    let old = old.transpose()?;
     let is_barred = |error: &io::Error| {
         use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
         old.is_some()

@@ -88,6 +88,17 @@ fn try_seed(seed: &u64) -> usize {
 }
 
 #[test]
+fn tidying_up_follows_no_link() {
+    let agent = Agent::new().with("AGENT_ALLOW", "files=in");
+    ["in/d/other", "out/a"].iter().for_each(|name| agent.write(name, "old"));
+    symlink("../out", agent.folder.join("in/link")).unwrap();
+    let form = r#"(with-open-file (s "in/d/a" :direction :output)
+                    (rename-file "in/d" "e") (rename-file "in/link" "d"))"#;
+    has(&agent.eval(form), "not allowed");
+    assert_eq!(agent.read("out/a"), "old");
+}
+
+#[test]
 fn nothing_outside_the_folder_is_read_or_changed() {
     let calls: usize = on_a_pool(&Vec::from_iter(1..=24), try_seed).iter().sum();
     assert!(calls > 200, "most runs were refused, so only {calls} calls were made");

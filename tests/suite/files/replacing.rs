@@ -57,11 +57,10 @@ fn an_error_a_time_limit_or_a_signal() {
     assert_eq!(agent.run(&["--eval", &form]).status, -1);
     is_untouched(&agent);
 
-    // A pipe that is held open keeps the copy from ending.
-    let line = r#"mkfifo pipe; "$0" --eval "$1" & exec 3>pipe; echo new >&3
-        until ls -A d | grep -q lisp; do sleep 0.01; done; kill $!; wait $!"#;
-    assert_eq!(shell(&agent, line, r#"(uiop:copy-file "pipe" "d/a")"#).status, 143);
-    is_untouched(&agent);
+    let line = r#""$0" --eval "$1" & until cmp -s big d/a; do sleep 0.01; done; kill $!; wait $!"#;
+    assert_eq!(shell(&agent, line, r#"(loop (uiop:copy-file "big" "d/a"))"#).status, 143);
+    assert!(agent.read("d/a") == agent.read("big"));
+    assert_eq!(fs::read_dir(agent.folder.join("d")).unwrap().count(), 1, "there is litter");
 }
 
 #[test]
