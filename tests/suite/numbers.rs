@@ -140,7 +140,7 @@ fn long_work_stops_at_the_limits() {
         (gcd (expt 3 3000000) (expt 5 2000000)) => ERROR: Out of time
         (ash 1 (expt 10 12)) => ERROR: Out of room
         (expt 2 (expt 10 30)) => ERROR: Out of room";
-    check(&Agent::new().with("AGENT_TIMEOUT", "1"), &table);
+    check(&Agent::new().with("AGENT_TIMEOUT", "0.5"), &table);
     let hoard = "(loop for i from 0 collect (ash i 1000000)) => ERROR: heap";
     check(&Agent::new().with("AGENT_TIMEOUT", "300"), hoard);
 }
