@@ -55,6 +55,7 @@
   (let ((text (%trim-blanks (%joined lines " "))))
     (case (and (plusp (length text)) (char text 0))
       ((#\| #\>) (%joined (rest lines) " "))
-      (#\" (or (ignore-errors (shasht:read-json text)) (string-trim "\"" text)))
+      (#\" (or (ignore-errors (shasht:read-json (make-string-input-stream text)))
+               (string-trim "\"" text)))
       (#\' (%replace-all "''" "'" (subseq text 1 (max 1 (position #\' text :from-end t)))))
       (t (values (%cut-at " #" text))))))

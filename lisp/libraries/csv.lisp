@@ -1,9 +1,5 @@
 ;;;; Piped data: *INPUT* and PARSE-CSV.
 
-;; The agent has the data, and hands it over when the model's code first names the variable.
-(defvar *input* (let ((text (%ask "input"))) (if (eq (%size text) 0) (%missing) text))
-  "The data that was piped to the agent, as a string.")
-
 (defconstant %csv-marks (%make t #\Tab #\; #\, #\|))
 (defconstant %no-separator (code-char 65535) "No text has this character.")
 

@@ -124,6 +124,7 @@ fn a_markdown_skill_is_described_and_returned_whole() {
         (">-\n  Folded\n\n  - lines", "Folded - lines"),
         ("'It''s #1: so' # note", "It's #1: so"),
         ("\"A \\\"b\\\"\n  c\"", "A \"b\" c"),
+        ("\"A \\u00e9\" # note", "A é"),
         ("\n  On the next line # note", "On the next line"),
     ] {
         agent.write(

@@ -63,6 +63,7 @@ pub fn wait_until(ready: impl Fn() -> bool) {
 
 pub struct Agent {
     pub folder: PathBuf,
+    binary: String,
     settings: Vec<(String, String)>,
     /// Held so that it goes on listening.
     server: Option<Server>,
@@ -75,7 +76,7 @@ impl Agent {
         let name = format!("lisp-agent-{}-{}", std::process::id(), AGENTS.fetch_add(1, Relaxed));
         let folder = env::temp_dir().join(name);
         fs::create_dir_all(&folder).unwrap();
-        Agent { folder, settings: vec![], server: None }
+        Agent { folder, binary: BINARY.into(), settings: vec![], server: None }
             .with("PATH", &env::var("PATH").unwrap())
             .with("OPENROUTER_API_KEY", KEY)
             .with("AGENT_ENDPOINT", "http://127.0.0.1:1/")
@@ -103,8 +104,14 @@ impl Agent {
         self.with("AGENT_ENDPOINT", &server.url)
     }
 
+    /// Has another build, with its own Lisp, in place of the one that is being tested.
+    pub fn running(mut self, binary: PathBuf) -> Agent {
+        self.binary = binary.display().to_string();
+        self.with("AGENT_LISP", "")
+    }
+
     pub fn command(&self, args: &[&str]) -> Command {
-        self.program(BINARY, args)
+        self.program(&self.binary, args)
     }
 
     /// Any program, in the agent's folder and with its settings.

@@ -13,6 +13,7 @@ mod conformance;
 mod context;
 mod daily;
 mod doors;
+mod exercises;
 mod faults;
 mod files;
 mod formats;
