@@ -62,8 +62,11 @@
         (setq bindings (%bind-optional (%parameter (car parameters))
                                        `(%missing-p ,(car names)) (car names) bindings))))
     (let ((rest-p (and parameters (eq (eq (car parameters) '&aux) nil))))
-      (when rest-p
-        (setq names (cons (%temp) names)))
+      (cond ((and (eq (car parameters) '&rest) (eq (cdr (cdr parameters)) nil)
+                  (eq (or bindings specials (%special-p (car (cdr parameters)) scope)) nil))
+             (setq names (cons (car (cdr parameters)) names)) ; it needs no second binding
+             (setq parameters nil))
+            (rest-p (setq names (cons (%temp) names))))
       (when parameters
         (setq bindings (%bind-rest (%first-atom self) parameters (car names) bindings
                                    (if specials nil scope))))

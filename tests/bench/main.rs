@@ -87,7 +87,7 @@ fn main() {
         report(programs, 3);
     }
 
-    for script in ["measure.py", "calls.py", "sweep.py"] {
+    for script in ["measure.py", "calls.py", "rows.py", "sweep.py"] {
         let ran = Command::new(&python).arg(folder.with_file_name(script)).arg(BINARY).status();
         assert!(ran.is_ok_and(|status| status.success()), "{script} failed");
     }

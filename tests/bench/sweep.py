@@ -21,6 +21,7 @@ LONG_ENOUGH = 0.06
 
 LISP_DEFINITIONS = """
 (defstruct point x y)
+(defstruct tally (sum 0 :type fixnum) (count 0 :type fixnum))
 (defclass box () ((width :initarg :width :accessor width) (height :initarg :height)))
 (defclass crate (box) ())
 (defmethod area ((it box)) (with-slots (width height) it (* width height)))

@@ -43,6 +43,19 @@ fn the_kernel_sorts_as_lisp_does() {
 }
 
 #[test]
+fn rotating_goes_either_way_and_round() {
+    check(
+        &Agent::new(),
+        r#"(alexandria:rotate (list 1 2 3 4)) => (4 1 2 3)
+           (alexandria:rotate (list 1 2 3 4) -5) => (2 3 4 1)
+           (alexandria:rotate (list 1 2 3 4) 8) => (1 2 3 4)
+           (alexandria:rotate nil 3) => NIL
+           (let ((v (vector 1 2 3 4 5))) (alexandria:rotate v 2) v) => #(4 5 1 2 3)
+           (alexandria:rotate (copy-seq "abc") -1) => "bca""#,
+    );
+}
+
+#[test]
 fn stored_checksums_keep_their_values() {
     let form = r#"(list (sys::%hash "é’ summary") (sys::%mix 12345 -6789))"#;
     assert_eq!(Agent::new().eval(form), "(3884091818 3755095649)");
