@@ -64,7 +64,8 @@ Each method gets the arguments and that function for the rest, or itself if noth
   (if methods
       (let ((function (%method-function (car methods)))
             (next (or (%chain-methods (cdr methods) last) (car methods))))
-        (lambda (arguments) (funcall function arguments next)))
+        ;; With constants in place of captured variables, this is faster to call.
+        (%eval `(%lambda (%self %arguments) 1 nil (funcall ',function %arguments ',next))))
       last))
 
 (defun %call-next (next arguments)

@@ -56,10 +56,11 @@ those of SHARED-INITIALIZE and of CALLS, each a generic function's name and its 
         (apply #'make-instance (find-class class) initargs))))
 
 (define-compiler-macro make-instance (class &rest initargs)
-  `(%let (%class %initargs) (,class (list ,@initargs))
-     (if (%extended-p make-instance)
-         (%apply 'make-instance (cons %class %initargs))
-         (%make-instance %class %initargs))))
+  `(funcall (if (%extended-p make-instance) '%make-by-methods '%make-instance)
+            ,class (list ,@initargs)))
+
+(defun %make-by-methods (class initargs)
+  (apply #'make-instance class initargs))
 
 (defun %make-instance (class initargs)
   (let ((instance (%allocate-for class initargs)))
