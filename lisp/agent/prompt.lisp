@@ -14,7 +14,7 @@ Ctrl-C stops what is going on. /exit or Ctrl-D leaves.")
 (defconstant +commands+
     '(("/new" . "(agent:new)") ("/clear" . "(agent:new)") ("/undo" . "(agent:undo)")
       ("/history" . "(agent:history)") ("/forget" . "(agent:forget)") ("/skills" . "(skills)")
-      ("/model" . "agent:*model*")))
+      ("/model" . "(princ agent:*model*)")))
 
 (defun run-prompt ()
   (setf *data* (named-files))
@@ -62,7 +62,8 @@ Ctrl-C stops what is going on. /exit or Ctrl-D leaves.")
             ((and rest (equalp word "/model"))
              (run-typed (format nil "(setf agent:*model* ~s)" (%trim-blanks rest))))
             ((and command rest) (fail :usage "~a takes nothing after it." word))
-            (command (run-typed command))
+            ;; A command has said all that there is to say, and after EMIT no value is shown.
+            (command (run-typed (%join command " (emit \"\")")))
             ;; A question may well start with a path.
             ((and (%starts-with-p "/" text) (ppcre:scan "^/\\w*\\z" text))
              (fail :usage "there is no command ~a. /help lists them." text))

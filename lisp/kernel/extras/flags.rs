@@ -40,11 +40,11 @@ const FLAGS: &[(&str, &str, Meaning)] = rows! {
         or just net=HOST, read=FOLDER, files=FOLDER or env=NAME"
         Text(|it, doors| it.doors.push(doors));
     "--json" "print one valid JSON value, or nothing" Switch(|it| it.is_json = true);
-    "--new" "start a new conversation; the skills stay, and the old one can be searched"
+    "--new" "start afresh; the skills stay, and the old conversation can be searched"
         Switch(|it| it.is_new = true);
     "--once" "use the skills, but send no history, write nothing and take no lock"
         Switch(|it| it.is_once = true);
-    "--play" "be the model: each line of stdin is a reply, and a call if it starts with ("
+    "--play" "be the model: each line of stdin is a reply, or with ( a call"
         Switch(|it| it.is_play = true);
     "--dry-run" "print the first request, and neither send nor write anything"
         Switch(|it| it.is_dry_run = true);

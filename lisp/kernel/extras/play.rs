@@ -6,6 +6,8 @@ use std::io::{self, BufRead, IsTerminal};
 use std::sync::Once;
 use tinyjson::JsonValue;
 
+const HOW_TO_PLAY: &str = "You are the model: reply with (Lisp) to call the tool, or with words.";
+
 pub fn play(request: &JsonValue) -> Fallible<JsonValue> {
     if io::stdin().is_terminal() {
         os::write_error(&os::visible(&(what_the_model_sees(request) + "model> ")));
@@ -51,20 +53,18 @@ fn what_the_model_sees(request: &JsonValue) -> String {
     };
     let messages = all("messages");
     let (system, rest) = messages.split_at(usize::from(messages.len() > 1));
-    let start = rest.iter().rposition(|it| text_at(it, &["role"]) == "assistant");
-    let (earlier, new) = rest.split_at(start.map_or(0, |last_reply| last_reply + 1));
-    let mut seen = String::new();
+    let last_reply = rest.iter().rposition(|it| text_at(it, &["role"]) == "assistant");
+    let new = &rest[last_reply.map_or(0, |last| last + 1)..];
+    let mut seen = String::from_iter(new.iter().map(show));
     INTRODUCTION.call_once(|| {
-        seen += "You are the model. Reply with Lisp in parentheses to call the tool, or with words \
-            to answer.\n\n";
-        for tool in all("tools") {
+        let describe = |tool| {
             let [name, use_] = ["name", "description"].map(|it| text_at(tool, &["function", it]));
-            seen += &format!("[the tool {name}] {use_}\n\n");
-        }
-        seen.extend(system.iter().map(|message| show(message) + "\n"));
-        if !earlier.is_empty() {
-            seen += &format!("[{} earlier messages]\n", earlier.len());
-        }
+            format!("[the tool {name}] {use_}\n")
+        };
+        let mut start = Vec::from_iter(all("tools").iter().map(describe));
+        start.extend(system.iter().map(show));
+        start.extend(last_reply.map(|last| format!("[{} earlier messages]\n", last + 1)));
+        seen = format!("{}\n{seen}\n{HOW_TO_PLAY}\n", start.join("\n"));
     });
-    seen + &String::from_iter(new.iter().map(show))
+    seen
 }
