@@ -13,22 +13,20 @@
 ;;; Data
 
 ;; The agent has the data, and hands it over when the model's code first names a variable.
-(defvar agent:*files* (%items-of (%ask :data))
+(defvar agent:*files* (%latest-texts)
   "The latest texts from -f or a pipe, each as (name . text).")
 
 (defvar *input* (%first-text) "The data that was piped to the agent, as a string.")
 
-(defun %items-of (vector)
-  (let ((items nil))
-    (dotimes (i (%size vector) (%reverse-onto items nil))
-      (push (%ref vector i) items))))
+(defun %latest-texts ()
+  (coerce (%ask :data) 'list))
 
 (defun %first-text ()
   (if agent:*files* (cdr (car agent:*files*)) (%missing)))
 
 (defun %renew-data ()
   "Data goes with its question, so it is fetched again when questions are taken away."
-  (setf (%symbol-value 'agent:*files*) (ignore-errors (%items-of (%ask :data)))
+  (setf (%symbol-value 'agent:*files*) (ignore-errors (%latest-texts))
         (%symbol-value '*input*) (%first-text)))
 
 (defvar %*emitted* nil "Has the call in progress written to stdout?")

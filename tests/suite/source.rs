@@ -6,7 +6,8 @@ const KERNEL: &str = include_str!("../../main.rs");
 
 fn library() -> Vec<(String, String)> {
     let folders = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("lisp")).unwrap();
-    let files = folders.flat_map(|folder| fs::read_dir(folder.unwrap().path()).unwrap());
+    let folders = folders.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
+    let files = folders.flat_map(|folder| fs::read_dir(folder).unwrap());
     files
         .map(|file| file.unwrap().path())
         .filter(|path| path.extension().is_some_and(|ending| ending == "lisp"))

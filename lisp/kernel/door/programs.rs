@@ -33,7 +33,7 @@ fn jobs() -> MutexGuard<'static, Vec<Job>> {
 }
 
 /// Ends what was to last only as long as a form: the user's consent, drafts and programs.
-pub fn end_programs() {
+pub fn end_form() {
     CONSENTS.take();
     remove_unfinished();
     kill_jobs();

@@ -1,6 +1,6 @@
 //! Running the model's code: its source goes into the model's image, and text comes out.
 
-use super::end_programs;
+use super::end_form;
 use crate::kernel::machine::{
     Image, Value, Value::*, charge, elements, is_trusted, primitives, refund, string, text,
 };
@@ -56,7 +56,7 @@ pub fn run_in_sandbox(function: &str, source: &str) -> Fallible<Evaluation> {
             _ => attempt("%STOPPED", &stop.words).or(Ok(failed(&format!("{}.", stop.words)))),
         })
     });
-    end_programs();
+    end_form();
     let result = Evaluation { emitted: output.as_ref().map(String::len), ..result? };
     // The model will mend a call that failed and make it again, which must not repeat its rows.
     if let Some(output) = output.filter(|_| !result.failed) {
