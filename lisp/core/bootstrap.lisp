@@ -226,18 +226,16 @@
                        ',(car form) ',form)))
 
 (defun %expand-for-model (form expansion scope)
-  "Finish expanding one of the model's forms: note its definitions and its calls of the library."
+  "Finish expanding one of the model's forms: report its definitions, and check its calls."
   (cond ((or (eq (car form) 'funcall) (eq (%fits-p (cdr form) 0 t) nil)) (%malformed form))
         ((eq expansion form) (%model-call (car form) (cdr form)))
         ((eq (%symbol-mark (car form)) '%definer)
-         `(%keep ',form ',(cons %*evaluating* scope) (%lambda (%self) 0 nil ,expansion)))
+         `(%changed 'definition ',form ',(cons %*evaluating* scope)
+                    (%lambda (%self) 0 nil ,expansion)))
         (t expansion)))
 
 (defun %model-call (name arguments)
   ;; A standard name that is missing may be meant as a macro: blame it, and not its arguments.
-  (cond ((if (%symbol-function name) nil (%locked-p name)) `(fdefinition ',name))
-        ((%memq name '(make-package rename-package delete-package use-package unuse-package export
-                       unexport import shadowing-import shadow unintern))
-         `(%keep-call ',name ,@arguments))
-        ((eq name 'remove-method) `(%keep-method-removal ,@arguments))
-        (t `(funcall ',name ,@arguments))))
+  (if (or (%symbol-function name) (eq (%locked-p name) nil) (%unlocked-p name))
+      `(funcall ',name ,@arguments)
+      `(fdefinition ',name)))

@@ -1,4 +1,5 @@
-;;;; Global definitions, macro expansion and EVAL.
+;;;; Global definitions, macro expansion and EVAL. Whatever changes global state, here or in any
+;;;; other file, tells %CHANGED (tool/changes.lisp).
 
 (defun %define (slot form scope)
   "Expand a DEFUN, DEFMACRO or %DEFPRIMITIVE that is too much for the boot code."
@@ -12,55 +13,71 @@
           ((eq slot 2) `(%define-macro ,@(cdr form)))
           (t `(%define-function ',name (%named-lambda nil ,@(cdr form)))))))
 
+(defmacro %changing ((function &rest arguments) &body body)
+  "Run BODY, which is that of FUNCTION. A call with the same ARGUMENTS would repeat its change."
+  `(%changed 'call (list ',function ,@arguments) (lambda () ,@body)))
+
 (defun %check-definable (name from-library)
+  "NAME is about to be given a meaning, as a type or the like."
   (unless from-library
-    (when (%locked-p name)
-      (error '%simple-package-error
-             :format-control "~s belongs to the package ~a, and cannot be redefined. ~
-                              Choose another name."
-             :format-arguments (list name (package-name (symbol-package name)))))))
+    (%check-unlocked name)
+    (%changed 'meaning name)))
+
+(defun %check-unlocked (name)
+  (when (%locked-p name)
+    (error '%simple-package-error
+           :format-control "~s belongs to the package ~a, and cannot be redefined~:[. Choose ~
+                            another name~; in this way. Call SHADOW on it first~]."
+           :format-arguments (list name (package-name (symbol-package name)) (%unlocked-p name)))))
 
 (defun %install (name function macro)
   (let ((symbol (%function-symbol name)))
-    (%check-definable (if (consp name) (car (cdr name)) name) nil)
+    (unless (%vacant-p name)
+      (%check-unlocked (if (consp name) (car (cdr name)) name)))
     (when (and (%note symbol '%own) (%symbol-function symbol))
-      (%note-replaced (%symbol-function symbol)))
+      (%changed 'function name (%symbol-function symbol)))
     (%set-note symbol '%own t)
     (%symbol-function symbol function)
     (%symbol-expander symbol macro)
     name))
 
 (defun %define-function (name function)
-  (%install name function nil))
+  (%install name function nil)
+  (%changed 'meaning name)
+  name)
 
 (defmacro %define-macro (&rest definition)
   `(progn (%install ',(car definition) nil
                     ,(%macro-form (car definition) (cadr definition) (cddr definition)))
           (%note-macro ',definition)
+          (%changed 'meaning ',(car definition))
           ',(car definition)))
 
 (defun %proclaim-special (name)
   (unless (eq (%symbol-mark name) '%global)
-    (%check-definable name nil)
+    (%check-unlocked name)
     (when (constantp name)
       (error "~s is a constant, and cannot be made a variable." name))
-    (%keep-special name (eq (%symbol-mark name) nil))
+    (%changed 'special name (eq (%symbol-mark name) nil))
     (%symbol-mark name '%special)))
 
 (defmacro defvar (name &rest more)
   "Make NAME a special variable, and give it a value if it has none. A docstring may follow."
   (if (%library-p %scope)
-      `(progn (%symbol-value ',name ,(car more)) (%symbol-mark ',name '%global))
+      `(progn (%symbol-value ',name ,(car more))
+              (%symbol-mark ',name '%global)
+              ,(unless (eq (%ref (%name name) 0) #\%)
+                 `(%watch-setting ',name (%lambda (%self) 0 nil (%symbol-value ',name)))))
       (%variable-definition name more (and more `(if (%missing-p (%symbol-value ',name))
                                                      ,(%initial-assignment name (car more))
-                                                     (%keep-old-value ',name))))))
+                                                     (%changed 'old-value ',name))))))
 
 (defmacro defparameter (name value &rest doc)
   "Make NAME a special variable with the given VALUE."
   (%variable-definition name (cons value doc) (%initial-assignment name value)))
 
 (defun %initial-assignment (name form)
-  `(progn (%symbol-value ',name ,form) (%keep-variable 'defparameter ',name ',form)))
+  `(progn (%symbol-value ',name ,form) (%changed 'initial-value ',name ',form 'defparameter)))
 
 (defun %variable-definition (name more assignment)
   (when (or (cdr (cdr more)) (and (car (cdr more)) (not (stringp (car (cdr more))))))
@@ -79,14 +96,14 @@
       `(%define-constant ',name ',value ,value ,@doc)))
 
 (defun %define-constant (name form value &optional doc)
-  (%check-definable name nil)
+  (%check-unlocked name)
   (%check-type doc '(or null string))
   (when (and (constantp name) (not (equalp value (%symbol-value name))))
     (error "The constant ~s is being redefined, from ~s to ~s." name (%symbol-value name) value))
-  (%keep-special name (not (constantp name)))
+  (%changed 'special name (not (constantp name)))
   (%symbol-value name value)
   (%symbol-mark name '%constant)
-  (%keep-variable 'defconstant name form)
+  (%changed 'initial-value name form 'defconstant)
   (%set-note name 'variable doc)
   name)
 
@@ -136,8 +153,8 @@
 
 (defun %set-function (name function)
   (%check function functionp function)
-  (%define-function name function)
-  (%watch-place `(fdefinition ,name) `(fdefinition ',name) (lambda () (fdefinition name)))
+  (%install name function nil)
+  (%changed 'place name 'fdefinition (lambda () (fdefinition name)))
   function)
 
 (defun fmakunbound (name)
@@ -146,7 +163,7 @@
     (%install name nil nil)
     (%set-note (%function-symbol name) '%generic nil)
     (when known-p
-      (%keep-removal name))
+      (%changed 'no-function name))
     name))
 
 (defun compile (name &optional (definition (fdefinition name)))
@@ -182,7 +199,7 @@
 
 (defun %set-macro-function (name function)
   (%install name nil (lambda (form scope one) (funcall function form scope)))
-  (%remark-loss name "it was not made by DEFMACRO")
+  (%changed 'meaning name)
   function)
 
 (defun compiler-macro-function (name &optional scope)
@@ -227,6 +244,7 @@
               (%symbol-expander (car form)))
          (eval (funcall (%symbol-expander (car form)) form '(nil) nil)))
         ((%memq (car form) '(locally macrolet symbol-macrolet)) (%eval-each form))
+        ((and %*unlocked* (%displaces-p form)) (eval (%with-own-name form)))
         (t (%eval-whole form))))
 
 (defun %eval-whole (form)
@@ -255,7 +273,10 @@
 
 (defmacro load-time-value (form &optional read-only)
   "Run FORM once, when the code around it is analysed."
-  `',(eval form))
+  (let ((value (eval form)))
+    (unless (%library-p %scope)
+      (%watch-setting %form (lambda () value)))
+    `',value))
 
 (defun constantp (form &optional scope)
   "Is FORM sure to have the same value each time?"

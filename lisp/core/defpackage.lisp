@@ -11,39 +11,42 @@
 ;; The standard leaves the default for USE open. SBCL's is none, which is never what was meant.
 (defun make-package (name &key nicknames (use '("COMMON-LISP")))
   "Make a package."
-  (let ((names (%free-names (cons name nicknames) nil)))
-    (or (find-package (string name))
-        (let ((package (%new-package names nil nil)))
-          (use-package use package)
-          (setq %*packages* (append %*packages* (list package)))
-          package))))
+  (%changing (make-package name :nicknames nicknames :use use)
+    (let ((names (%free-names (cons name nicknames) nil)))
+      (or (find-package (string name))
+          (let ((package (%new-package names nil nil)))
+            (use-package use package)
+            (setq %*packages* (append %*packages* (list package)))
+            package)))))
 
 (defun rename-package (package name &optional nicknames)
   "Replace the name and the nicknames of PACKAGE, and return it."
-  (let ((package (%unlocked-package package)))
-    (setf (%package-names package)
-          (or (%free-names (cons (if (packagep name) (package-name name) name) nicknames) package)
-              (%package-names package)))
-    package))
+  (%changing (rename-package package name nicknames)
+    (let ((package (%unlocked-package package)))
+      (setf (%package-names package)
+            (or (%free-names (cons (if (packagep name) (package-name name) name) nicknames) package)
+                (%package-names package)))
+      package)))
 
 (defun delete-package (designator)
   "Delete a package, and return true unless it was gone already."
-  (let ((package (find-package designator)))
-    (cond ((not package)
-           (%package-cerror "Return NIL." designator "~a" (%missing-package-text designator)))
-          ((%package-prefix package)
-           (%package-error package "The package ~a cannot be deleted." (package-name package)))
-          ((%package-names package)
-           (dolist (user (package-used-by-list package))
-             (%package-cerror "Stop using it." package "~s is used by ~s." package user)
-             (unuse-package package user))
-           (dolist (symbol (%present-symbols package))
-             (%remove-symbol symbol package))
-           (setq %*packages* (remove package %*packages*))
-           (setf (%package-names package) nil)
-           (when (eq *package* package)
-             (setq *package* %user-package))
-           t))))
+  (%changing (delete-package designator)
+    (let ((package (find-package designator)))
+      (cond ((not package)
+             (%package-cerror "Return NIL." designator "~a" (%missing-package-text designator)))
+            ((%package-prefix package)
+             (%package-error package "The package ~a cannot be deleted." (package-name package)))
+            ((%package-names package)
+             (dolist (user (package-used-by-list package))
+               (%package-cerror "Stop using it." package "~s is used by ~s." package user)
+               (unuse-package package user))
+             (dolist (symbol (%present-symbols package))
+               (%remove-symbol symbol package))
+             (setq %*packages* (remove package %*packages*))
+             (setf (%package-names package) nil)
+             (when (eq *package* package)
+               (setq *package* %user-package))
+             t)))))
 
 ;;; Conflicts
 
@@ -78,26 +81,28 @@ the other symbol stays."
 
 (defun use-package (packages &optional (package *package*))
   "Make PACKAGE inherit the external symbols of PACKAGES."
-  (let ((package (%unlocked-package package)))
-    (dolist (used (mapcar #'%package (%listify packages)) t)
-      (when (eq used %keyword-package)
-        (%package-error used "The package KEYWORD cannot be used."))
-      (unless (%memq used (cons package (%package-uses package)))
-        ;; Going by what PACKAGE can see spares listing all that a built-in package exports.
-        (dolist (presence (mapcan #'%presences (cons package (%package-uses package))))
-          (let ((offered (%external (symbol-name (%presence-symbol presence)) used)))
-            (when offered
-              (%prepare-to-inherit (%presence-symbol offered) package))))
-        (unless (%package-prefix used)
-          (dolist (symbol (%package-symbols used :external))
-            (%prepare-to-inherit symbol package)))
-        (setf (%package-uses package) (append (%package-uses package) (list used)))))))
+  (%changing (use-package packages package)
+    (let ((package (%unlocked-package package)))
+      (dolist (used (mapcar #'%package (%listify packages)) t)
+        (when (eq used %keyword-package)
+          (%package-error used "The package KEYWORD cannot be used."))
+        (unless (%memq used (cons package (%package-uses package)))
+          ;; Going by what PACKAGE can see spares listing all that a built-in package exports.
+          (dolist (presence (mapcan #'%presences (cons package (%package-uses package))))
+            (let ((offered (%external (symbol-name (%presence-symbol presence)) used)))
+              (when offered
+                (%prepare-to-inherit (%presence-symbol offered) package))))
+          (unless (%package-prefix used)
+            (dolist (symbol (%package-symbols used :external))
+              (%prepare-to-inherit symbol package)))
+          (setf (%package-uses package) (append (%package-uses package) (list used))))))))
 
 (defun unuse-package (packages &optional (package *package*))
   "Make PACKAGE stop inheriting from PACKAGES."
-  (let ((package (%unlocked-package package)))
-    (dolist (used (mapcar #'%package (%listify packages)) t)
-      (setf (%package-uses package) (remove used (%package-uses package))))))
+  (%changing (unuse-package packages package)
+    (let ((package (%unlocked-package package)))
+      (dolist (used (mapcar #'%package (%listify packages)) t)
+        (setf (%package-uses package) (remove used (%package-uses package)))))))
 
 (defun %check-accessible (symbol package)
   (unless (%presence-of-p symbol (%accessible (symbol-name symbol) package))
@@ -107,21 +112,23 @@ the other symbol stays."
 
 (defun export (symbols &optional (package *package*))
   "Make SYMBOLS external in PACKAGE."
-  (let ((package (%unlocked-package package)))
-    (dolist (symbol (%listify symbols) t)
-      (%check-accessible symbol package)
-      (dolist (user (package-used-by-list package))
-        (%prepare-to-inherit symbol user))
-      (setf (%presence-status (%make-present symbol package)) :external))))
+  (%changing (export symbols package)
+    (let ((package (%unlocked-package package)))
+      (dolist (symbol (%listify symbols) t)
+        (%check-accessible symbol package)
+        (dolist (user (package-used-by-list package))
+          (%prepare-to-inherit symbol user))
+        (setf (%presence-status (%make-present symbol package)) :external)))))
 
 (defun unexport (symbols &optional (package *package*))
   "Make SYMBOLS internal in PACKAGE."
-  (let ((package (%unlocked-package package)))
-    (dolist (symbol (%listify symbols) t)
-      (%check-accessible symbol package)
-      (let ((presence (%presence (symbol-name symbol) package)))
-        (when presence
-          (setf (%presence-status presence) :internal))))))
+  (%changing (unexport symbols package)
+    (let ((package (%unlocked-package package)))
+      (dolist (symbol (%listify symbols) t)
+        (%check-accessible symbol package)
+        (let ((presence (%presence (symbol-name symbol) package)))
+          (when presence
+            (setf (%presence-status presence) :internal)))))))
 
 ;;; Importing and shadowing
 
@@ -143,24 +150,27 @@ the other symbol stays."
 
 (defun import (symbols &optional (package *package*))
   "Make SYMBOLS present in PACKAGE."
-  (let ((package (%unlocked-package package)))
-    (dolist (symbol (%listify symbols) t)
-      (unless (%conflict-p symbol package)
-        (%make-present symbol package)))))
+  (%changing (import symbols package)
+    (let ((package (%unlocked-package package)))
+      (dolist (symbol (%listify symbols) t)
+        (unless (%conflict-p symbol package)
+          (%make-present symbol package))))))
 
 (defun shadowing-import (symbols &optional (package *package*))
   "Make SYMBOLS present in PACKAGE, in place of any others with their names."
-  (let ((package (%unlocked-package package)))
-    (dolist (symbol (%listify symbols) t)
-      (setf (%presence-shadowing-p (%make-present symbol package)) t))))
+  (%changing (shadowing-import symbols package)
+    (let ((package (%unlocked-package package)))
+      (dolist (symbol (%listify symbols) t)
+        (setf (%presence-shadowing-p (%make-present symbol package)) t)))))
 
 (defun shadow (names &optional (package *package*))
   "Give PACKAGE symbols of its own for NAMES, which hide any that it would inherit."
-  (let ((package (%unlocked-package package)))
-    (dolist (name (mapcar #'string (%listify names)) t)
-      (unless (%presence name package)
-        (%add-symbol name package))
-      (setf (%presence-shadowing-p (%presence name package)) t))))
+  (%changing (shadow names package)
+    (let ((package (%unlocked-package package)))
+      (dolist (name (mapcar #'string (%listify names)) t)
+        (unless (%presence name package)
+          (%inherit-unlocked (%add-symbol name package) package))
+        (setf (%presence-shadowing-p (%presence name package)) t)))))
 
 (defun package-shadowing-symbols (package)
   "Return the symbols in PACKAGE that hide others."
@@ -169,14 +179,15 @@ the other symbol stays."
 
 (defun unintern (symbol &optional (package *package*))
   "Remove SYMBOL from PACKAGE, and return true if it was present there."
-  (let ((package (%package package)) (name (symbol-name symbol)))
-    (when (%presence-of-p symbol (%presence name package))
-      (let ((hidden (remove-duplicates (loop for used in (%package-uses package)
-                                             when (%external name used)
-                                               collect (find-symbol name used)))))
-        (cond ((cdr hidden) (%conflict-error package (first hidden) (second hidden)))
-              (t (%remove-symbol symbol (%unlocked-package package))
-                 t))))))
+  (%changing (unintern symbol package)
+    (let ((package (%package package)) (name (symbol-name symbol)))
+      (when (%presence-of-p symbol (%presence name package))
+        (let ((hidden (remove-duplicates (loop for used in (%package-uses package)
+                                               when (%external name used)
+                                                 collect (find-symbol name used)))))
+          (cond ((cdr hidden) (%conflict-error package (first hidden) (second hidden)))
+                (t (%remove-symbol symbol (%unlocked-package package))
+                   t)))))))
 
 ;;; DEFPACKAGE
 

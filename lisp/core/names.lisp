@@ -64,8 +64,8 @@
 ;;; some more. A test counts them.
 
 (defconstant %agent-names
-    '("*INPUT*" "AGENT" "EMIT" "HTML-TEXT" "PARSE-CSV" "PARSE-NUMBER" "SAY" "SEARCH-TRANSCRIPT"
-      "SKILL" "SKILLS" "TRANSCRIPT"))
+    '("*INPUT*" "AGENT" "ASK-EACH" "EMIT" "HTML-TEXT" "PARSE-CSV" "PARSE-NUMBER" "SAY"
+      "SEARCH-TRANSCRIPT" "SKILL" "SKILLS" "TRANSCRIPT"))
 
 (defun %standard-p (name)
   (if (%interned (%plain-key name))

@@ -173,6 +173,7 @@
 
 (defun %lend (symbol borrower)
   "Give BORROWER the meanings of SYMBOL."
+  (%set-note borrower '%lent t)
   (setf (%symbol-function borrower) (%symbol-function symbol)
         (%symbol-expander borrower) (%symbol-expander symbol)
         (%symbol-setter borrower) (%symbol-setter symbol)

@@ -48,21 +48,20 @@
 
 (defun set (symbol value)
   "Give SYMBOL the dynamic VALUE."
-  (unless (and (%note symbol '%kept) (not %*loading*))
+  (unless (eq (%note symbol '%kept) t)  ; else it is being watched already
     (when (constantp symbol)
       (error "~s is a constant, and cannot be assigned." symbol))
-    (when (and (symbol-package symbol) (not (%locked-p symbol))
-               (not (eq (%symbol-mark symbol) '%global)))
-      (%watch-variable symbol)))
+    (unless (eq (%symbol-mark symbol) '%global)
+      (%changed 'value symbol)))
   (%symbol-value symbol value))
 
 (defsetf symbol-value set)
 
 (defun makunbound (symbol)
   "Take away the value of SYMBOL, from the saved skills too."
-  (%check-definable symbol nil)
+  (%check-unlocked symbol)
   (%symbol-value symbol (%missing))
-  (%drop-variable symbol)
+  (%changed 'no-value symbol)
   symbol)
 
 (defun symbol-plist (symbol)
@@ -73,9 +72,7 @@
 
 (defun %set-plist (symbol plist)
   (%check plist listp list)
-  (when (and (or %*loading* (not (symbol-plist symbol))) (symbol-package symbol))
-    (%watch-place `(symbol-plist ,symbol) `(symbol-plist ',symbol)
-                  (lambda () (or (symbol-plist symbol) (%missing)))))
+  (%changed 'place symbol 'symbol-plist (lambda () (or (symbol-plist symbol) (%missing))))
   (%set-note symbol '%plist plist))
 
 (defun get (symbol key &optional default)

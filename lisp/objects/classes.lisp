@@ -50,8 +50,12 @@
         (error-p (error "There is no class named ~s." name))))
 
 (defsetf find-class (name &optional error-p scope) (class)
-  `(progn ,error-p ,scope (%check-definable ,name nil)
-          (%symbol-type ,name (%check-type ,class '(or class null)))))
+  `(progn ,error-p ,scope (%set-class ,name ,class)))
+
+(defun %set-class (name class)
+  (%changing ((setf find-class) class name)
+    (%check-definable name nil)
+    (%symbol-type name (%check-type class '(or class null)))))
 
 (defun class-name (class)
   "Return the name of CLASS."

@@ -61,13 +61,15 @@
 (defun ensure-generic-function (name &key (lambda-list :unknown) argument-precedence-order
                                        documentation &allow-other-keys)
   "Return the generic function NAME, which is made if there is none."
-  (let ((generic (%ensure-generic name)))
-    (unless (eq lambda-list :unknown)
-      (setf (%generic-initial-methods generic) nil)
-      (%define-generic name lambda-list argument-precedence-order (%generic-combination generic)))
-    (when documentation
-      (%set-note (%function-symbol name) 'function documentation))
-    (fdefinition name)))
+  (%changing (ensure-generic-function name :lambda-list lambda-list :documentation documentation
+                                      :argument-precedence-order argument-precedence-order)
+    (let ((generic (%ensure-generic name)))
+      (unless (eq lambda-list :unknown)
+        (setf (%generic-initial-methods generic) nil)
+        (%define-generic name lambda-list argument-precedence-order (%generic-combination generic)))
+      (when documentation
+        (%set-note (%function-symbol name) 'function documentation))
+      (fdefinition name))))
 
 (defmacro defgeneric (name parameters &rest options)
   "Define a generic function, with any methods that OPTIONS give."
@@ -99,7 +101,7 @@
 
 (defmacro defmethod (name &rest definition)
   "Add a method to the generic function NAME: a qualifier if any, a lambda list and a body."
-  (%method-form name definition))
+  `(progn (%changed 'meaning ',name) ,(%method-form name definition)))
 
 (defun %required-part (parameters)
   "Return the PARAMETERS that come before the first lambda list keyword."
@@ -213,16 +215,19 @@
 
 (defun add-method (function method)
   "Put METHOD, which no other generic function may have, into the generic FUNCTION."
-  (let ((owner (%generic-p (fboundp (%method-name (%check-type method 'method))))))
-    (when (and owner (not (eq owner (%generic-of function)))
-               (%memq method (%generic-methods owner)))
-      (error "~s belongs to another generic function." method))
-    (%attach-method (%generic-of function) method)
-    function))
+  (%changing (add-method function method)
+    (let ((owner (%generic-p (fboundp (%method-name (%check-type method 'method))))))
+      (when (and owner (not (eq owner (%generic-of function)))
+                 (%memq method (%generic-methods owner)))
+        (error "~s belongs to another generic function." method))
+      (%attach-method (%generic-of function) method)
+      function)))
 
 (defun remove-method (function method)
   "Take METHOD out of the generic FUNCTION."
   (let ((generic (%generic-of function)))
+    (when (%memq method (%generic-methods generic))
+      (%changed 'no-method method))
     (setf (%generic-methods generic) (remove method (%generic-methods generic)))
     (setf (%generic-cache generic) nil)
     function))

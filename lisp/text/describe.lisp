@@ -46,14 +46,18 @@
 (defsetf documentation %set-documentation)
 
 (defun %set-documentation (object type text)
-  (when (and (%namep object) (not (%locked-p object))) ; so that the skills keep it
-    (%watch-place `(documentation ,object ,type) `(documentation ',object ',type)
-                  (lambda () (or (documentation object type) (%missing)))))
-  (cond ((packagep object) (setf (%package-documentation object) text))
-        ((%class-p object) (%set-note (class-name object) 'type text))
-        ((typep object '(or function method)) (setf (gethash object %*documentation*) text))
-        ((and (eq type 'function) (fboundp object)) (%set-documentation (fboundp object) t text))
-        (t (%set-note (%function-symbol object) type text))))
+  (cond ((%class-p object) (%set-documentation (class-name object) 'type text))
+        ((and (functionp object) (eq (fboundp (%function-name object)) object))
+         (%set-documentation (%function-name object) 'function text))
+        ((typep object '(or package function method))
+         (%changed 'meaning (format nil "The docstring of ~a" object))
+         (if (packagep object)
+             (setf (%package-documentation object) text)
+             (setf (gethash object %*documentation*) text)))
+        (t (%changed 'place object 'documentation (lambda () (documentation object type)) type)
+           (if (and (eq type 'function) (fboundp object))
+               (setf (gethash (fboundp object) %*documentation*) text)
+               (%set-note (%function-symbol object) type text)))))
 
 (defun describe (object &optional stream)
   "Print what is known about OBJECT."

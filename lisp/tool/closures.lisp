@@ -47,8 +47,9 @@
     (unless source
       (error "it holds a function that has no source"))
     (let ((variables (%distinct-variables (%closed-over function)))
-          (body (if (eq name 'lambda) (car source) (%function-body (car (last (%listify name)))
-                                                                   (car source)))))
+          (body (if (eq name 'lambda)
+                    (car source)
+                    (%function-body (%base-name name) (car source)))))
       (when (some (lambda (variable) (gethash (cdr variable) %*watches*)) variables)
         (error "it shares a variable with a definition"))
       (cons (%with-local-definitions `(lambda ,parameters ,@body)
@@ -72,7 +73,10 @@
           (binding (loop for outer in path
                          thereis (and (%memq (car outer) '(let let*))
                                       (find (car variable) (second outer) :key #'%first-atom)))))
-      (setf (%watch-origin watch) (cons (second (%listify binding)) (second variable)))))
+      (setq binding (second (%listify binding)))
+      (setf (%watch-origin watch) (cons binding (second variable)))
+      (when (and %*loading* (%stored-form-p binding))
+        (setf (%watch-stored watch) binding))))
   (multiple-value-bind (all-keys forms) (%group variables)
     (%place all-keys `(let () ,@forms) nil)))
 
@@ -91,11 +95,14 @@
 (defun %write-group (variable)
   (multiple-value-bind (keys forms variables) (%group (list variable))
     (%or-left-out keys
-      (let ((piece (and keys (%owner (car keys))))
-            (form (and keys (%group-form variables forms (second (car keys))))))
+      (let* ((piece (and keys (%owner (car keys))))
+             (form (and keys (%group-form variables forms (second (car keys)) piece)))
+             ;; A macro that was used with the old values must be loaded with them.
+             (free-p (and keys (not (%needed-p piece t)))))
         (cond ((not keys) (remhash (cdr variable) %*watches*))
-              ((and (subsetp keys (%piece-keys piece) :test #'equal) (%set-bindings piece form)))
-              ((and (%definitions-p (%piece-form piece))
+              ((and free-p (subsetp keys (%piece-keys piece) :test #'equal)
+                    (%set-bindings piece form)))
+              ((and (or free-p (not (%piece-text piece))) (%definitions-p (%piece-form piece))
                     (not (set-exclusive-or keys (%piece-keys piece) :test #'equal)))
                (%set-text piece (%source-text form (%piece-package piece))))
               (t (%place keys form (%source-text form))))))))
@@ -109,13 +116,22 @@
                               (subseq text (%form-end text 5))))
       t)))
 
-(defun %group-form (variables forms user)
+(defun %group-form (variables forms user piece)
   (let ((bindings nil) (body (%code-copy forms)))
     (loop for (name . cell) in (%distinct-variables variables)
           for watch = (gethash cell %*watches*)
           for (form reason) = (multiple-value-list
-                               (%watched-form watch (format nil "~a in ~a" name user)))
+                               (%watched-form watch (format nil "~a in ~a" name user) piece))
           do (if (%environment-form-p form)
                  (setq body `((symbol-macrolet ((,name ,form)) ,@body)))
                  (push (list name (if reason (%fresh-form watch) form)) bindings)))
     `(let ,(reverse bindings) ,@body)))
+
+(defun %fresh-form (watch)
+  "Return a form for a cache that cannot be saved, as it was before anything was put in it."
+  (let ((value (%watched-value watch)) (form (%first-form watch)))
+    (cond ((hash-table-p value) `(make-hash-table :test ',(hash-table-test value)))
+          ((%code-p form) form)
+          ((and (vectorp value) (adjustable-array-p value) (array-has-fill-pointer-p value))
+           `(make-array 0 :adjustable t :fill-pointer 0
+                          :element-type ',(array-element-type value))))))

@@ -54,5 +54,6 @@
          (value (%symbol-value name (eval form)))
          (watch (%watch-variable name)))
     (setf (%watch-origin watch) (cons form value)
-          (%watch-fingerprint watch) (caar (%survey (list value) %value-limit)))
+          (%watch-due-p watch) nil
+          (%watch-survey watch) (%survey-of value))
     value))

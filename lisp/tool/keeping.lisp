@@ -8,43 +8,38 @@
   (and (%namep name) (eq (%symbol-mark name) '%definer)))
 
 (defun %save-for-macros (form)
-  "If FORM is a definition whose macros read variables, put those in the file as they are now."
+  "If FORM is a definition that uses macros, save the values that they may read, as they are now."
   (when (and (not %*loading*) (%definitions-p form) (not (%memq (car form) %assigners))
-             (some (lambda (need) (and (cdr need) (assoc 'variable (%piece-keys (car need)))))
-                   (%needs form)))
-    (%save-changed-values t)))
+             (some #'cdr (%needs form)))
+    (%save-changed-values)))
 
-(defun %keep (form origin function)
+(defun %keep-definition (form origin function)
   "Run and keep the definition FORM. FUNCTION is its expansion; for ORIGIN see closures.lisp."
   (let* ((name (if (eq (car form) 'defstruct) (%first-atom (second form)) (second form)))
-         (kind (case (car form)
-                 ((defun defmacro defgeneric define-modify-macro) 'function)
-                 (define-symbol-macro 'variable)
-                 ((defsetf define-setf-expander) 'setf)
-                 ((defmethod defpackage) nil)
-                 (t 'type)))
          (text (and (eq (car form) 'defpackage) (%text-as-typed form)))
-         (methods (%methods-of name))
-         (value (funcall function)))
+         (ends-generic-p (and (%memq (car form) '(defun defmacro)) (%generic-p (fboundp name))))
+         (value (%claiming function)))
     (cond ((not (%keeping-p)))
           (text (%add-statement form text))
-          (t (when (and methods (eq kind 'function) (not (eq (car form) 'defgeneric)))
+          (t (when ends-generic-p
                (%drop-function name))
-             (%keep-definition (append (and kind `((,kind ,name)))
-                                       (mapcar #'%method-key
-                                               (set-difference (%methods-of name) methods)))
-                               form origin function)))
+             (%place-definition (%defined-keys (car form) name value) form origin function)))
     value))
 
-(defun %methods-of (name)
-  (let ((generic (and (or (%namep name) (eq (%first-atom name) 'setf))
-                      (%generic-p (fboundp name)))))
-    (and generic (%generic-methods generic))))
+(defun %defined-keys (definer name value)
+  (case definer
+    ((defun defmacro define-modify-macro) `((function ,name)))
+    (defgeneric `((function ,name)
+                  ,@(mapcar #'%method-key (%generic-initial-methods (%generic-p value)))))
+    (defmethod (list (%method-key value)))
+    (define-symbol-macro `((variable ,name)))
+    ((defsetf define-setf-expander) `((setf ,name)))
+    (t `((type ,name)))))
 
 (defun %method-key (method)
   (list 'method (%method-name method) (method-qualifiers method) (%method-specializers method)))
 
-(defun %keep-definition (keys form origin function)
+(defun %place-definition (keys form origin function)
   (%retire keys)
   (dolist (key keys)
     (setf (%claim-form (%claim-for key)) form))
@@ -76,14 +71,13 @@
 (defun %keep-type (name)
   "Watch the shared slots of the class NAME, and see that its old instances are written anew."
   (dolist (piece (and (%owner `(type ,name)) (not %*loading*) %*pieces*))
-    (when (search ":instance " (%piece-text piece))
+    (when (or (search ":instance " (%piece-text piece)) (search ":stored " (%piece-text piece)))
       (dolist (key (%piece-keys piece))
         (let ((watch (gethash (%claim-for key) %*watches*)))
           (when watch
-            (setf (%watch-fingerprint watch) t))))))
-  (dolist (slot (and (find-class name nil) (%class-direct-slots (find-class name))))
-    (when (%slot-cell slot)
-      (%watch-shared-slots name (%slot-name slot)))))
+            (%outdate watch))))))
+  (dolist (slot (%shared-slots name))
+    (%watch-shared-slots name (%slot-name slot))))
 
 (defun %retire (keys)
   "Stop watching what belonged to the old definitions of KEYS."
@@ -98,7 +92,7 @@
   "Return the text of FORM: the model's own, if the standard syntax reads that as FORM."
   (let ((package *package*))
     (cond ((or %*loading* (not %*keeping*)) "")
-          ((and (eq form (car %*source*))
+          ((and (eq form (car %*source*)) (not (search %crlf (cdr %*source*)))
                 (with-standard-io-syntax
                   (let ((*package* package) (*read-eval* nil))
                     (or (search "=(" (cdr %*source*)) ; it may be circular
@@ -120,12 +114,27 @@
 (defmacro agent:left-out (name reason)
   "Stand in the skills file for a variable, or the definition with a key, that could not be saved."
   `(progn (%set-note ',(%function-symbol (if (consp name) (second name) name)) '%left-out
-                     ,(format nil "It was left out of the saved skills, because ~a." reason))
-          ,(if (consp name) `(%place '(,name) nil nil) `(%proclaim-special ',name))))
+                     ,(format nil "It was left out of the saved skills, because ~a. Any value that ~
+                                   was saved before is in a comment in their file."
+                              reason))
+          ,(if (consp name)
+               `(%place '(,name) nil nil)
+               `(progn (defvar ,name) (%symbol-value ',name (%missing)))))) ; an older one may stay
 
-(defun %keep-call (name &rest arguments)
-  "Call the function NAME, which changes a package, and keep the call."
-  (let* ((form (cons name (mapcar #'%value-form arguments))) (text (%source-text form)))
-    (prog1 (apply name arguments)
-      (when (%keeping-p)
-        (%add-statement form text)))))
+(defun %keep-call (call function)
+  "Run FUNCTION, which does the work of CALL, a function's name and its arguments. Keep the call."
+  (if (or %*claimed* (not (%keeping-p)))
+      (funcall function)
+      (let* ((form nil) (text nil)      ; made first, as the call may change how its symbols print
+             (reason (%problem-with (setq form (%call-form call) text (%source-text form)))))
+        (prog1 (%claiming function)
+          (if reason
+              (%remark-loss (format nil "The effect of ~s" (car call)) reason)
+              (%add-statement form text))))))
+
+(defun %call-form (call)
+  (let ((arguments (mapcar (lambda (it) (%value-form (if (packagep it) (package-name it) it) nil))
+                           (cdr call))))
+    (if (consp (car call))
+        `(setf (,(second (car call)) ,@(cdr arguments)) ,(car arguments))
+        (cons (car call) arguments))))

@@ -20,16 +20,22 @@
 (defvar %*loading* nil "The piece that is being loaded, if any.")
 (defvar %*unsaved* nil "Have the pieces changed since they were last saved?")
 
-;; The name in a key has a note of its claims.
+;; The name in a key has a note of its claims. Those of methods, which may be many, are apart.
 (%defrecord claim
   %claim-key
   %claim-piece
   %claim-form)                          ; the definition itself, which may lie deep in the piece
 
+(defvar %*claims* (make-hash-table :test 'equal) "The claim for each key.")
+
 (defun %claim-for (key)
-  (let ((name (car (last (%listify (second key))))))
-    (or (find key (%note name '%claims) :key (lambda (it) (%claim-key it)) :test #'equal)
-        (car (push (%make 'claim key nil nil) (%note name '%claims))))))
+  (or (gethash key %*claims*)
+      (let ((claim (%make 'claim key nil nil)) (name (%base-name (second key))))
+        (push claim (%note name (if (eq (car key) 'method) '%method-claims '%claims)))
+        (setf (gethash key %*claims*) claim))))
+
+(defun %base-name (name)
+  (if (consp name) (second name) name))
 
 (defun %owner (key)
   (%claim-piece (%claim-for key)))
@@ -48,9 +54,12 @@
 (defun %needs (form)
   "Return (piece . strict-p) for each piece that must come before FORM. The need is strict if
 loading FORM expands or runs it, so that a newer version would not do."
-  (let ((needs nil) (entered nil))
+  (let ((needs nil) (entered nil) (plists nil))
     (labels ((walk (tree running-p inside-p)
-               (cond ((%namep tree) (dolist (claim (%note tree '%claims)) (use claim running-p)))
+               (cond ((%namep tree)
+                      (dolist (claim (%append (and running-p (%note tree '%method-claims))
+                                              (%note tree '%claims)))
+                        (use claim running-p)))
                      ((or (atom tree) (and (eq (car tree) 'quote) (not inside-p))))
                      (t (let ((running-p (%runs-p (car tree) running-p inside-p)))
                           (%while (consp tree)
@@ -63,6 +72,7 @@ loading FORM expands or runs it, so that a newer version would not do."
                         (push (cons piece t) needs)
                         (push claim entered)
                         (walk (cddr (%claim-form claim)) t t))
+                       ((eq (car (%claim-key claim)) 'symbol-plist) (push (cons piece t) plists))
                        ((or (%memq (car (%claim-key claim)) '(type variable))
                             (and (%namep (second (%claim-key claim))) ; it hides an older macro
                                  (%note (second (%claim-key claim)) '%macro))
@@ -70,7 +80,7 @@ loading FORM expands or runs it, so that a newer version would not do."
                         (unless (assoc piece needs)
                           (push (list piece) needs)))))))
       (walk form t nil))
-    needs))
+    (if (some #'cdr needs) (append plists needs) needs))) ; any macro may look at those
 
 (defconstant %assigners '(defvar defparameter defconstant setq setf))
 (defconstant %expanders
@@ -157,11 +167,11 @@ loading FORM expands or runs it, so that a newer version would not do."
       (%set-text last (format nil "(cl:in-package ~s)" (second form))))))
 
 (defun %add-statement (form text)
-  "Add a FORM that changes the meaning of what follows it. A DEFPACKAGE is not repeated."
+  "Add a FORM that changes the meaning of what follows it, unless it would only be repeated."
   (let ((last (find-if (lambda (piece) (%piece-barrier-p piece)) %*pieces*)))
     (cond (%*loading* (setf (%piece-barrier-p %*loading*) t))
           ((and last (equal (%piece-text last) text) (eq (%piece-package last) *package*)
-                (eq (car form) 'defpackage)))
+                (or (eq (car form) 'defpackage) (eq last (car %*pieces*)))))
           (t (let ((piece (%new-piece)))
                (setf (%piece-form piece) form (%piece-barrier-p piece) t)
                (%set-text piece text))))))
@@ -180,3 +190,12 @@ loading FORM expands or runs it, so that a newer version would not do."
 (defun %add-comments (gap piece)
   (when (< (%skip-blanks gap 0 (length gap)) (length gap))
     (setf (%piece-gap piece) (%join (%piece-gap piece) gap))))
+
+(defun %copy-to-comment (piece heading)
+  "If PIECE holds a value, put HEADING and its text in a comment after it, and return true."
+  (let ((form (%piece-form piece)) (text (%piece-text piece)))
+    (when (and text (cddr form) (not (eq (car form) 'agent:left-out)))
+      (let ((comment (format nil "~{;; ~a~%~}" (cons heading (%split text '(#\Newline))))))
+        (or (search comment (%piece-gap piece))
+            (%add-comments (%join comment %newline) piece))
+        t))))

@@ -6,28 +6,47 @@
   (let ((%*keeping* :all))
     (some #'identity (mapcar #'funcall (shiftf %*removals* nil)))))
 
+(defun %drop-variable (name)
+  (%set-note name '%left-out nil)
+  (%set-note name '%deferred nil)
+  (when (%note name '%kept)
+    (let ((watch (%watch-variable name)))
+      (setf (%watch-loaded-p watch) nil)
+      (unless (%keeping-p)
+        (push (lambda () (unless (boundp name) (funcall (%watch-writer watch) watch) t))
+              %*removals*)))))
+
 (defun %keep-removal (name)
   "NAME has lost its function. --eval keeps no new one, so there that counts only if it lasts."
-  (if (%keeping-p)
-      (%drop-function name)
-      (push (lambda () (unless (fboundp name) (%drop-function name) t)) %*removals*)))
+  (cond ((not (%keeping-p))
+         (push (lambda () (unless (fboundp name) (%drop-function name) t)) %*removals*))
+        ((%drop-function name))
+        ((and (%namep name) (or (%note name '%lent) (%interned (%name name))))
+         (%remark-loss (format nil "The removal of ~s" name) "the built-in one comes back"))))
 
 (defun %drop-function (name)
-  (let ((keys (loop for claim in (%note (car (last (%listify name))) '%claims)
-                    for key = (%claim-key claim)
-                    when (and (%memq (car key) '(function method)) (equal (second key) name))
-                      collect key)))
+  (let ((keys (loop for claim in (%note (%base-name name) '%method-claims)
+                    when (equal (second (%claim-key claim)) name)
+                      collect (%claim-key claim))))
     (%set-note (%function-symbol name) '%left-out nil)
-    (%drop (adjoin `(function ,name) keys :test #'equal) `(fmakunbound ',name))))
+    (%drop (cons `(function ,name) keys) `(fmakunbound ',name))))
+
+(defun %drop-method (method)
+  (when (%keeping-p)
+    (destructuring-bind (name qualifiers specializers) (cdr (%method-key method))
+      (%drop (list (%method-key method))
+             `(ignore-errors             ; the method's own piece may go later
+               (remove-method #',name (find-method #',name ',qualifiers ',specializers)))))))
 
 (defun %drop (keys statement)
-  "Take the definitions of KEYS out of the file. If any must stay, add STATEMENT to undo it."
+  "Take the definitions of KEYS out of the file. If any must stay, add STATEMENT, and be true."
   (%retire keys)
   (let ((olds (%transfer keys nil)) (name (second (car keys))))
     (unless %*loading*
       (mapc #'%discard olds))
     (when (or %*loading* (not olds) (intersection olds %*pieces*) (%may-define-p name nil))
-      (%add-statement statement (%source-text statement)))))
+      (%add-statement statement (%source-text statement))
+      t)))
 
 (defun %may-define-p (name except)
   "Might any piece, EXCEPT that one, give a meaning to NAME?"
@@ -37,13 +56,5 @@
               ((defun defmacro defvar defparameter setq)
                (and (cddr form) (equal (second form) name)))
               (defmethod nil)
-              (t (%mentions-p (last (%listify name)) form nil (eq (%first-atom form) 'setf))))
+              (t (%mentions-p (list (%base-name name)) form nil t)))
         (return t)))))
-
-(defun %keep-method-removal (function method)
-  (when (and (%keeping-p) (%memq method (%generic-methods (%generic-of function))))
-    (destructuring-bind (name qualifiers specializers) (cdr (%method-key method))
-      (%drop (list (%method-key method))
-             `(ignore-errors             ; the method's own piece may go later
-               (remove-method #',name (find-method #',name ',qualifiers ',specializers))))))
-  (remove-method function method))

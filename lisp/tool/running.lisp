@@ -5,13 +5,15 @@
 
 (defun %run-source (source)
   "Run every form in SOURCE, and return the values of the last."
+  (when (eq %*keeping* :all)
+    (%changed-settings))                ; those were not the doing of SOURCE
   (let ((%*source* nil))
     (%each-form source
                 (lambda (form)
                   (multiple-value-prog1 (eval form)
                     (when (and (%memq (%first-atom form) '(setq setf)) (%namep (cadr form))
                                (%note (cadr form) '%kept))
-                      (%keep-variable 'setq (second form) (third form))))))))
+                      (%keep-variable (second form) (third form) 'setq)))))))
 
 (defun %each-form (source function)
   "Call FUNCTION on each form in SOURCE, and return its last values."
@@ -27,10 +29,6 @@
   (unless %*loading*
     (pushnew (format nil "~?" control arguments) %*notes* :test #'equal)))
 
-(defun %remark-loss (what reason)
-  (when (eq %*keeping* :all)
-    (%remark "~a will not be there in the next run, because ~a." what reason)))
-
 (defmacro %problem-with (&body body)
   "Run BODY. Return NIL, or the words of its error."
   `(let ((%*handlers* nil))
@@ -40,7 +38,9 @@
   "Return the notes for the result of a call, and whether the skills file needs writing."
   (let ((write-p (eq %*keeping* :all)))
     (when write-p
-      (%save-changed-values t)
+      (%save-changed-values)
+      (dolist (form (%changed-settings))
+        (%remark-loss (format nil "The change to ~a" form) "that starts afresh in each run"))
       (%follow-package))
     (when (and %*removals* (%confirm-removals))
       (setq write-p t))

@@ -3,6 +3,16 @@
 
 (defvar %*filed* (list "") "The file as last seen: its text, then (text . piece) for each form.")
 (defvar %*filed-before* nil "What that was before the latest attempt to save.")
+(defvar %*warnings* "" "The lines that the user is to see when the file is next saved.")
+
+(defconstant %crlf (%make t #\Return #\Newline))
+
+(defun %crlf-p (text)
+  "Was TEXT saved on Windows? The first line tells, since in any other a string may hold a CRLF."
+  (eql (%search %newline text 0) (+ (or (%search %crlf text 0) -2) 1)))
+
+(defun %warn-user (control &rest arguments)
+  (setq %*warnings* (format nil "~a~?~%" %*warnings* control arguments) %*unsaved* t))
 
 (defun %skip-comments (text i)
   (setq i (%skip-blanks text i (%size text)))
@@ -28,6 +38,8 @@
 
 (defun %adopt-text (text)
   "Make the pieces those of TEXT, but for the changes that this process has yet to save."
+  (when (%crlf-p text)
+    (setq text (%replace-all %crlf %newline text)))
   (unless (equal text (car %*filed*))
     (let ((ours (butlast %*pieces*)) (known (cdr %*filed*)) (start (%skip-comments text 0)))
       (setq %*filed* (list text) %*pieces* (last %*pieces*))
@@ -51,14 +63,18 @@
               (t (%append-piece piece)))))))
 
 (defun %merged-skills (text)
-  "Return the skills file TEXT with this process's changes made."
+  "Return the skills file TEXT with this process's changes made, any warnings, and then the name and
+the text of each file that it needs."
   (%adopt-text text)
   (let ((out (%object t)) (filed nil))
     (dolist (piece (reverse %*pieces*))
       (%add (%add out (or (%piece-text piece) "")) (%piece-gap piece))
       (push (cons (%piece-text piece) piece) filed))
     (setq %*filed-before* %*filed* %*filed* (cons out (cdr (nreverse filed))) %*unsaved* nil)
-    out))
+    (setq %*to-store* (remove-if-not (lambda (file) (%search (first file) out 0)) %*to-store*))
+    (list* (if (%crlf-p text) (%replace-all %newline %crlf out) out)
+           (shiftf %*warnings* "")
+           (loop for file in %*to-store* unless (%search (first file) text 0) append file))))
 
 (defun %skills-not-saved ()
   (setq %*filed* %*filed-before* %*unsaved* t))
@@ -75,10 +91,11 @@
 
 ;;; Loading
 
-(defun %load-skills (text)
-  "Run the forms in TEXT that are new to this process. Return a line about each that failed."
-  (%adopt-text text)
-  (setq %*labelled-parts* (make-hash-table))
+(defun %load-skills (files)
+  "Run the forms that are new to this process, and return a line about each that failed. FILES are
+the text of the skills file, and a list for %*STORED*."
+  (%adopt-text (first files))
+  (setq %*stored* (second files) %*labelled-parts* (make-hash-table))
   (let ((package %user-package) (failures nil))
     (dolist (piece (reverse %*pieces*))
       (unless (%piece-package piece)
@@ -96,7 +113,7 @@
                    collect (format nil "~a (~a)"
                                    (%clip (car (%split (%piece-text piece) '(#\Newline))) 60)
                                    (substitute #\Space #\Newline (%clip problem 200))))
-      (%save-changed-values nil))))
+      (%survey-watches))))
 
 (defun %load-piece (piece)
   "Run PIECE. Return NIL, or its problem and whether that is a limit."
@@ -113,7 +130,8 @@
 
 (defun %run-quietly (source package function)
   (let* ((problem nil)
-         (limit (%within (+ 2000 (floor (length source) 10))
+         (milliseconds (if (%search ":stored " source 0) 60000 (+ 2000 (floor (length source) 10))))
+         (limit (%within milliseconds
                          (lambda ()
                            (with-standard-io-syntax
                              (let* ((*standard-output* (make-broadcast-stream))
@@ -157,14 +175,14 @@
                     '("(def" "makunbound" "(set" "package" "(import" "(export"))
           (%run-quietly source package #'replay))))
     (setq *package* package)
-    (%save-changed-values t)
+    (%save-changed-values)
     (dolist (entry (%entries %*watches*))
       (setf (%watch-loaded-p (cdr entry)) t))
     (setq %*notes* nil)))
 
 (defun %replayable-p (form)
   (case (%first-atom form)
-    ((fmakunbound makunbound in-package use-package import export) t)
+    ((fmakunbound makunbound in-package use-package import export sb-ext:unlock-package) t)
     ((setq setf) (and (%definitions-p form) (symbolp (second form)) (constantp (third form))))
     ((defvar defparameter) (not (%mentions-p '(*input*) form nil)))
     (t (%definitions-p form))))

@@ -1,74 +1,119 @@
 ;;;; Values as source. What has no printed form is written as a list that starts with a marker, such
-;;;; as (agent:table equal ("a" . 1)), and AGENT:RESTORE builds it again. A part that several places
-;;;; hold is written in each, as (agent:shared label part), and the first to be loaded builds it.
+;;;; as (agent:table equal ("a" . 1)), and AGENT:RESTORE builds it again. A part that is held twice
+;;;; is (agent:shared label part), and after that just (agent:shared label). If several places hold
+;;;; it, each has it in full, and the first to be loaded builds it. Other labels are below zero.
 
-(defconstant %value-limit 50000 "The most parts in a saved value. Four characters count as one.")
+(defconstant %value-limit 1000000 "The most parts in a saved value. Eight characters count as one.")
+(defconstant %depth-limit 100000 "How deep they may lie, if they are to be loaded again.")
+(defconstant %too-large "it is too large")
 
 (defvar %*code* nil "The forms of the closures in the value at hand.")
-(defvar %*shared-parts* nil "The parts that more than one watched value holds.")
 (defvar %*part-labels* (make-hash-table :test 'eq) "The label of each shared part.")
-(defvar %*last-label* (mod (%clock) 1000000000) "No run is to use the labels of another.")
+(defvar %*last-label* (%clock) "No run is to use the labels of another.")
 (defvar %*labelled-parts* (make-hash-table) "The part that each label in the file stands for.")
+
+(%defprimitive %survey (values room))   ; a survey of each: see kernel/machine/survey.rs
+
+(defmacro %survey-fingerprint (survey) `(car ,survey))
+(defmacro %survey-size (survey) `(second ,survey))
+(defmacro %survey-repeated (survey) `(%listed (third ,survey)))
+(defmacro %survey-shared (survey) `(%listed (fourth ,survey)))
+
+(defun %survey-of (value)
+  (car (%survey (list value) %value-limit)))
 
 (defun %source-text (form &optional (package *package*))
   "Print FORM so that it reads back in PACKAGE, with labels only if it has any sharing."
   (with-standard-io-syntax
     (let* ((*package* package) (*print-case* :downcase) (*print-right-margin* 100)
            (labelled (write-to-string form :circle t)))
-      (if (or (search "#1=" labelled) (> (length labelled) 5000))
-          labelled
-          (write-to-string form :pretty t)))))
+      (%part-line-ends (if (or (search "#1=" labelled) (> (length labelled) 5000))
+                           labelled
+                           (write-to-string form :pretty t))))))
+
+(defun %part-line-ends (text)
+  "Put a backslash inside each CRLF that a string in TEXT holds, lest it pass for a line's end."
+  (%replace-all %crlf (%make t #\Return #\\ #\Newline) text))
+
+;;; Symbols that are in no package
 
 (defun %give-alias (name)
   "A definition's NAME that is in no package is written as one that is, so that others can use it."
-  (unless (or (consp name) (symbol-package name) (%note name '%alias))
+  (unless (%nameable-p name)
     (%set-note name '%alias (intern (format nil "~a-~36r" name (%clock)) %user-package))))
+
+(defun %nameable-p (name)
+  (or (consp name) (symbol-package name) (%note name '%alias)))
+
+(defun %homeless-label (symbol)
+  "Return the label of SYMBOL, which is being saved, and of which only the name will come back."
+  (when (or (symbol-plist symbol) (boundp symbol))
+    (%remark-homeless symbol))
+  (%label symbol))
+
+(defun %remark-homeless (symbol)
+  (unless (%nameable-p symbol)
+    (%remark-loss (format nil "What ~s holds" symbol) "it is in no package")))
 
 (defun %code-copy (form)
   (cond ((consp form) (cons (%code-copy (car form)) (%code-copy (cdr form))))
-        ((and (stringp form) (%secret-marker form)) (%value-form form))
-        (t (or (and (%namep form) (%note form '%alias)) form))))
+        ((and (stringp form) (%secret-marker form)) (%value-form form nil))
+        ((not (%namep form)) form)
+        (t (unless (%nameable-p form)
+             (%homeless-label form))
+           (or (%note form '%alias) form))))
 
-(defun %value-form (value)
-  "Return a form that makes VALUE, or signal an error that says why there is none."
-  (let ((copies (%new-table 'eq)) (shared (%new-table 'eq)) (room %value-limit) (marked-p nil)
-        (%*secret-p* nil))
-    (labels ((spend (count)
-               (when (< (decf room count) 0)
-                 (error "it is too large")))
-             (copy (object)
-               (cond ((symbolp object) (or (%note object '%alias) object))
-                     ((or (numberp object) (characterp object)) object)
-                     ((gethash object copies))
-                     ((gethash object shared)
-                      (setq marked-p t)
-                      (%puthash object copies `(agent:shared ,(%label object) ,(copy-new object))))
-                     (t (copy-new object))))
-             (copy-new (object)
+;;; Writing
+
+(defun %value-form (value shared)
+  "Return a form that makes VALUE, or signal an error. SHARED are the parts that others hold too."
+  (let ((survey (%survey-of value)) (names (%new-table 'eq)) (count 0) (%*secret-p* nil))
+    (when (> (%survey-size survey) %value-limit)
+      (error %too-large))
+    (dolist (part (%survey-repeated survey))
+      (%puthash part names (decf count)))
+    (dolist (part shared)
+      (%puthash part names (%label part)))
+    (multiple-value-bind (data marked-p) (%marked-copy value names)
+      (when (> (%survey-size survey) %inline-limit)
+        (setq data (%store-data data) marked-p t))
+      (cond (marked-p `(agent:restore ',data ,@(and %*secret-p* '(:environment))))
+            ((or (consp data) (and (%namep data) (not (keywordp data)))) `',data)
+            (t data)))))
+
+(defun %marked-copy (value names)
+  "Return VALUE as a tree, and whether that holds any marker. NAMES has the labels of its parts."
+  (let ((met (%new-table 'eq)) (symbols (%new-table 'eq)) (room (* 4 %value-limit)) (marked-p nil))
+    (labels ((mark (marker parts)
+               (setq marked-p t)
+               (cons marker parts))
+             (copy (object depth)
+               (cond ((%namep object) (or (gethash object symbols) (copy-name object)))
+                     ((or (symbolp object) (numberp object) (characterp object)) object)
+                     ((gethash object names) (share object (gethash object names) depth))
+                     (t (copy-new object (+ depth 1)))))
+             (copy-name (name)
+               (cond ((%memq name %markers) (mark 'agent:call `(intern ,(string name) "AGENT")))
+                     ((%nameable-p name) (%puthash name symbols (or (%note name '%alias) name)))
+                     (t (share name (%homeless-label name) 0))))
+             (share (object label depth)
+               (let ((again-p (shiftf (gethash object met) t)))
+                 (mark 'agent:shared (cons label (unless again-p (list (copy-new object depth)))))))
+             (copy-new (object depth)
                (let ((parts (and (atom object) (%marked-parts object))))
-                 (cond ((consp object) (copy-conses object))
-                       (parts
-                        (setq marked-p t)
-                        (rplacd (%puthash object copies (list (car parts))) (copy (cdr parts))))
-                       ((simple-vector-p object)
-                        (spend (length object))
-                        (map-into (%puthash object copies (copy-seq object)) #'copy object))
-                       (t (spend (if (vectorp object) (ceiling (length object) 4) 1))
-                          object))))
-             (copy-conses (list)
+                 (cond ((> depth %depth-limit) (error %too-large))
+                       ((consp object) (copy-conses object depth))
+                       (parts (mark (car parts) (copy (cdr parts) depth)))
+                       ((simple-vector-p object) (map 'vector (lambda (it) (copy it depth)) object))
+                       (t object))))
+             (copy-conses (list depth)
                (%collecting
-                 (loop do (spend 1)
-                          (%collect nil)
-                          (%puthash list copies %tail)
-                          (%set-car %tail (copy (pop list)))
-                       until (or (atom list) (gethash list copies) (gethash list shared)))
-                 (%set-cdr %tail (copy list)))))
-      (dolist (part %*shared-parts*)
-        (%puthash part shared t))
-      (let ((data (copy value)))
-        (cond (marked-p `(agent:restore ',data ,@(and %*secret-p* '(:environment))))
-              ((or (consp data) (and (symbolp data) (not (keywordp data)) (%namep data))) `',data)
-              (t data))))))
+                 (loop do (when (< (decf room) 0) ; a closure's code may be circular
+                            (error %too-large))
+                          (%collect (copy (pop list) depth))
+                       until (or (atom list) (gethash list names)))
+                 (%set-cdr %tail (copy list depth)))))
+      (values (copy value 0) marked-p))))
 
 (defun %label (part)
   (or (gethash part %*part-labels*) (setf (gethash part %*part-labels*) (incf %*last-label*))))
@@ -77,11 +122,9 @@
   "Return a marker and the parts of OBJECT, or NIL if it prints as it is."
   (typecase object
     (simple-string (%secret-marker object))
-    ((or simple-vector simple-bit-vector) nil)
+    ((or symbol simple-vector simple-bit-vector) nil)
     (array (%array-parts object))
-    (hash-table (when (> (hash-table-count object) %value-limit)
-                  (error "it is too large"))
-                `(agent:table ,(hash-table-test object) ,@(%entries object)))
+    (hash-table `(agent:table ,(hash-table-test object) ,@(%entries object)))
     (function (let ((name (%function-name object)))
                 (if (and (not (eq name 'lambda)) (eq (fboundp name) object))
                     (list 'agent:named-function name)
@@ -98,8 +141,7 @@
 (defun %array-parts (array)
   (let ((size (array-total-size array)) (type (array-element-type array)))
     (multiple-value-bind (target offset) (array-displacement array)
-      (cond ((> size (* 4 %value-limit)) (error "it is too large"))
-            (target `(agent:call make-array ,(array-dimensions array) :element-type ,type
+      (cond (target `(agent:call make-array ,(array-dimensions array) :element-type ,type
                                  :displaced-to ,target :displaced-index-offset ,offset))
             (t `(agent:complex-array
                  ,(copy-seq (make-array size :element-type type :displaced-to array))
@@ -108,53 +150,15 @@
                  ,(adjustable-array-p array)))))))
 
 (defun %instance-parts (object)
-  (let* ((name (if (eq (type-of object) t) (%kind object) (type-of object)))
-         (class (and (%instance-p object) (find-class name nil))))
-    (unless (and class (equal (%slot-names object) (%slot-names (allocate-instance class))))
+  (let* ((own (and (%instance-p object) (class-of object)))
+         (name (cond (own (class-name own))
+                     ((eq (type-of object) t) (%kind object))
+                     (t (type-of object))))
+         (class (and own (find-class name nil))))
+    (unless (and class (or (eq class own)
+                           (equal (%slot-names object) (%slot-names (allocate-instance class)))))
       (error "it holds ~:[a~;an outdated~] ~(~a~), which cannot be printed" class name))
     `(agent:instance ,name ,@(loop for slot in (%class-slots class)
-                                   for name = (%slot-name slot)
-                                   when (and (not (%slot-cell slot)) (slot-boundp object name))
-                                     collect (cons name (slot-value object name))))))
-
-(defun agent:restore (data &optional source)
-  "Return the value that DATA, from the skills file, describes. SOURCE tells of any other need."
-  (let ((built (%new-table 'eq)))
-    (labels ((build (it)
-               (cond ((not (or (consp it) (simple-vector-p it))) it)
-                     ((gethash it built))
-                     ((vectorp it) (map-into (%puthash it built it) #'build it))
-                     (t (case (car it)
-                          (agent:named-function (fdefinition (second it)))
-                          (agent:call
-                           (%puthash it built (apply (second it) (mapcar #'build (cddr it)))))
-                          (agent:shared (share (second it) (third it)))
-                          (agent:closure (enclose it (mapcar #'build (mapcar #'cdr (cddr it)))))
-                          (agent:complex-array (apply #'fill-array it (cdr it)))
-                          (agent:table (fill-in it (%new-table (second it))
-                                                (lambda (table key new) (%puthash key table new))))
-                          (agent:instance (fill-in it (allocate-instance (find-class (second it)))
-                                                   #'%set-slot))
-                          (t (%puthash it built it)
-                             (rplacd (rplaca it (build (car it))) (build (cdr it))))))))
-             (share (label data)
-               (let ((part (or (gethash label %*labelled-parts*) (build data))))
-                 (setf (gethash part %*part-labels*) label)
-                 (setf (gethash label %*labelled-parts*) part)))
-             (enclose (it cells)
-               (let ((maker `(%lambda (%self ,@(mapcar #'car (cddr it))) ,(length cells) nil
-                               ,(car (push (build (second it)) %*code*)))))
-                 (or (gethash it built) ; by way of one of its own variables
-                     (%puthash it built (%apply-to-cells (eval maker) cells)))))
-             (fill-array (it data dimensions fill-pointer adjustable)
-               (let ((array (make-array dimensions :element-type (array-element-type data)
-                                        :fill-pointer fill-pointer :adjustable adjustable)))
-                 (%puthash it built array)
-                 (let ((data (build data)))
-                   (dotimes (i (array-total-size array) array)
-                     (setf (row-major-aref array i) (aref data i))))))
-             (fill-in (it object setter)
-               (%puthash it built object)
-               (dolist (entry (cddr it) object)
-                 (funcall setter object (build (car entry)) (build (cdr entry))))))
-      (build data))))
+                                   for value = (%raw-slot object (%slot-name slot))
+                                   unless (or (%slot-cell slot) (%missing-p value))
+                                     collect (cons (%slot-name slot) value)))))

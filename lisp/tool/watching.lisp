@@ -4,7 +4,9 @@
 (%defrecord watch
   %watch-reader
   %watch-writer                         ; a function of the watch
-  %watch-fingerprint                    ; NIL if the value was too large, T if it must be written
+  %watch-due-p                          ; must the value be written?
+  %watch-survey                         ; the latest, or NIL if there is none to compare with
+  %watch-stored                         ; its form, if that names a file which is up to date
   %watch-origin                         ; (form . value), of its definition
   %watch-lost                           ; (value), if that has been said to be left out
   %watch-loaded-p)
@@ -12,12 +14,13 @@
 (defvar %*watches* (make-hash-table :test 'eq) "The watch for each claim or cell, oldest first.")
 (defvar %*replaced* nil "The functions that lost their names in this call.")
 
-(%defprimitive %survey (values room))   ; see kernel/survey.rs
-
 (defun %watch (place reader writer)
   "Watch PLACE. Its value is to be written, unless it is being loaded."
-  (let ((watch (or (gethash place %*watches*) (%make 'watch reader writer t nil nil nil))))
-    (setf (%watch-fingerprint watch) (if %*loading* '%loaded t))
+  (let ((watch (or (gethash place %*watches*)
+                   (%make 'watch reader writer nil nil nil nil nil nil))))
+    (setf (%watch-due-p watch) (not %*loading*))
+    (when %*loading*
+      (setf (%watch-survey watch) nil))
     (setf (gethash place %*watches*) watch)))
 
 (defun %watched-value (watch)
@@ -28,54 +31,60 @@
   (when (and (eq %*keeping* :all) (not (%captured function)))
     (push function %*replaced*)))
 
-(defun %save-changed-values (write-p)
+(defun %survey-watches ()
+  "Return all the watches, having made due those whose values changed since the last survey."
   (let* ((watches (%map 'cdr (%entries %*watches*)))
-         (survey (%survey (%append (%map '%watched-value watches) (shiftf %*replaced* nil))
-                          (* 8 %value-limit)))
-         (fingerprints (car survey))
-         (%*shared-parts* (cdr survey)))
-    (dolist (watch watches)
-      (let ((old (%watch-fingerprint watch)) (new (pop fingerprints)))
-        (cond ((eq old '%loaded)
-               (setf (%watch-fingerprint watch) new
-                     (%watch-lost watch) (and (not new) (list (%watched-value watch)))))
-              ((and write-p (not (and (eql old new) (or new (%lost-p watch)))))
-               (let ((%*code* nil))
-                 (funcall (%watch-writer watch) watch))
-               (setf (%watch-fingerprint watch) new)))))))
+         (surveys (%survey (%append (%map '%watched-value watches) (shiftf %*replaced* nil))
+                           %value-limit)))
+    (dolist (watch watches watches)
+      (let ((old (%watch-survey watch)) (new (pop surveys)))
+        (setf (%watch-survey watch) new)
+        (when (and old (not (eq (%survey-fingerprint old) (%survey-fingerprint new))))
+          (%outdate watch))))))
 
-(defun %lost-p (watch)
-  (and (%watch-lost watch) (eq (car (%watch-lost watch)) (%watched-value watch))))
+(defun %outdate (watch)
+  (setf (%watch-due-p watch) t (%watch-stored watch) nil))
+
+(defun %save-changed-values ()
+  (dolist (watch (%survey-watches))
+    (when (%watch-due-p watch)
+      (let ((%*code* nil))
+        (funcall (%watch-writer watch) watch))
+      (setf (%watch-due-p watch) nil))))
 
 (defun %first-form (watch)
   "Return the form that made the watched value, if it is still the same object."
   (and (eq (cdr (%watch-origin watch)) (%watched-value watch)) (car (%watch-origin watch))))
 
-(defun %watched-form (watch what)
-  "Return a form for the watched value. If there is none, say so once, and return NIL and why."
+(defun %watched-form (watch what piece)
+  "Return a form for the watched value, which is called WHAT and is in PIECE, or NIL and why not."
   (let* ((value (%watched-value watch))
-         (form (%first-form watch))
-         (reason (unless (if (eq (%kind value) 'ppcre:scanner)
-                             (and (consp form) (%inert-p form))
-                             (and (typep value '(or string number symbol))
-                                  (%environment-form-p form)))
-                   (%problem-with (setq form (%value-form value))))))
-    (when (and reason (not (%lost-p watch)))
-      (%remark-loss (format nil "The value of ~a" what) reason))
-    (setf (%watch-lost watch) (and reason (list value)))
+         (form (or (%watch-stored watch) (%first-form watch)))
+         (reason (unless (or (%watch-stored watch) (%remakes-p form value))
+                   (%problem-with
+                    (setq form (%value-form value (%survey-shared (%watch-survey watch))))))))
+    (when (and reason (not (eq (car (%watch-lost watch)) value)))
+      (%report-lost-value what reason piece))
+    (setf (%watch-lost watch) (and reason (list value))
+          (%watch-stored watch) (and (not reason) (%stored-form-p form) form))
     (values (and (not reason) form) reason)))
+
+(defun %remakes-p (form value)
+  "Is FORM, which made VALUE, the way to save it?"
+  (if (eq (%kind value) 'ppcre:scanner)
+      (and (consp form) (%inert-p form))
+      (and (typep value '(or string number symbol)) (%environment-form-p form))))
+
+(defun %report-lost-value (what reason piece)
+  "Tell the model, and the user too if the value has outgrown the limit. Keep PIECE as a comment."
+  (let ((kept-p (and piece (%copy-to-comment piece (format nil "~a, as last saved:" what)))))
+    (%remark-loss (format nil "The value of ~a" what) reason)
+    (when (equal reason %too-large)
+      (%warn-user "~a is too large to be saved.~:[~; Its last saved value stays, in a comment.~]"
+                  what kept-p))))
 
 (defun %code-p (form)
   (and (consp form) (not (%memq (car form) '(quote agent:restore)))))
-
-(defun %fresh-form (watch)
-  "Return a form for a cache that cannot be saved, as it was before anything was put in it."
-  (let ((value (%watched-value watch)) (form (%first-form watch)))
-    (cond ((hash-table-p value) `(make-hash-table :test ',(hash-table-test value)))
-          ((%code-p form) form)
-          ((and (vectorp value) (adjustable-array-p value) (array-has-fill-pointer-p value))
-           `(make-array 0 :adjustable t :fill-pointer 0
-                          :element-type ',(array-element-type value))))))
 
 (defun %place-value (key form)
   "Put FORM, which sets the place KEY, into the file. To keep its place, it keeps its package."
@@ -93,7 +102,7 @@
   (let* ((key `(variable ,name))
          (watch (%watch (%claim-for key) (lambda () (%symbol-value name))
                         (lambda (watch) (%write-variable name key watch)))))
-    (%set-note name '%kept t)
+    (%set-note name '%kept (if %*loading* '%loaded t))
     (when %*loading*
       (%transfer (list key) %*loading*)
       (setf (%watch-loaded-p watch) t))
@@ -109,36 +118,34 @@
   (when %*loading*
     (%watch-variable name)))
 
-(defun %keep-variable (operator name init)
+(defun %keep-variable (name init operator)
   "Note that the form (OPERATOR NAME INIT) has just given NAME its value."
-  (unless (or (eq (%symbol-mark name) '%global) (%locked-p name))
+  (unless (eq (%symbol-mark name) '%global)
     (let ((watch (%watch-variable name)))
       (setf (%watch-origin watch) (cons init (%symbol-value name)))
       (unless (or %*loading* (eq operator 'setq))
         (setf (%watch-loaded-p watch) nil)))))
 
-(defun %keep-old-value (name)
+(defun %remark-old-value (name)
   (let ((watch (gethash (%claim-for `(variable ,name)) %*watches*)))
     (when (and watch (%watch-loaded-p watch))
       (%remark "~s kept its old value, from an earlier run. DEFPARAMETER replaces it." name))))
 
 (defun %write-variable (name key watch)
-  (let* ((operator (case (%symbol-mark name) (%special 'defparameter) (%constant 'defconstant)))
-         (doc (and operator (%listify (%note name 'variable)))))
-    (multiple-value-bind (init reason)
-        (and (not (%missing-p (%symbol-value name))) (%watched-form watch name))
-      (when (and reason (%owner key) (%needed-p (%owner key) nil) (%inert-p (%fresh-form watch)))
-        (setq init (%fresh-form watch)))
-      (let ((form `(,(or operator 'setq) ,name ,init ,@doc)))
-        (cond ((not (boundp name))
-               (if operator
-                   (%clear-place key `(defvar ,name) `(progn (defvar ,name) (makunbound ',name)))
-                   (%clear-place key nil `(makunbound ',name))))
-              ((%missing-p (%symbol-value name)))
-              ((and reason (%watch-loaded-p watch) (%code-p (%first-form watch))))
-              ((and reason (not init)) (%place-value key `(agent:left-out ,name ,reason)))
-              ((%environment-form-p init) (%place-value key `(agent:when-needed ,form)))
-              (t (%place-value key form)))))))
+  (let ((operator (case (%symbol-mark name) (%special 'defparameter) (%constant 'defconstant))))
+    (cond ((not (%missing-p (%symbol-value name))) (%write-value name key watch operator))
+          ((boundp name))               ; it is yet to be read from the environment
+          (operator (%clear-place key `(defvar ,name) `(progn (defvar ,name) (makunbound ',name))))
+          (t (%clear-place key nil `(makunbound ',name))))))
+
+(defun %write-value (name key watch operator)
+  (multiple-value-bind (init reason) (%watched-form watch name (%owner key))
+    (let ((form `(,(or operator 'setq) ,name ,init
+                  ,@(and operator (%listify (%note name 'variable))))))
+      (cond ((%environment-form-p init) (%place-value key `(agent:when-needed ,form)))
+            ((not reason) (%place-value key form))
+            ((and (%watch-loaded-p watch) (%code-p (%first-form watch)))) ; a person's form stays
+            (t (%place-value key `(agent:left-out ,name ,reason)))))))
 
 (defun %clear-place (key form undoer)
   "Leave only FORM, if any, for the place KEY. If an old value must stay, follow it with UNDOER."
@@ -147,32 +154,25 @@
     (when (and undoer old (%may-define-p (second key) (%owner key)))
       (%place-value key undoer))))
 
-(defun %drop-variable (name)
-  (%set-note name '%left-out nil)
-  (%set-note name '%deferred nil)
-  (when (%note name '%kept)
-    (let ((watch (%watch-variable name)))
-      (setf (%watch-loaded-p watch) nil)
-      (unless (%keeping-p)
-        (push (lambda () (unless (boundp name) (funcall (%watch-writer watch) watch) t))
-              %*removals*)))))
-
 ;;; Other places
 
-(defun %watch-place (key place reader)
-  "Watch the form PLACE, which READER reads. It has the missing mark when there is nothing to save."
-  (when (and %*loading* (not (%definer-p (car (%piece-form %*loading*)))))
-    (%transfer (list key) %*loading*))
-  (%watch (%claim-for key) reader
-          (lambda (watch)
-            (multiple-value-bind (form reason)
-                (and (not (%missing-p (funcall reader))) (%watched-form watch place))
-              (when (%environment-form-p form)
-                (setq reason "it comes from the environment")
-                (%remark-loss (format nil "The value of ~a" place) reason))
-              (if (or reason (%missing-p (funcall reader)))
-                  (%clear-place key nil (and (eq (car key) 'symbol-plist) `(setf ,place nil)))
-                  (%place-value key `(setf ,place ,form)))))))
+(defun %watch-place (name accessor reader &rest more)
+  "Watch the place (ACCESSOR NAME . MORE). READER gives the missing mark if it holds nothing."
+  (let ((key `(,accessor ,name ,@more)))
+    (when (and %*loading* (not (%definer-p (car (%piece-form %*loading*)))))
+      (%transfer (list key) %*loading*))
+    (%watch (%claim-for key) reader (lambda (watch) (%write-place key watch)))))
+
+(defun %write-place (key watch)
+  (let ((place (cons (car key) (mapcar (lambda (argument) `',argument) (cdr key))))
+        (empty-p (%missing-p (%watched-value watch))))
+    (multiple-value-bind (form reason) (unless empty-p (%watched-form watch place (%owner key)))
+      (when (%environment-form-p form)
+        (setq reason "it comes from the environment")
+        (%report-lost-value place reason (%owner key)))
+      (if (or reason empty-p)
+          (%clear-place key nil (and (eq (car key) 'symbol-plist) `(setf ,place nil)))
+          (%place-value key `(setf ,place ,form))))))
 
 (defun agent:class-slot (class name)
   "Return the value of the slot NAME, which the instances of the CLASS of that name share."
@@ -183,8 +183,12 @@
           (setf (slot-value (allocate-instance (find-class ,class)) ,name) ,new)))
 
 (defun %watch-shared-slots (class name)
-  (%watch-place `(slot ,class ,name) `(agent:class-slot ',class ',name)
+  (%watch-place class 'agent:class-slot
                 (lambda ()
-                  (dolist (slot (%class-direct-slots (find-class class)) (%missing))
-                    (when (and (eq (%slot-name slot) name) (%slot-cell slot))
-                      (return (car (%slot-cell slot))))))))
+                  (let ((slot (%find-slot name (%shared-slots class))))
+                    (if slot (car (%slot-cell slot)) (%missing))))
+                name))
+
+(defun %shared-slots (name)
+  (let ((class (find-class name nil)))
+    (remove-if-not (lambda (slot) (%slot-cell slot)) (and class (%class-direct-slots class)))))

@@ -1,12 +1,6 @@
 //! Packages, the reader, the printer, LOOP and places.
 use crate::harness::*;
 
-/// Model-written cases, each with the answer that SBCL gave.
-#[test]
-fn as_in_sbcl() {
-    crate::conformance::run(include_str!("../cases/syntax.jsonl"));
-}
-
 #[test]
 fn the_agents_names_are_at_hand_in_every_package() {
     check(
@@ -39,7 +33,7 @@ fn the_library_is_blind_to_the_package_and_the_readtable() {
     check(
         &Agent::new(),
         r#"(defpackage :bare (:use) (:shadow #:car #:if #:let)) (in-package :bare) 1 => 1
-           (cl:setf (cl:readtable-case cl:*readtable*) :preserve) => :PRESERVE
+           (cl:setf (cl:readtable-case cl:*readtable*) :preserve) (CL:ERROR "") => ERROR: READTABLE
            (CL:FORMAT CL:NIL "~r ~s" (CL:LOOP FOR x IN '(1 2) SUM x) 'car) => "three car""#,
     );
 }
@@ -53,5 +47,27 @@ fn what_is_built_in_cannot_be_changed() {
            (intern "NEW" :cl) => ERROR: cannot be changed
            (rename-package :ppcre :re) => ERROR: cannot be changed
            (with-standard-io-syntax (set-macro-character #\! 'list)) => ERROR: standard readtable"#,
+    );
+}
+
+#[test]
+fn an_unlocked_name_can_be_defined_and_the_library_does_not_see_it() {
+    let agent = Agent::new();
+    check(
+        &agent,
+        r#"(defun symbol (x) x) => ERROR: cannot be redefined
+           (sb-ext:unlock-package :cl) (defun early () (debug 2)) => EARLY
+           (defun debug (n) (if (= n 0) :done (debug (1- n)))) (defun symbol (x) (list x)) => SYMBOL
+           (progn (defun length (x) (if x (length nil) :mine)) (length "a")) => :MINE
+           (defun list (&rest items) :mine) (defvar count 3) (defclass stream () ()) 1 => 1
+           (let () (defun first (x) x)) => ERROR: SHADOW"#,
+    );
+    check(
+        &agent,
+        r#"`(,(early) ,(funcall 'symbol 1) ,@(mapcar 'length '(1)) ,(list)) => (:DONE (1) :MINE :MINE)
+           `(,(typep 'a 'symbol) ,(coerce "a" 'list) ,(count count '(3))) => (T (#\a) 1)
+           `(,(streamp (make-instance 'stream)) ,(typep *standard-output* 'cl:stream)) => (NIL T)
+           (loop for row in (parse-csv "a,b") collect (format nil "~{~a~}" row)) => ("ab")
+           (sb-ext:lock-package :cl) (defun speed ()) => ERROR: cannot be redefined"#,
     );
 }

@@ -1,4 +1,5 @@
-//! The skills file. `lisp/tool/` makes sense of its text; here it is only read and written.
+//! The skills file, and a folder with a file for each large value that it names. `lisp/tool/` makes
+//! sense of their text; here it is only read and written.
 
 use super::{is_eval, kept_memory, lock_memory, recall_stored, stored_memory};
 use crate::kernel::door::{TIME_LIMIT, run_in_sandbox};
@@ -6,11 +7,12 @@ use crate::kernel::machine::{
     Image, SYMBOLS, Value, Value::*, elements, intern, list, string, text,
 };
 use crate::kernel::os::{
-    Fallible, SEALED, beside, check_interrupt, complain, enter, read_text, save, with_clock,
+    Fallible, SEALED, beside, check_interrupt, complain, delete, enter, names_in, read_text, save,
+    with_clock,
 };
-use crate::{at, calls_in, form_in, text_at};
+use crate::{calls_in, form_in, text_at};
 use std::cell::RefCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use tinyjson::JsonValue;
@@ -20,8 +22,9 @@ thread_local! {
     static LOADED: RefCell<Option<String>> = const { RefCell::new(None) };
 }
 
-fn skills_file() -> Option<PathBuf> {
-    stored_memory().map(|memory| beside(memory, ".skills.lisp"))
+/// Returns the skills file and the folder of values.
+fn places() -> Option<[PathBuf; 2]> {
+    stored_memory().map(|memory| [".skills.lisp", ".skills.values"].map(|it| beside(memory, it)))
 }
 
 /// What this run may do to the file, for `%*keeping*`.
@@ -57,10 +60,10 @@ fn strings(list: &Value) -> impl Iterator<Item = String> {
 /// Loads what is new in the file. If there never was one, the definitions are in the memory,
 /// which is read unless its `history` is given.
 pub fn load_skills(history: Option<&[JsonValue]>) -> Fallible<()> {
-    let Some(path) = skills_file() else { return Ok(()) };
+    let Some([path, folder]) = places() else { return Ok(()) };
     let skipped = match read_text(&path) {
         Ok(Some(text)) if LOADED.replace(Some(text.clone())).as_ref() != Some(&text) => {
-            sealed("%LOAD-SKILLS", || string(&text))
+            sealed("%LOAD-SKILLS", || list(&[string(&text), stored_values(&folder, &text)]))
         }
         Ok(None) if LOADED.replace(Some(String::new())).is_none() => match history {
             Some(history) => recover(history),
@@ -70,12 +73,27 @@ pub fn load_skills(history: Option<&[JsonValue]>) -> Fallible<()> {
         Err(failure) => Err(failure),
     };
     match skipped {
-        Ok(skipped) => (0..).map_while(|i| at(&skipped, &[&i.to_string()])).for_each(|problem| {
-            complain(format!("{}: skipped {}", path.display(), text_at(problem, &[])))
-        }),
+        Ok(skipped) => texts(&skipped)
+            .iter()
+            .for_each(|problem| complain(format!("{}: skipped {problem}", path.display()))),
         Err(failure) => complain(format!("{}. The skills were not loaded.", failure.words)),
     }
     check_interrupt()
+}
+
+/// Returns the name and the text of each file in `folder` that `skills` mentions.
+fn stored_values(folder: &Path, skills: &str) -> Value {
+    let entry = |name: String| {
+        let text = read_text(&folder.join(&name)).map_err(|failure| complain(failure.words));
+        Some(list(&[string(name), string(text.ok()??)]))
+    };
+    let names = names_in(folder).into_iter().filter(|name| skills.contains(name));
+    list(&Vec::from_iter(names.filter_map(entry)))
+}
+
+fn texts(array: &JsonValue) -> Vec<&str> {
+    let items = array.get::<Vec<_>>().into_iter().flatten();
+    items.map(|item| text_at(item, &[])).collect()
 }
 
 fn recover(history: &[JsonValue]) -> Fallible<JsonValue> {
@@ -92,14 +110,22 @@ fn recover(history: &[JsonValue]) -> Fallible<JsonValue> {
 
 /// Writes what has changed into the file as it is now, which a person may have edited meanwhile.
 pub fn save_skills() -> Fallible<()> {
-    let Some(path) = skills_file().filter(|_| kept_memory().is_some()) else { return Ok(()) };
+    let Some([path, folder]) = places().filter(|_| kept_memory().is_some()) else { return Ok(()) };
     let attempt = || -> Fallible<()> {
         let _lock = lock_memory()?;
         let old = read_text(&path)?.unwrap_or_default();
         let merged = sealed("%MERGED-SKILLS", || string(&old))?;
-        let new = text_at(&merged, &["0"]);
+        let [new, warnings, ref values @ ..] = texts(&merged)[..] else { return Ok(()) };
+        warnings.lines().for_each(|line| complain(format!("{}: {line}", path.display())));
+        // In this order, a crash leaves every value that the skills file names.
+        for [name, value] in values.as_chunks().0 {
+            save(&folder.join(name), value)?;
+        }
         if new != old {
             save(&path, new)?;
+        }
+        for name in names_in(&folder).iter().filter(|it| old.contains(*it) && !new.contains(*it)) {
+            _ = delete(&folder.join(name)); // it would only take room
         }
         if LOADED.with_borrow(|loaded| loaded.as_ref() == Some(&old)) {
             LOADED.set(Some(new.into()));

@@ -1,12 +1,22 @@
-//! What saving the skills asks of the kernel: to see that a value has changed, and into a closure.
+//! What saving the skills asks of the kernel: to see that a value has changed, to read a large one
+//! quickly, and to look into a closure.
 
-use super::{Value, Value::*, call, elements, get, id, list, pair, prepend, primitives, size};
+use super::{
+    Value, Value::*, call, each_width, elements, get, id, list, object, pair, primitives, text,
+};
+use crate::read;
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 use std::rc::Rc;
 
 // A variable that a closure has captured is shown to Lisp as the cons whose car holds it.
 primitives! { SURVEYING:
     "%SURVEY" [values, Int(room)] => survey(&elements(values)?, *room);
+    "%READ-DATA" [source] => {
+        let source = text(source);
+        let most_depth = source.matches(['(', '\'', '`', ',']).count();
+        if most_depth < 1 << 20 { read(&mut source.as_str())? } else { return None } // it recurs
+    };
     "%CAPTURED" [Closure(function)] => {
         let variables = function.code.captured_names.iter().zip(&function.captured);
         let variables = variables.map(|(name, cell)| Cons(pair(name.clone(), unbox(cell))));
@@ -22,31 +32,64 @@ fn unbox(cell: &Value) -> Value {
     if let Shared(cell) = cell { Cons(cell.clone()) } else { cell.clone() }
 }
 
-/// Returns a fingerprint for each of `values`, consed onto the parts that several of them hold.
-/// A fingerprint changes too when one of those parts comes to be shared, or ceases to be.
-fn survey(values: &[Value], room: i64) -> Value {
-    let walks: Vec<_> = values.iter().map(|value| walk(value, room)).collect();
-    let mut holders = HashMap::new();
-    for address in walks.iter().flatten().flat_map(|(_, parts)| parts.keys()) {
-        *holders.entry(*address).or_insert(0) += 1;
-    }
-    let (mut fingerprints, mut shared) = (vec![], vec![]);
-    for walk in &walks {
-        fingerprints.push(walk.as_ref().map_or(Nil, |(hash, parts)| {
-            let start = shared.len();
-            shared.extend(parts.values().filter(|part| holders[&id(part)] > 1).cloned());
-            Int(shared[start..].iter().map(id).fold(*hash, i64::wrapping_add))
-        }));
-    }
-    prepend(&[list(&fingerprints)], list(&shared))
+/// What a walk through a value has found.
+#[derive(Default)]
+struct Walk {
+    hash: i64,
+    size: i64,
+    /// The parts that something else may hold too.
+    parts: Vec<Value>,
 }
 
-/// Hashes all that `value` holds, and finds the parts that something else may hold as well.
-/// Gives up after `room` parts and characters.
-fn walk(value: &Value, mut room: i64) -> Option<(i64, HashMap<i64, Value>)> {
-    let mix =
-        |hash: i64, more: i64| (hash ^ more).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29);
-    let (mut hash, mut parts, mut work) = (0, HashMap::new(), vec![value.clone()]);
+/// Who holds such a part: the number of the latest value, and whether it is the only one.
+#[derive(Default)]
+struct Holders {
+    latest: Option<usize>,
+    are_several: bool,
+    is_repeated: bool,
+}
+
+/// Hashes addresses and strings. The standard hasher would double the time of a survey.
+#[derive(Default)]
+struct Mixer(i64);
+
+impl Hasher for Mixer {
+    fn write(&mut self, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks();
+        let words = words.iter().map(|word| i64::from_le_bytes(*word));
+        self.0 = words.chain(rest.iter().map(|byte| *byte as i64)).fold(self.0, mix);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0 as u64
+    }
+}
+
+fn mix(hash: i64, more: i64) -> i64 {
+    (hash ^ more).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29)
+}
+
+type Register = HashMap<i64, Holders, BuildHasherDefault<Mixer>>;
+
+/// Returns for each of `values` a fingerprint, a size, and vectors of the parts that only it holds
+/// more than once, and of those that another holds too. The fingerprint depends on the last.
+fn survey(values: &[Value], room: i64) -> Value {
+    let mut holders = Register::default();
+    let walks = values.iter().enumerate().map(|(i, value)| walk(value, i, room, &mut holders));
+    let walks = Vec::from_iter(walks);
+    let report = |walk: Walk| {
+        let (shared, mut own): (Vec<_>, _) =
+            walk.parts.into_iter().partition(|part| holders[&id(part)].are_several);
+        own.retain(|part| holders[&id(part)].is_repeated);
+        let fingerprint = shared.iter().map(id).fold(walk.hash, i64::wrapping_add);
+        list(&[Int(fingerprint), Int(walk.size), object(Nil, own), object(Nil, shared)])
+    };
+    list(&Vec::from_iter(walks.into_iter().map(report)))
+}
+
+/// Hashes all that `value` holds. Gives up once its size is over `room`.
+fn walk(value: &Value, number: usize, room: i64, holders: &mut Register) -> Walk {
+    let (mut found, mut work, mut cells) = (Walk::default(), vec![value.clone()], vec![]);
     while let Some(part) = work.pop() {
         let (kind, references) = match &part {
             Nil => (1, 0),
@@ -60,23 +103,42 @@ fn walk(value: &Value, mut room: i64) -> Option<(i64, HashMap<i64, Value>)> {
             Closure(it) => (0, Rc::strong_count(it)),
             _ => (6, 0),
         };
-        hash = mix(mix(hash, kind), id(&part));
+        found.hash = mix(mix(found.hash, kind), id(&part));
         // One reference is its holder's, and one is `part`.
-        if references > 2 && parts.insert(id(&part), part.clone()).is_some() {
-            continue;
-        }
-        room -= size(&part).unwrap_or(1) as i64;
-        match &part {
-            _ if room < 0 => return None,
-            Cons(cons) => work.extend([get(&cons.cdr), get(&cons.car)]),
-            Str(string) => hash = string.borrow().iter().map(i64::from).fold(hash, mix),
-            Object(object) => {
-                hash = mix(hash, id(&get(&object.kind)));
-                work.extend_from_slice(&object.items.borrow());
+        if references > 2 {
+            let held = holders.entry(id(&part)).or_default();
+            let before = held.latest.replace(number);
+            if before != Some(number) {
+                held.are_several = before.is_some();
+                found.parts.push(part.clone());
+            } else {
+                held.is_repeated = true;
+                // Each closure is saved with the variables of its local functions, so those are
+                // looked into each time that they are met.
+                if !matches!(part, Closure(_)) {
+                    continue;
+                }
             }
-            Closure(function) => work.extend(function.captured.iter().map(unbox)),
+        }
+        found.size += if let Str(text) = &part { 1 + text.borrow().size() as i64 / 8 } else { 1 };
+        match &part {
+            _ if found.size > room => break,
+            Cons(cons) => work.extend([get(&cons.cdr), get(&cons.car)]),
+            Str(text) => {
+                let hasher = holders.hasher();
+                let hash = each_width!(text.borrow().codes(), codes => hasher.hash_one(codes));
+                found.hash = mix(found.hash, hash as i64);
+            }
+            Object(object) => {
+                found.hash = mix(found.hash, id(&get(&object.kind)));
+                work.extend(object.items.borrow().iter().take(room as usize).cloned());
+            }
+            Closure(function) => {
+                cells.extend_from_slice(&function.captured); // so that each has a third reference
+                work.extend(function.captured.iter().map(unbox));
+            }
             _ => {}
         }
     }
-    Some((hash, parts))
+    found
 }

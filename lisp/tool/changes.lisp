@@ -1,0 +1,66 @@
+;;;; The one hook. Whatever changes global state tells %CHANGED, and then the change is saved, or
+;;;; the result of the call says that it will not be there in the next run.
+
+(defvar %*claimed* nil "Is a definition or a call running, which will be saved with all it does?")
+
+(defun %changed (kind subject &rest details)
+  "Hear of a change of the given KIND to SUBJECT. A definition or a call is yet to be run."
+  (when (and (%namep subject) (gethash subject %*part-labels*))
+    (%remark-homeless subject))
+  (case kind
+    (definition (apply #'%keep-definition subject details))
+    (call (apply #'%keep-call subject details))
+    (special (apply #'%keep-special subject details))
+    (initial-value (apply #'%keep-variable subject details))
+    (old-value (%remark-old-value subject))
+    (value (when (%nameable-p subject) (%watch-variable subject)))
+    (place (when (%nameable-p subject) (apply #'%watch-place subject details)))
+    (function (apply #'%note-replaced details))
+    (no-value (%drop-variable subject))
+    (no-function (%keep-removal subject))
+    (no-method (unless %*claimed* (%drop-method subject)))
+    (t (unless %*claimed* (%remark-loss subject "it was not made by a defining form")))))
+
+(defun %claiming (function)
+  (let ((%*claimed* t))
+    (funcall function)))
+
+(defun %remark-loss (what reason)
+  (when (eq %*keeping* :all)
+    (%remark "~a will not be there in the next run, because ~a." what reason)))
+
+;;; What is never saved. A broken readtable or *READ-BASE* would spoil every later run, so the
+;;; library's variables start afresh. To assign one looks just like binding it, so they are compared
+;;; after each call. So are the values of LOAD-TIME-VALUE.
+
+(%defrecord setting
+  %setting-form
+  %setting-reader
+  %setting-state)
+
+(defvar %*settings* nil)
+
+(defconstant %unwatched-variables
+    '(*package* *gensym-counter* *standard-output* *trace-output* *terminal-io* *query-io*
+      *debug-io* agent:*result* agent:*model*)
+  "The first is saved, and we change the others ourselves.")
+
+(defun %watch-setting (form reader)
+  (unless (%memq form %unwatched-variables)
+    (setq %*settings* (cons (%make 'setting form reader (%state-of form reader)) %*settings*))))
+
+(defun %state-of (form reader)
+  "Return what differs after a change. A variable's stream or random state changes by being used."
+  (let ((value (funcall reader)))
+    (if (or (consp form) (consp value) (eq (%kind value) 'readtable))
+        (%survey-fingerprint (%survey-of value))
+        value)))
+
+(defun %changed-settings ()
+  "Return the forms of the settings that have changed since this was last asked."
+  (%collecting
+    (dolist (setting %*settings*)
+      (let ((state (%state-of (%setting-form setting) (%setting-reader setting))))
+        (unless (eq state (%setting-state setting))
+          (%setting-state setting state)
+          (%collect (%setting-form setting)))))))
