@@ -125,7 +125,9 @@
 
 (defun asinh (number)
   "Return the number whose hyperbolic sine is NUMBER."
-  (if (complexp number) (- (%times-i (asin (%times-i number)))) (%math 'asinh number)))
+  (cond ((complexp number) (- (%times-i (asin (%times-i number)))))
+        ((> (abs number) 1e150) (* (signum number) (+ (log (abs number)) (log 2))))
+        (t (%math 'asinh number))))
 
 (defun acosh (number)
   "Return the number whose hyperbolic cosine is NUMBER."

@@ -41,6 +41,7 @@
           ((cdr parts) (%qualified-symbol in (%token-names parts)))
           ((%search ":" text 0) (%qualified-symbol in (%split-name text (%case-mode text))))
           ((and (eq *read-base* 10) (%parse-fixnum text)))
+          ((and (%scan #\. text 0 (- (%size text) 1)) (%parse-float text))) ; but 12. is an integer
           ((%scan-past "." text 0 (%size text))
            (or (and (or (< (%id (%ref text 0)) 58) (> *read-base* 10))
                     (%parse-number text *read-base* in))

@@ -2,7 +2,7 @@
 
 mod digits; // natural numbers of any size
 mod integers; // their signs, bits and text
-mod random;
+mod random; // the generator
 mod tower; // ratios, floats and complex numbers, and arithmetic on any two kinds
 
 use super::{Value, Value::*, id, list, octets, pair, primitives, size, string, text, truth};

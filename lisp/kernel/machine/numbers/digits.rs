@@ -1,5 +1,5 @@
 //! Natural numbers of any size, as rows of digits in base 2^64, the least significant first.
-//! No argument or result has a zero on top, so zero itself has no digits.
+//! No result has a zero on top, so zero itself has no digits.
 //! `None` means that the time or the heap has run out.
 
 use crate::kernel::machine::{HEAP_LEFT, MOST_ITEMS, is_trusted, within_limits};
