@@ -72,7 +72,14 @@
          (range (and (not (%library-p %scope)) (%constant-range type))))
     (cond ((%type-predicate type) `(,(%type-predicate type) ,object))
           (range `(%let (%a) (,object) (and (integerp %a) (%in-range-p %a ,@range))))
+          ((%namep type) `(%named-typep ,object ',type))
           (t %form))))
+
+(defun %named-typep (object name)
+  "TYPEP, for a NAME that has no predicate, and so is most often that of a class."
+  (if (%class-p (%symbol-type name))
+      (and (%memq (%class-name (%symbol-type name)) (%precedence object)) t)
+      (typep object name)))
 
 (defun %constant-range (type)
   (%integer-range (if (%memq (%first-atom type) '(bit mod signed-byte unsigned-byte))
@@ -200,7 +207,7 @@
     (cond ((%memq name '(float double-float single-float short-float long-float))
            (if (consp type) (%check-type (float object) type) (float object)))
           ((eq type 'list) (%listed object))
-          ((and (eq type 'string) (listp object)) (%as-type type object))
+          ((and (listp object) (%memq type '(string vector simple-vector))) (%as-type type object))
           ((typep object type) object)
           ((%type-expander type) (coerce object (%expand-type type)))
           ((%class-p type) (coerce object (class-name type)))

@@ -60,6 +60,7 @@ primitives! { NUMERIC:
     "LOGCOUNT" [n] => {
         Int(integers::measure(n, |all| all.iter().map(|it| it.count_ones() as usize).sum())?)
     };
+    // A huge integer, as a float, would no longer show whether it is odd.
     "EXPT" [x @ Float(_), y @ (Int(-999..=999) | Float(_))] => float(real(x)?.powf(real(y)?))?,
         [base, Int(exponent)] => tower::power(base, *exponent)?;
     "SQRT" [x] => float(real(x)?.sqrt())?;
@@ -108,7 +109,7 @@ pub fn order(a: &Value, b: &Value) -> Option<Ordering> {
     }
 }
 
-/// A float that is near enough to an integer for rounding to confuse the two has no fraction.
+/// A float with a fraction is too small to be near a bignum, or a fixnum that rounding changes.
 #[inline(never)]
 fn mixed_order(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
