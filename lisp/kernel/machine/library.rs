@@ -13,7 +13,7 @@ macro_rules! lisp_files {
 
 const BUILT_IN: &str = lisp_files! {
     "core": boot bootstrap records primitives binding lambda control places definitions symbols
-        names packages defpackage loop
+        names packages locks defpackage loop
     "numbers": arithmetic integers bits floats math random time
     "data": conses lists sets sequences searching sorting arrays characters strings tables
     "objects": types subtypes classes defclass slots instances structures generics dispatch
@@ -22,8 +22,8 @@ const BUILT_IN: &str = lisp_files! {
         directives numerals describe
     "libraries": system encodings pathnames files contents programs uri http html json regex
         scanners ppcre split csv amounts alexandria
-    "tool": toplevel results hints notation calls running pieces keeping removing watching values
-        closures environment saving listing
+    "tool": toplevel results hints notation calls running changes pieces keeping removing watching
+        values storing restoring closures environment saving listing
     "agent": basics messages conversation request view mending squeezing thinking bulk summaries
         notes documents reply retries input attachments history fork rows stdin think prompt editor
 };
