@@ -49,10 +49,25 @@ fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
         JsonValue::Array(all) => write_parts(b"[]", all.iter().map(|it| (None, it)), depth, out),
         JsonValue::Object(fields) => {
             let mut fields = Vec::from_iter(fields.iter().map(|(key, it)| (Some(key), it)));
-            fields.sort_unstable_by_key(|(key, _)| (key.is_some_and(|it| it == "messages"), *key));
+            // First letters settle most comparisons, and a long memory has many to make.
+            fields.sort_unstable_by_key(|(key, _)| key.map(|it| (it.bytes().next(), it)));
+            if let Some(i) =
+                fields.iter().position(|(key, _)| key.is_some_and(|it| it == "messages"))
+            {
+                fields[i..].rotate_left(1);
+            }
             write_parts(b"{}", fields.into_iter(), depth, out)
         }
+        JsonValue::String(text) => write_string(text, out),
         _ => value.write_to(out).unwrap_or_else(|_infinite| out.extend(b"null")),
+    }
+}
+
+fn write_string(text: &str, out: &mut Vec<u8>) {
+    if text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\') {
+        [b"\"", text.as_bytes(), b"\""].into_iter().for_each(|part| out.extend_from_slice(part));
+    } else {
+        _ = JsonValue::String(text.into()).write_to(out); // writing to memory cannot fail
     }
 }
 
@@ -77,8 +92,8 @@ fn write_parts<'a>(
             new_line(inner, out);
         }
         if let Some(key) = key {
-            write_json(&key.clone().into(), None, out);
-            out.extend(if depth.is_some() { ": " } else { ":" }.bytes());
+            write_string(key, out);
+            out.extend_from_slice(if depth.is_some() { b": " } else { b":" });
         }
         write_json(part, inner, out);
     }
