@@ -240,6 +240,8 @@ SCOPE tells which variables are special. If it is NIL, any may be."
 (defun %operator-entry (definition meaning)
   "Return a scope entry for a local DEFINITION. The note makes %EXPAND look for it."
   (let ((symbol (%function-symbol (car definition))))
+    (%symbol-function symbol)           ; reads the library's, while its primitive is still in sight
+    (%symbol-primitive symbol)
     (%set-note symbol '%local t)
     (list '%operator symbol meaning)))
 

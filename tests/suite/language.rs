@@ -75,3 +75,12 @@ fn depth_and_size() {
 fn what_other_peoples_lisp_needs() {
     crate::conformance::run(include_str!("../cases/misses.jsonl"));
 }
+
+/// SBCL refuses these names, but here they work, whether or not the kernel has a primitive for one.
+#[test]
+fn a_local_function_hides_a_primitive() {
+    let form = "(list (labels ((find (x) (- x)) (last (x) x) (length (x) 9))
+                        (list (find 1) (last '(1 2)) (length nil) (butlast '(1 2))))
+                      (find #\\a \"a\") (last '(1 2)) (length nil))";
+    assert_eq!(Agent::new().eval(form), "((-1 (1 2) 9 (1)) #\\a (2) 0)");
+}

@@ -1,7 +1,8 @@
 //! Calls that Rust makes into Lisp, and the two primitives that work on the caller's own stack.
 
 use super::{
-    FUNCTION, Outcome, Primitive, Row, Table, Value, Value::*, decline, get, intern, walk,
+    FUNCTION, MOST_ARGUMENTS, Outcome, Primitive, Row, Table, Value, Value::*, decline, get,
+    intern, walk,
 };
 use crate::{Node, Stack, finish, node, value};
 
@@ -94,7 +95,7 @@ fn spread(function: &Value, args: &Value, stack: &mut Stack) -> Option<Outcome> 
     stack.push(function.clone());
     let ended = walk(args, |count, arg| {
         stack.push(arg);
-        count as usize == super::MOST_ARGUMENTS
+        count as usize == MOST_ARGUMENTS
     });
     matches!(ended, Some((_, Nil))).then_some(Ok(TailCall(start)))
 }
@@ -103,7 +104,7 @@ fn spread(function: &Value, args: &Value, stack: &mut Stack) -> Option<Outcome> 
 /// and their keywords. Returns whether all the arguments were well formed and known.
 fn take_keys(args: &Value, keys: &Value, variables: &[Node], stack: &mut Stack) -> Option<bool> {
     let Cons(keys) = keys else { return None };
-    let (keys, top) = (get(&keys.cdr), stack.len() - 1);
+    let (keys, top) = (get(&keys.cdr), stack.len().wrapping_sub(1));
     let mut all_known = true;
     let (count, _) = walk(args, |i, key| {
         if i % 2 == 0 {

@@ -1,8 +1,8 @@
 //! The usual cases of reaching a slot and of choosing a method. `lisp/objects/` has the records.
 
 use super::{
-    Callee, Outcome, TYPE, Value, Value::*, get, is_kind, item, length, member, object, primitives,
-    set, store, walk,
+    Callee, Outcome, TYPE, Value, Value::*, get, id, is_kind, item, length, member, object,
+    primitives, set, store, walk,
 };
 
 const CLASS_SLOTS: usize = 2;
@@ -17,7 +17,7 @@ const GENERIC_EQL_VALUES: usize = 7;
 
 primitives! { INSTANCES, operate_inline:
     "%FIELD" [instance @ Object(it), class, Cons(place)] if get(&it.kind) == *class => {
-        item(instance, super::id(&get(&place.car)) as usize)?
+        item(instance, id(&get(&place.car)) as usize)?
     };
     "SLOT-VALUE" [it, name] => item(it, slot_index(it, name)?).filter(|value| *value != Unbound)?;
     "%SET-SLOT" [instance, name, new] => store(instance, slot_index(instance, name)?, new)?;

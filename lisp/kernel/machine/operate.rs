@@ -6,8 +6,8 @@
 //! if no case fits, or a `?` meets `None`, it declines, and Lisp has a turn. See `decline`.
 
 use super::{
-    FUNCTION, MACRO, Outcome, PRIMITIVE, Symbol, Value, Value::*, check_limits, get, intern, list,
-    lookup,
+    FUNCTION, MACRO, Outcome, PRIMITIVE, Symbol, Value, Value::*, check_limits, elements, get,
+    intern, list, lookup,
 };
 use crate::{Node, Stack, value};
 use std::rc::Rc;
@@ -56,15 +56,21 @@ impl From<Value> for Outcome {
 
 /// The primitive for a call of `head`, if there is one. A name such as `+` is also a macro, which
 /// rewrites `(+ a b c)` into calls with two arguments.
-/// A call with keywords, as in `(find c text :start 1)`, goes to the library's function.
 pub fn primitive_for(head: &Symbol, args: &[Value]) -> Option<&'static Primitive> {
-    let is_keyword = |arg: &Value| matches!(arg, Name(name) if name.name.starts_with(':'));
-    let has_keywords = head.entry?.starts[FUNCTION] > 0
-        && !head.name.starts_with('%')
-        && args.iter().skip(1).any(is_keyword)
-        && args.len() > 2;
-    let has_macro = || args.len() != 2 && get(&head.slots[MACRO]) != Nil;
-    head.entry?.primitive.filter(|_| !has_keywords && !has_macro())
+    let entry = head.entry?;
+    let has_function = entry.starts[FUNCTION] > 0 && !head.name.starts_with('%');
+    let has_macro = args.len() != 2 && get(&head.slots[MACRO]) != Nil;
+    entry.primitive.filter(|_| !(has_macro || (has_function && needs_expanding(head, args))))
+}
+
+/// A call with keywords, as in `(find c text :start 1)`, is for the library's function. And once a
+/// local function has had the name, only `%expand` can tell which is meant.
+fn needs_expanding(head: &Symbol, args: &[Value]) -> bool {
+    const NOTES: usize = 8;
+    let starts = |it: &Value, start| matches!(it, Name(name) if name.name.starts_with(start));
+    let is_local = |note: &Value| matches!(note, Cons(note) if starts(&get(&note.car), "%LOCAL"));
+    (args.len() > 2 && args[1..].iter().any(|arg| starts(arg, ":")))
+        || elements(&get(&head.slots[NOTES])).is_some_and(|notes| notes.iter().any(is_local))
 }
 
 /// Runs a primitive. Short argument lists stay off the heap.
