@@ -187,8 +187,10 @@ fn folded(string: &Storage) -> impl Iterator<Item = u32> {
 }
 
 /// A natural number that is the same for keys that are.
+#[inline]
 pub fn hash(key: &Value, test: usize) -> Outcome<i64> {
-    Ok(hash_parts(key, test, &mut 1000)? & (i64::MAX >> 1))
+    let hash = if let Int(n) = key { *n } else { hash_parts(key, test, &mut 1000)? };
+    Ok(hash & (i64::MAX >> 1))
 }
 
 /// Looks at only so many conses and vectors, as a key may be circular. `%key-parts` takes objects apart.

@@ -72,7 +72,7 @@ primitives! { OTHERS:
     "%MAKE" [kind, ref items @ ..] if *kind != True => {
         object(kind.clone(), items.iter().copied().cloned().collect())
     };
-    "VECTOR" [ref items @ ..] => object(Nil, items.iter().copied().cloned().collect());
+    "VECTOR" ref items => object(Nil, items.iter().copied().cloned().collect());
     "%PUSH" [item, row] => resize(row, size(row)? + 1, item)?;
     "%ADD" [row, source] => extend(row, source, 0..size(source)?)?;
     "%OBJECT" [True] => from_codes(b""), [kind] => object(kind.clone(), vec![]);

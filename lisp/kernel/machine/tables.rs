@@ -12,7 +12,7 @@ const START: usize = 3;
 const COUNT: usize = 4;
 const FIRST_VALUE: usize = 6;
 
-primitives! { HASHING:
+primitives! { HASHING, operate_inline:
     "%FIND-ENTRY" [key, table] if is_table(table) => find_entry(key, table);
     "%GETHASH" [key, table, default, both] if is_table(table) => find_entry(key, table).map(|at| {
         let value = if let Int(index) = at { part(table, index as usize) } else { default.clone() };
@@ -36,6 +36,7 @@ fn is_table(value: &Value) -> bool {
     is_kind(value, "HASH-TABLE")
 }
 
+#[inline(always)]
 fn part(row: &Value, index: usize) -> Value {
     item(row, index).unwrap_or(Nil)
 }
