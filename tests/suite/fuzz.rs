@@ -49,8 +49,9 @@ fn the_primitives_and_the_special_forms() {
     let heads = pieces(
         "+ - * / < mod logand car cdr aref code-char if setq funcall %floor %pow %atan %math %id \
          %digits %case %letterp %name %slot %parameters %kind %size %ref %set %resize %extend \
-         %search %hash %add-row %apply %eval %read %door %intern %symbol %values %set-cdr %let \
-         %lambda %all %in-scope %block %protect %parse-float %parse-fixnum %whole-part \
+         %search %hash %divide %scan-integer %integer-text %apply %eval %read %door %intern \
+         %symbol %values %set-cdr %let %lambda %all %in-scope %block %protect %parse-float \
+         %parse-fixnum %random ash \
          length nthcdr eql equal %memq %find-key %check-keys %sort-by %key-hash %find-entry \
          %list-to-object %bounds %push %add %slice %recase %count %utf-8-size %mismatch \
          %text-order",
