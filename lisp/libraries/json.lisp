@@ -12,10 +12,7 @@
 (define-condition shasht:shasht-parse-error (simple-condition parse-error) ())
 (define-condition shasht:shasht-invalid-char (shasht:shasht-parse-error) ())
 
-;;; Reading. The loop is in kernel/shasht.rs, which calls %JSON-FAULT and %JSON-TOKEN.
-
-(%defprimitive %read-json (stream text start) ; a value, and the position after it
-  (%type-error text 'string))
+;;; Reading. The loop is in kernel/machine/shasht.rs, which calls %JSON-FAULT and %JSON-TOKEN.
 
 (defun %json-fault (in position expected &optional advice)
   (setf (%stream-position in) position)
@@ -42,7 +39,7 @@
           (t (cons (or (%parse-number word 10) (%json-fault in start "a value")) end)))))
 
 (defun %json-value (in)
-  (let ((read (%read-json in (%stream-text in) (%stream-position in))))
+  (let ((read (%read-json in (%stream-text in) (%stream-position in)))) ; (value . end)
     (setf (%stream-position in) (cdr read))
     (if (and (eq shasht:*read-default-object-format* :hash-table)
              (eq shasht:*read-default-array-format* :vector))
@@ -56,11 +53,11 @@
            (setf (%entry-value value index) (%json-in-format (%entry-value value index))))
          (case shasht:*read-default-object-format*
            (:alist (%entries value))
-           (:plist (loop for (key . item) in (%entries value) collect key collect item))
+           (:plist (alexandria:alist-plist (%entries value)))
            (t value)))
         ((simple-vector-p value)
-         (let ((items (mapcar #'%json-in-format (%listed value))))
-           (if (eq shasht:*read-default-array-format* :list) items (coerce items 'vector))))
+         (map (if (eq shasht:*read-default-array-format* :list) 'list 'vector)
+              #'%json-in-format value))
         (t value)))
 
 (defun shasht:read-json (&optional source (eof-error-p t) eof-value single-value-p)
@@ -156,20 +153,18 @@
       (format nil "~f" float)
       (%float-text float)))
 
-(defun %pairs (plist)
-  (%collecting (%while plist (%collect (cons (pop plist) (pop plist))))))
-
 (defun %json-write-list (list out indent)
   (flet ((entry-p (entry) (and (consp entry) (typep (car entry) '(or string symbol)))))
-    (cond ((eq (car list) :object-alist) (%json-group #\{ (cdr list) out indent))
-          ((eq (car list) :object-plist) (%json-group #\{ (%pairs (cdr list)) out indent))
-          ((cdr (last list))
+    (cond ((cdr (last list))
            (error "~s cannot be written as JSON. For an object, use (:object-alist ...)." list))
+          ((eq (car list) :object-alist) (%json-group #\{ (cdr list) out indent))
+          ((eq (car list) :object-plist)
+           (%json-group #\{ (alexandria:plist-alist (cdr list)) out indent))
           ((and shasht:*write-alist-as-object* (every #'entry-p list))
            (%json-group #\{ list out indent))
           ((and shasht:*write-plist-as-object* (evenp (length list))
-                (every #'entry-p (%pairs list)))
-           (%json-group #\{ (%pairs list) out indent))
+                (every #'entry-p (alexandria:plist-alist list)))
+           (%json-group #\{ (alexandria:plist-alist list) out indent))
           (t (%json-group #\[ (if (eq (car list) :array) (cdr list) list) out indent)))))
 
 ;; In the image that Shasht's users know, *PRINT-PRETTY* is true until they bind it.

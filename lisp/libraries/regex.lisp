@@ -84,16 +84,14 @@ has a bit for each answer that it accepts: 1 for neither, 2 before only, 4 after
 
 (defun %eat (in text)
   "Skip TEXT if it comes next, and return true if it did."
-  (let ((end (+ (%stream-position in) (%size text))))
-    (and (<= end (%size (%stream-text in)))
-         (%same-items-p text (%slice (%stream-text in) (%stream-position in) end))
+  (let ((end (min (+ (%stream-position in) (%size text)) (%size (%stream-text in)))))
+    (and (%search text (%stream-text in) (%stream-position in) end)
          (setf (%stream-position in) end))))
 
 (defun %regex-until (in closer)
   "Return the text before the next CLOSER, and skip both."
-  (coerce (loop for char = (or (%take in) (%regex-fault in (format nil "A ~a is missing" closer)))
-                until (eq char closer) collect char)
-          'string))
+  (prog1 (%take-before closer in)
+    (or (%take in) (%regex-fault in (format nil "A ~a is missing" closer)))))
 
 (defun %regex-number (in radix most-digits)
   (let ((number nil))

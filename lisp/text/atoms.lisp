@@ -44,7 +44,7 @@
         (%scan (%readtable-stops readtable) name 0 size)
         (%scan ":#" name 0 size)
         (%syntax (%ref name 0) readtable)
-        (not (or (eq mode :invert) (%same-items-p name (%in-case name mode))))
+        (not (or (eq mode :invert) (equal name (%in-case name mode))))
         (and (or (%scan "0123456789+-.^_" name 0 1) (> *print-base* 10))
              (%potential-number-p name (if (%search "." name 0) 10 (max *print-base* 10)))))))
 

@@ -138,14 +138,13 @@
 (defun %circular-p (root)
   "Does ROOT hold something that holds itself?"
   (let ((open (make-hash-table :test 'eq)) (work (list root)))
-    (block search
-      (%while work
-        (let ((object (pop work)))
-          (cond ((eq object '%leave) (setf (gethash (pop work) open) '%done))
-                ((eq (gethash object open) t) (return-from search t))
-                ((and (not (gethash object open)) (%parts object))
-                 (setf (gethash object open) t)
-                 (setq work (%append (%parts object) (list* '%leave object work))))))))))
+    (loop while work
+          for object = (pop work)
+          thereis (eq (gethash object open) t)
+          do (cond ((eq object '%leave) (setf (gethash (pop work) open) '%done))
+                   ((and (not (gethash object open)) (%parts object))
+                    (setf (gethash object open) t)
+                    (setq work (append (%parts object) (list* '%leave object work))))))))
 
 (defun %print-labelled (root out)
   "Print twice, since only printing shows which parts PRINT-OBJECT and the limits let through."
@@ -175,27 +174,21 @@
 
 ;;; What cannot be read back
 
-(defun %refuse-unreadable (object)
-  (when *print-readably*
-    (let ((*print-readably* nil))
-      (error 'print-not-readable :object object))))
-
-(defun %print-unreadable (object out text identity-p)
-  (%refuse-unreadable object)
-  (%add out (%join "#<" text
-                   (if identity-p (%join " {" (%integer-text (%id object) 16) "}") "")
-                   ">")))
-
 (defmacro print-unreadable-object ((object stream &key type identity) &body body)
   "Print #<...> around what BODY prints, with the TYPE and the IDENTITY of OBJECT if asked."
   `(%print-around ,object (%output ,stream) ,type ,identity ,(and body `(lambda () ,@body))))
 
 (defun %print-around (object stream type-p identity-p body)
-  (%refuse-unreadable object)
+  (when *print-readably*
+    (let ((*print-readably* nil))
+      (error 'print-not-readable :object object)))
   (format stream "#<~:[~;~s ~]" type-p (type-of object))
   (when body
     (funcall body))
   (format stream "~:[~;~:[~; ~]{~x}~]>" identity-p (or body (not type-p)) (%id object)))
+
+(defun %print-unreadable (object out text identity-p)
+  (%print-around object (%output-stream out) nil identity-p (lambda () (%add out text))))
 
 ;;; Instances
 

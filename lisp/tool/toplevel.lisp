@@ -103,8 +103,6 @@ whether it was an error, and whether the skills have changed."
 
 ;;; Limits
 
-(%defprimitive %call-within (milliseconds function) (%type-error milliseconds 'fixnum))
-
 (defun %within (milliseconds function)
   "Call FUNCTION for at most MILLISECONDS. Return NIL, or the words for the limit that stopped it."
   (let ((limit (%call-within milliseconds function)))
