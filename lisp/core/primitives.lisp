@@ -19,7 +19,6 @@
 (%defprimitive %case (text upper-p))
 (%defprimitive %letterp (character))
 (%defprimitive %digits (number))            ; a fixnum in decimal, or a float as 1.5e3
-(%defprimitive %whole-part (float) nil)     ; as a fixnum, or NIL if it is too large
 
 (%defprimitive car (list) (%type-error list 'list))
 (%defprimitive cdr (list) (%type-error list 'list))

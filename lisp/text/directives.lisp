@@ -96,8 +96,9 @@
 (defun %format-integer (out directive colon at parameters)
   (let ((number (%argument))
         (radix (case (%directive-character directive) (#\D 10) (#\X 16) (#\B 2) (t 8))))
-    (if (and (%fixnump number) (eq radix 10) (not (or colon at (cdr parameters))))
-        (%pad out (%digits number) (or (car parameters) 0) #\Space t)
+    (if (and (%fixnump number) (not (or colon at (cdr parameters))))
+        (%pad out (if (eq radix 10) (%digits number) (%integer-text number radix))
+              (or (car parameters) 0) #\Space t)
         (%format-in-radix out number radix colon at parameters))))
 
 (defun %format-radix (out directive colon at parameters)

@@ -83,15 +83,23 @@ pub fn operate(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Ou
         [a, b] => run(&[&next(a)?, &next(b)?], stack),
         [a, b, c] => run(&[&next(a)?, &next(b)?, &next(c)?], stack),
         [a, b, c, d] => run(&[&next(a)?, &next(b)?, &next(c)?, &next(d)?], stack),
-        _ if parts.len() <= 10 => {
-            let mut args = [const { Nil }; 10];
-            for (arg, part) in args.iter_mut().zip(parts) {
-                *arg = next(part)?;
-            }
-            run(&args.each_ref()[..parts.len()], stack)
-        }
-        _ => run(&Vec::from_iter(&parts.iter().map(next).collect::<Outcome<Vec<_>>>()?), stack),
+        _ => operate_on_many(head, parts, stack, row),
     }
+}
+
+/// Kept apart, as its large frame would lessen how deep every recursion can go.
+#[inline(never)]
+fn operate_on_many(head: &Symbol, parts: &[Node], stack: &mut Stack, row: Row) -> Outcome {
+    let run = |args: &[&Value], stack| row(args).unwrap_or_else(|| decline(head, args, stack));
+    let mut args = [const { Nil }; 10];
+    if parts.len() > args.len() {
+        let args = parts.iter().map(|part| value(part, stack)).collect::<Outcome<Vec<_>>>()?;
+        return run(&Vec::from_iter(&args), stack);
+    }
+    for (arg, part) in args.iter_mut().zip(parts) {
+        *arg = value(part, stack)?;
+    }
+    run(&args.each_ref()[..parts.len()], stack)
 }
 
 /// The same, but a variable or a constant is lent to the row where it lies, and not copied.
