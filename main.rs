@@ -143,7 +143,8 @@ fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
         ("messages", messages.to_vec().into()),
     ]);
     // The detour applies -m and -o, tells the model the date and its skills, summarises what no
-    // longer fits, and tries again after a failure. --dry-run shows what it posts.
+    // longer fits, and tries again after a failure. It is also where --play and --dry-run take the
+    // place of `post`, so without it they would send a real request.
     let reply = extras::fit_and_retry(&request, post)?;
     let Some(message) = at(&reply, &["choices", "0", "message"]) else {
         return os::fail(Kind::Fatal, format!("no message in {}", os::json_text(&reply, false)));
@@ -156,7 +157,7 @@ fn call_model(messages: &[JsonValue]) -> Fallible<JsonValue> {
 // with calls gets their results, and the model is asked again.
 
 fn agent_loop(mut messages: Vec<JsonValue>) -> Fallible<Vec<JsonValue>> {
-    extras::count_step(&messages)?; // a question gets only so many
+    extras::count_step(&messages)?; // against AGENT_STEPS, and for the transcript
     let message = call_model(&messages)?;
     messages.push(message.clone());
     if calls_in(&message).is_empty() {
@@ -215,7 +216,7 @@ fn forget(memory: &Path) -> Fallible<String> {
 
 /// One question: recall, add it, loop, remember.
 fn run(question: &str, memory: &Path) -> Fallible<String> {
-    let _turn = extras::take_turn(memory)?; // other runs on this memory wait
+    let _turn = extras::take_turn(memory)?; // locks it; the extras below need a turn
     let mut messages = recall(memory)?;
     messages.push(obj([("role", quoted("user")), ("content", quoted(question))]));
     extras::prepare_question(&mut messages)?; // loads the skills, and adds the date and any data

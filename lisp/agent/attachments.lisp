@@ -15,7 +15,7 @@
          (texts (remove-if-not #'text-p *data*))
          (parts (loop for datum in (and (not piped-p) *data*)
                       collect (introduction datum (position datum texts) (length texts)))))
-    `(("words" . ,(if piped-p 0 (length words)))
+    `(,@(and (not piped-p) `(("words" . ,(length words))))
       ("data" . ,(map 'vector #'keep-datum *data*))
       ,@(with-field question "content"
                     (%joined (if (equal words "") parts (cons words parts))
@@ -78,7 +78,21 @@
                            "")))
         (values nil ""))))
 
+(defvar *parts* nil "Each entry whose picture or PDF has been read, consed onto its part.")
+
 (defun media-part (entry)
+  (cdr (or (assoc entry *parts* :test #'equal)
+           (first (push (cons entry (read-part entry)) *parts*)))))
+
+(defun with-media-by-name (message)
+  "Undo what MEDIA-TO-SEND did to MESSAGE, so that it can be stored."
+  (let ((entries (loop for part in (media message) collect (car (rassoc part *parts*)))))
+    (if (and entries (notany #'null entries))
+        (acons "data" (coerce entries 'vector)
+               (with-field message "content" (content-text message)))
+        message)))
+
+(defun read-part (entry)
   (let* ((bytes (kept-contents entry))
          (url (and bytes (%join "data:" (text-field entry "type") ";base64,"
                                 (%service :base64 bytes))))

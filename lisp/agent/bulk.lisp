@@ -15,11 +15,8 @@
 
 (defun old-number (i)
   "If message number I is of an earlier day, return its number in the user's own conversation."
-  (let ((message (stored i)) (*conversation* (or (current origin) *conversation*)))
-    (let ((number (if (eq message (stored i))
-                      i
-                      (position message (current messages) :test #'equal :from-end t))))
-      (and number (not (current branch-p)) (< number (current today)) number))))
+  (let ((number (real-number i)) (*conversation* (or (current origin) *conversation*)))
+    (and number (not (current branch-p)) (< number (current today)) number)))
 
 (defun data-start (question)
   "Return where the data begins in the text of QUESTION, if it has any."

@@ -5,7 +5,8 @@
   conversation-branch-p                 ; is it a sub-agent's?
   conversation-parent                   ; the one that was in progress when it began
   conversation-messages                 ; a vector
-  conversation-origin                   ; see GIVEN-VIEW
+  conversation-origin                   ; see given.lisp, for this and the next
+  conversation-numbers
   conversation-summaries-left           ; how many more summaries it may ask for
   conversation-corrections-left         ; how many more answers may fail to be JSON
   conversation-options                  ; the fields of its requests other than the messages
@@ -29,8 +30,8 @@
   (let ((*conversation* conversation))
     (apply function arguments)))
 
-(defun new-conversation (file branch-p &optional (messages (vector)) origin)
-  (%make 'conversation file branch-p *conversation* messages origin 10 2
+(defun new-conversation (file branch-p &optional (messages (vector)) origin numbers)
+  (%make 'conversation file branch-p *conversation* messages origin numbers 10 2
          nil nil nil nil nil nil nil nil nil nil))
 
 (defun agent-messages (same new)

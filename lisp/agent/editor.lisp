@@ -11,7 +11,7 @@
   (let ((questions nil))
     (failure-of (loop for message across (messages-of nil)
                       for words = (and (role-p "user" message) (own-words message))
-                      when (and words (not (eql (data-start message) 0))
+                      when (and words (< (length words) 2000) (not (eql (data-start message) 0))
                                 (not (search "] You wake." words))
                                 (not (equal words (first questions))))
                         do (push words questions)))

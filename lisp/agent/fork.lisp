@@ -40,7 +40,7 @@
           (let ((view (own-view)))
             `((,@origin ("notes" . ,(notes-field (system-notes)))
                         ,@(message "system" (stored-prompt)))
-              ,@(rest (marked-list view))))
+              ,@(mapcar #'with-media-by-name (rest (marked-list view)))))
           `((,@origin ,@(message "system"
                                  (%join (%service :system-prompt) " Another agent has given you a "
                                         "task: do it, and reply with the result alone."))))))))

@@ -17,6 +17,8 @@
          (files (named-files))
          (piped (and (not (and words files)) (read-datum nil)))
          (text (and piped (text-p piped) (datum-contents piped))))
+    (when (and words files (setting :piped) (not (member "-" (setting :files) :test #'equal)))
+      (%service :trace "[-f leaves stdin alone. To send that too, add -f -]"))
     (cond ((or words (not text)) (setf *data* (append files (and piped (list piped)))))
           ((blank-text-p text) (setf *data* files))
           (files (setf words (%trim-blanks text) *data* files))
@@ -32,7 +34,8 @@
     (or words (and *data* ""))))
 
 (defun named-files ()
-  (mapcar #'read-datum (setting :files)))
+  (loop for file in (setting :files)
+        when (read-datum (if (equal file "-") nil file)) collect it))
 
 (defun read-datum (file)
   "Return what is in FILE, or for NIL on stdin, unless that is a terminal or /dev/null."

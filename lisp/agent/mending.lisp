@@ -21,13 +21,8 @@
       ;; Some servers take a question only after an answer.
       ,@(and (or calls (question-p start))
              (question-p (next-step (1+ start)))
-             (not (made-up-p (next-step (1+ start))))
+             (not (made-up-p start)) (not (made-up-p (next-step (1+ start))))
              (list (message "assistant" "(No answer was given.)"))))))
-
-(defun made-up-p (i)
-  "Has call_model added message number I to the conversation's own?"
-  (and (current origin)
-       (not (find (stored i) (conversation-messages (current origin)) :test #'equal))))
 
 (defun mended-message (i calls)
   (let* ((message (stored i))

@@ -58,17 +58,28 @@ Ctrl-C stops what is going on. /exit or Ctrl-D leaves.")
   (multiple-value-bind (word rest) (%cut-at " " text)
     (let ((command (cdr (assoc word +commands+ :test #'equalp))))
       (cond ((equal text ""))
-            ((member text '("help" "/help" "/?") :test #'equalp) (tell-user "~a" +prompt-help+))
+            ((or (equalp text "help") (equalp word "/help") (equal word "/?"))
+             (tell-user "~a" +prompt-help+))
             ((and rest (equalp word "/model"))
              (run-typed (format nil "(setf agent:*model* ~s)" (%trim-blanks rest))))
-            ((and command rest) (fail :usage "~a takes nothing after it." word))
+            ((and rest (or command (equalp word "/exit") (equalp word "/quit")))
+             (fail :usage "~a takes nothing after it." word))
             ;; A command has said all that there is to say, and after EMIT no value is shown.
             (command (run-typed (%join command " (emit \"\")")))
             ;; A question may well start with a path.
-            ((and (%starts-with-p "/" text) (ppcre:scan "^/\\w*\\z" text))
+            ((and (%starts-with-p "/" text) (ppcre:scan "^/[\\w-]*\\z" text))
              (fail :usage "there is no command ~a. /help lists them." text))
             ((lisp-p text) (run-typed text))
-            (t (%service :show (%service :run text)))))))
+            (t (ask-at-prompt text))))))
+
+(defun ask-at-prompt (question)
+  "What -f named waits for a question that is answered, but a picture may be why none is."
+  (let ((failure (failure-of (%service :show (%service :run question)))))
+    (when (and (eq (first failure) :fatal) (notevery #'text-p *data*))
+      (setf *data* (remove-if-not #'text-p *data*))
+      (notice "the next question will go without the picture or PDF."))
+    (when failure
+      (%throw '%unhandled failure))))
 
 (defun run-typed (text)
   (let ((failure (failure-of (%service :typed text))))

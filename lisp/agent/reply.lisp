@@ -75,21 +75,19 @@
 
 (defun after-thinking (text)
   "Return TEXT without the thinking that some models start with."
-  (if (search "think>" text)
-      (multiple-value-bind (before after) (%cut-at "</think>" text)
-        (if (thinking-p before after)
-            (string-left-trim '(#\Newline #\Return #\Space) (or after ""))
-            text))
-      text))
+  (let ((end (and (search "think>" text) (thinking-end text))))
+    (if end (string-left-trim '(#\Newline #\Return #\Space #\Tab) (subseq text end)) text)))
 
-(defun thinking-p (before after)
-  "Is what comes BEFORE the first </think> thinking? An answer may also merely speak of the tags."
-  (let ((ends-line-p (and after (ppcre:scan "^[ \\t\\r]*(\\n|\\z)" after))))
-    (if (ppcre:scan "^\\s*<think>" before)
-        (or ends-line-p (not (ppcre:scan "^\\s*<think>[ ,.]" before)))
+(defun thinking-end (text)
+  "An answer may also merely speak of the tags. Then words follow them, or they are in a fence."
+  (flet ((end-of (pattern) (nth-value 1 (ppcre:scan pattern text))))
+    (or (end-of "(?s)^\\s*<think>(?![ ,.]).*?(</think>|\\z)")
+        (end-of "(?s)^\\s*<think>.*?</think>[ \\t\\r]*(\\n|\\z)")
         ;; Some templates open the tag themselves.
-        (and ends-line-p (ppcre:scan "(^|\\n)[ \\t]*\\z" before) (not (search "<think>" before))
-             (evenp (length (ppcre:all-matches-as-strings "```" before)))))))
+        (let ((end (end-of "(?m)^[ \\t]*</think>[ \\t\\r]*$")))
+          (and end (not (search "<think>" text :end2 end))
+               (evenp (length (ppcre:all-matches-as-strings "```" text :end end)))
+               end)))))
 
 ;;; Replies that are no answer
 
@@ -109,15 +107,23 @@
           (t "That was not one valid JSON value, so it was thrown away, with all that you emitted.
 Reply with the JSON alone, or emit it again."))))
 
+(defconstant +tagged-calls+
+    "(?xs) ^( <tool_call> \\s* ([\\[{<(]|lisp-eval) ((?!</tool_call>).)* (</tool_call>\\s*|\\z)
+           | <function=.*</function> )+ \\z")
+
 (defun call-as-text-p (text)
-  "Is TEXT nothing but calls: in <tool_call> tags, or as JSON that names one of the tools?"
-  (flet ((call-p (json)
-           (let ((call (or (field json "function") json)))
-             (and (or (field call "arguments") (field call "parameters"))
-                  (loop for tool in (list-field (current options) "tools")
-                        thereis (equal (field tool "function" "name") (field call "name")))))))
-    (cond ((%starts-with-p "<tool_call>" text)
-           (ppcre:scan "(?s)^<tool_call>\\s*([\\[{<(]|lisp-eval).*[\\]}>]\\z" text))
-          ((and (search "\"name\"" text) (find (char text 0) "[{`"))
-           (let ((json (parse-json (ppcre:regex-replace-all "^```\\w*|```\\z" text ""))))
-             (or (call-p json) (call-p (field json 0)) (call-p (field json "tool_calls" 0))))))))
+  "Is TEXT nothing but calls: in tags, or as JSON that names one of the tools?"
+  (cond ((%starts-with-p "<" text) (ppcre:scan +tagged-calls+ text))
+        ((and (search "\"name\"" text) (find (char text 0) "[{`"))
+         (with-input-from-string
+             (in (ppcre:regex-replace-all "^```\\w*|```\\z|^\\[TOOL_CALLS\\]" text ""))
+           (ignore-errors
+            (loop while (peek-char t in nil)
+                  always (json-call-p (shasht:read-json* :stream in :object-format :alist))))))))
+
+(defun json-call-p (json)
+  (let* ((one (or (field json 0) (field json "tool_calls" 0) json))
+         (call (or (field one "function") one)))
+    (and (or (field call "arguments") (field call "parameters"))
+         (loop for tool in (list-field (current options) "tools")
+               thereis (equal (field tool "function" "name") (field call "name"))))))

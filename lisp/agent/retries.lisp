@@ -111,7 +111,7 @@ questions' calls and results are sent as text.")
             (and (or invalid-p (= (trouble-status trouble) 413)) (concede-pictures))))))
 
 (defconstant +unknown-field-wordings+
-    "unknown|unrecognized|unsupported|unexpected|extra|additional prop")
+    "unknown(?!.error)|unrecognized|unsupported|unexpected|extra|additional prop")
 
 (defun concede (concession)
   "Make CONCESSION and return true, provided that it changes the request."
@@ -119,6 +119,8 @@ questions' calls and results are sent as text.")
            (let ((view (current-view)))
              (cons (with-own-fields (current options) view) (view-list view)))))
     (let ((before (request)) (others *concessions*))
+      (when (and (eq concession :plain) (not (conceded-p :plain)))
+        (setf *concessions* (remove :strict others))) ; which did not help, and may do harm
       (pushnew concession *concessions*)
       (or (not (equal (%json (coerce before 'vector) nil) (%json (coerce (request) 'vector) nil)))
           (progn (setf *concessions* others) nil)))))
@@ -161,7 +163,7 @@ questions' calls and results are sent as text.")
              ;; A limit on the tokens of a minute passes, unless this one request is beyond it.
              (or (/= status 429) (says-p trouble "too large|too long|context"))
              ;; Other things than the request can be too long.
-             (not (says-p trouble "took too long|(call|use)\\S{0,6}.ids?\\b"))
+             (not (says-p trouble "took too long|\\.id\\b|(call|use)\\S{0,6}.ids?\\b"))
              (or (not (users-field-in trouble)) (says-p trouble "context"))))))
 
 (defun send-less (trouble tokens-sent)
@@ -181,19 +183,26 @@ questions' calls and results are sent as text.")
         thereis (says-p trouble (%join "\\b" word "\\b"))))
 
 (defun advice (trouble)
-  (let ((refused-p (member (trouble-status trouble) '(400 403 413 422 451)))
+  "Return what the user can do, if the refusal may be of something that they can change."
+  (let ((refused-p (member (trouble-status trouble) '(400 403 404 413 415 422 451)))
+        (words (string-downcase (trouble-words trouble)))
         (last-stored (question-before (1- (message-count)))))
-    (cond ((and (media-to-send (current question)) (or refused-p (about-media-p trouble)))
-           "The model may be unable to see this question's picture or PDF. Choose another with -m.")
-          ((or (not refused-p) (says-p trouble +unknown-model-wordings+)) nil)
-          ((and (users-fields) (or (users-field-in trouble) (< (trouble-status trouble) 403)))
-           (format nil "The request had ~{~a~^, ~}, which ~:[is~;are~] yours and never left out."
-                   (users-fields) (rest (users-fields))))
-          ((and (current file) (not (current branch-p)) (role-p "user" (stored last-stored)))
-           (format nil "If the cause is in the conversation, --new starts afresh, and --undo takes ~
-                        back: ~a"
-                   (one-line (own-words (stored last-stored)) 100))))))
-
-(defconstant +unknown-model-wordings+
-    "(?x) (valid|unknown|such|unsupported).model | model.not.found | api.?key
-        | model [^,]{0,80} (not.(found|exist|available|valid)|is.invalid)")
+    (flet ((name-fields ()
+             (format nil "The request had ~{~a~^, ~}, which ~:[is~;are~] yours and never left out."
+                     (users-fields) (rest (users-fields))))
+           (blame-picture ()
+             "The model may be unable to see this question's picture or PDF. Try another."))
+      (cond ((and (media-to-send (current question)) (about-media-p trouble)) (blame-picture))
+            ((not refused-p) nil)
+            ((users-field-in trouble) (name-fields))
+            ;; It is about the model or the account, and not about what was sent.
+            ((and (ppcre:scan "model|credit|balance|billing|quota|\\bkey|access|support" words)
+                  (not (ppcre:scan "flagged|moderat|content|polic|safety|messages|input" words)))
+             (and (users-fields) (ppcre:scan "support" words) (name-fields)))
+            ((media-to-send (current question)) (blame-picture))
+            ((and (users-fields) (member (trouble-status trouble) '(400 404 422))) (name-fields))
+            ((and (current file) (not (current branch-p)) (/= (trouble-status trouble) 404)
+                  (role-p "user" (stored last-stored)))
+             (format nil "If the cause is in the conversation, --new starts afresh, and --undo ~
+                          takes back: ~a"
+                     (one-line (own-words (stored last-stored)) 100)))))))

@@ -68,7 +68,7 @@
 
 (defun land-row (batch)
   (destructuring-bind (ticket . outcome) (%service :land)
-    (let ((flight (assoc ticket (batch-flying batch))) (answer (words-in (judged outcome))))
+    (let ((flight (assoc ticket (batch-flying batch))) (answer (row-answer batch (judged outcome))))
       (setf (batch-flying batch) (remove flight (batch-flying batch)))
       (cond ((not flight))              ; it is left over from a batch that was interrupted
             ((stringp answer)
@@ -77,6 +77,20 @@
                    (batch-pauses batch) 0))
             (t (push (cons (cdr flight) answer) (batch-troubles batch))
                (remedy-row batch (cdr flight) answer))))))
+
+(defun row-answer (batch reply)
+  "Half an answer must not pass for a whole one, unless the user has asked for it to be short."
+  (if (and (not (trouble-p reply))
+           (member (field reply "choices" 0 "finish_reason") '("length" "content_filter")
+                   :test #'equal)
+           (not (field (batch-options batch) "max_tokens")))
+      (make-trouble :fatal "the answer was cut off.")
+      (words-in reply)))
+
+(defconstant +hopeless-wordings+
+    "(?x) (valid|unknown|such).model | model [^,]{0,80} not.(found|exist)
+        | invalid.api.key | api.key.not.valid"
+  "Some servers give a wrong model or key the status of a bad row.")
 
 (defun remedy-row (batch prompt trouble)
   (let ((status (trouble-status trouble)))
@@ -90,6 +104,6 @@
           ((overflow-p trouble))
           ((and (= status 402) (progn (ask-for-less trouble) *most-tokens*))
            (push prompt (batch-again batch)))
-          ((or (member status '(401 402 404 429)) (says-p trouble +unknown-model-wordings+))
+          ((or (member status '(401 402 404 429)) (says-p trouble +hopeless-wordings+))
            (setf (batch-end batch) (trouble-words trouble)))
           ((eq (trouble-kind trouble) :passing) (push prompt (batch-again batch))))))

@@ -65,7 +65,7 @@
   "Return the tokens that a request has for summaries and messages."
   (max 200 (- *context* (first (system-step)))))
 
-;;; The conversation's own messages
+;;; Making it
 
 (defun refresh ()
   "Work out what has yet to be, and forget what was made for other tools or another server."
@@ -130,30 +130,3 @@ a question if that can be done."
 (defun report-cut-question ()
   (warn-once "~s: the question is cut short, to fit a request of ~d tokens (AGENT_CONTEXT)."
              (one-line (content-text (stored (current question))) 30) *context*))
-
-;;; Any other messages
-
-(defun given-view (messages)
-  "Return the view of MESSAGES that call_model has made up. They are mended in a conversation of
-their own, which keeps nothing. If they do not fit, the real one's summaries replace the oldest."
-  (refresh)
-  (let ((given (new-conversation nil t (without-orphans messages) *conversation*)))
-    (setf (conversation-options given) (current options))
-    (or (let ((*conversation* given))
-          (refresh)
-          (whole-view))
-        (let ((digest (progn (own-view) (digest)))
-              (cut (min (current cut) (- (length messages) (- (message-count) (current cut)))))
-              (*conversation* given))
-          (squeezed-view digest (messages-between (max cut (first-message)) (message-count)))))))
-
-(defun without-orphans (messages)
-  "If MESSAGES begin with results whose call is gone, make those into a message of the user's."
-  (let* ((start (if (role-p "system" (field messages 0)) 1 0))
-         (end (or (position-if-not (lambda (it) (role-p "tool" it)) messages :start start)
-                  (length messages))))
-    (if (= start end)
-        messages
-        (concatenate 'vector (subseq messages 0 start)
-                     (list (results-as-text (coerce (subseq messages start end) 'list)))
-                     (subseq messages end)))))

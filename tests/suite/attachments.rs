@@ -57,6 +57,17 @@ fn a_picture_is_seen_until_the_next_day_and_is_never_text() {
 }
 
 #[test]
+fn a_fork_sees_the_picture_and_stores_only_its_name() {
+    let server = Server::script(&[evaluate(&["(agent \"Look\" :fork t)"])]);
+    let agent = Agent::new().against(&server);
+    agent.pipe(&["What?"], PNG).answers("Done.");
+    let requests = server.take();
+    assert!(requests[1].body.starts_with(requests[0].body.trim_end_matches("]}")));
+    has(&requests[1].body, PNG_URL);
+    lacks(&agent.read("memory.branches/branch-1.json"), "base64");
+}
+
+#[test]
 fn a_lost_or_linked_picture_blocks_nothing() {
     let server = Server::script(&[]);
     let agent = Agent::new().against(&server);
@@ -110,6 +121,9 @@ fn several_files_are_named() {
     let files = r#"(("jan.csv" . "a,1") ("feb.csv" . "a,2"))"#;
     assert_eq!(agent.calls(&["*input*", "agent:*files*"]), ["\"a,1\"", files]);
     agent.run(&["-f", "jan.csv", "-f", "feb.csv", "--eval", "agent:*files*"]).answers(files);
+    has(&agent.pipe(&["-f", "jan.csv", "Hi"], b"b,3").err, "-f -");
+    agent.pipe(&["-f", "jan.csv", "-f", "-", "Hi"], b"b,3").answers("Done.");
+    assert_eq!(agent.calls(&["(second agent:*files*)"]), [r#"("stdin" . "b,3")"#]);
 }
 
 #[test]

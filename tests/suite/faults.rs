@@ -72,7 +72,7 @@ fn oddities_change_nothing() {
         (reply(r#""content":"Hi","tool_calls":[]"#), "Hi"),
         (reply(parts), "Hi"),
         (say("\n<think>Let me see.</think>\n\nHi <think>"), "Hi <think>"),
-        (say("Let me see.\n</think>\n\nHi"), "Hi"),
+        (say("Is </think> a tag?\n</think>\n\nHi"), "Hi"),
         (
             http(200, "", r#"{"error":{},"choices":[{"error":"","message":{"content":"Hi"}}]}"#),
             "Hi",
@@ -92,6 +92,7 @@ fn an_answer_may_speak_of_tags_and_calls() {
         "It ends with </think> and goes on.",
         "<think> and </think> are its tags.",
         "Like so:\n```\n</think>\n```",
+        "<tool_call>{}</tool_call> is a call, which ends in </tool_call>",
         "<tool_call> is a tag, which ends in </tool_call>",
         "Send {\"name\": \"lisp-eval\", \"arguments\": {\"form\": \"1\"}}",
         "{\"name\": \"Ann\", \"arguments\": [\"for\"]}",
@@ -104,7 +105,9 @@ fn an_answer_may_speak_of_tags_and_calls() {
 fn a_call_written_as_text_is_no_answer() {
     let call = r#"{"name": "lisp-eval", "arguments": {"form": "(* 6 7)"}}"#;
     let tagged = format!("<tool_call>\n{call}\n</tool_call>");
-    for text in [call, &tagged, &format!("[{call}]"), &format!("```json\n{call}\n```")] {
+    let function = r#"<function=lisp-eval>{"form": "1"}</function>"#;
+    let wrapped = [format!("[TOOL_CALLS][{call}]"), format!("```json\n{call}\n{call}\n```")];
+    for text in [call, &tagged, function, &wrapped[0], &wrapped[1]] {
         let (ran, requests, agent) = ask(&[say(text), evaluate(&["1"])]);
         ran.answers("Done.");
         has(&requests[1].last(), "only text");

@@ -170,6 +170,7 @@ fn a_foreign_history_is_sent_as_text_for_the_rest_of_the_run() {
     for (status, words) in [
         (400, "Invalid 'messages[2].tool_calls[0].id': string too long."),
         (400, "The `reasoning_content` in the thinking mode must be passed back."),
+        (400, "Invalid 'input[3].id': string too long."),
         (422, "Bad."),
         (500, "Tool call IDs should be alphanumeric strings with length 9!"),
     ] {
@@ -202,6 +203,11 @@ fn undo_is_advised_only_when_it_can_help() {
     lacks(&agent.run(&["Hi"]).err, "--undo");
     agent.write("memory.json", &history(2));
     lacks(&agent.run(&["-m", "typo", "Hi"]).err, "--undo");
+    for words in ["It does not support tools", "Your credit is too low", "Key limit exceeded"] {
+        let agent = Agent::new().against(&Server::model(move |_| failure(400, words)));
+        agent.write("memory.json", &history(2));
+        lacks(&agent.run(&["Hi"]).err, "--undo");
+    }
     agent.run(&["Hi"]).fails(1, "--undo takes back: Fact 1.");
 }
 

@@ -55,6 +55,13 @@ fn a_row_that_fails_is_nil_and_the_reason_is_given() {
 }
 
 #[test]
+fn half_an_answer_is_none() {
+    let cut = r#"{"choices":[{"finish_reason":"length","message":{"content":"So"}}]}"#;
+    let (results, ..) = ask(Agent::new(), &labeller(&[&numbered(1)], |_| http(200, "", cut)));
+    assert!(results[0].starts_with("(NIL)\n") && results[0].contains("cut off"), "{results:?}");
+}
+
+#[test]
 fn a_bad_key_or_the_budget_stops_them_all() {
     let (results, rows, _) =
         ask(Agent::new(), &labeller(&[&numbered(99)], |_| failure(401, "Key")));

@@ -92,7 +92,7 @@ pub fn prepare_question(messages: &mut [JsonValue]) -> Fallible<()> {
         let arguments = || vec![to_lisp(question), to_lisp(&skills)];
         *question = from_lisp(&consult("AGENT-QUESTION", arguments)?);
     }
-    Ok(())
+    share(messages)
 }
 
 /// Gives Lisp the messages that it lacks. Usually the list has only grown, but it need not have.

@@ -28,7 +28,7 @@ macro_rules! rows {
 }
 
 const FLAGS: &[(&str, &str, Meaning)] = rows! {
-    "-f, --file FILE" "send FILE as if it were piped: text, a picture or a PDF; repeatable"
+    "-f, --file FILE" "send a text, picture or PDF in place of stdin, which is -; repeatable"
         Text(|it, file| it.files.push(file));
     "-m, --model NAME" "the model, for this run"
         Text(|it, name| it.options.push(("model".into(), quoted(&name))));

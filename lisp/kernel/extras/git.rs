@@ -74,6 +74,9 @@ pub fn exclude_memory() {
         if !new.is_empty() {
             fs::create_dir_all(os::folder_of(&list))?;
             write!(File::options().append(true).create(true).open(&list)?, "\n{new}")?;
+            if git(memory, &["check-ignore", &names[0]]).is_none() {
+                return os::fail(Kind::Refused, "a line with ! in a .gitignore overrules it");
+            }
             os::complain(format!("{} now keeps the memory out of git.", list.display()));
         }
         Ok(())

@@ -86,6 +86,7 @@ impl Settings {
             (":ENDPOINT", string(crate::endpoint())),
             (":BATCH-MODEL", self.batch_model.as_ref().map_or(Nil, string)),
             (":NEW", truth(self.is_new && !self.is_dry_run)),
+            (":PIPED", truth(super::data::is_piped())),
             (":JSON", truth(self.is_json)),
             (":PRETENDING", truth(self.is_play || self.is_dry_run)),
             (":MAY-ASK", truth(self.may_ask)),

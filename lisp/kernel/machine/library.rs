@@ -24,8 +24,9 @@ const BUILT_IN: &str = lisp_files! {
         scanners ppcre split csv amounts alexandria
     "tool": toplevel results hints notation calls running changes pieces keeping removing watching
         values storing restoring closures environment saving listing
-    "agent": basics messages conversation request view mending squeezing thinking bulk summaries
-        notes documents reply retries input attachments history fork rows stdin think prompt editor
+    "agent": basics messages conversation request view given mending squeezing thinking bulk
+        summaries notes documents reply retries input attachments history fork rows stdin think
+        prompt editor
 };
 
 pub struct Library {
