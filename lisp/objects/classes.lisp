@@ -198,6 +198,8 @@
     (when same-p
       (%retire-slots old direct))
     (pushnew name %*classes*)
+    (dolist (super supers)
+      (pushnew name (%note super '%heirs)))
     (%update-heirs (%build-class name metaclass supers direct initargs (and same-p old)))))
 
 (defun %check-superclass (name metaclass super)
@@ -226,7 +228,7 @@
   "Tell the subclasses of CLASS and the generic functions that it has changed. Return CLASS."
   (dolist (entry %*generics*)
     (setf (%generic-cache (cdr entry)) nil))
-  (dolist (name %*classes* class)
+  (dolist (name (%note (%class-name class) '%heirs) class)
     (let ((heir (find-class name nil)))
       (when (and heir (eq (%class-metaclass heir) 'standard-class)
                  (%memq (%class-name class) (%class-supers heir)))

@@ -73,10 +73,7 @@
           (binding (loop for outer in path
                          thereis (and (%memq (car outer) '(let let*))
                                       (find (car variable) (second outer) :key #'%first-atom)))))
-      (setq binding (second (%listify binding)))
-      (setf (%watch-origin watch) (cons binding (second variable)))
-      (when (and %*loading* (%stored-form-p binding))
-        (setf (%watch-stored watch) binding))))
+      (%note-origin watch (second (%listify binding)))))
   (multiple-value-bind (all-keys forms) (%group variables)
     (%place all-keys `(let () ,@forms) nil)))
 

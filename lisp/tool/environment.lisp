@@ -53,7 +53,6 @@
   (let* ((form (%note name '%deferred))
          (value (%symbol-value name (eval form)))
          (watch (%watch-variable name)))
-    (setf (%watch-origin watch) (cons form value)
-          (%watch-due-p watch) nil
-          (%watch-survey watch) (%survey-of value))
+    (%note-origin watch form)
+    (setf (%watch-due-p watch) nil (%watch-survey watch) (%survey-of value))
     value))

@@ -52,6 +52,11 @@
         (funcall (%watch-writer watch) watch))
       (setf (%watch-due-p watch) nil))))
 
+(defun %note-origin (watch form)
+  (setf (%watch-origin watch) (cons form (%watched-value watch)))
+  (when %*loading*
+    (setf (%watch-stored watch) (and (%stored-form-p form) form))))
+
 (defun %first-form (watch)
   "Return the form that made the watched value, if it is still the same object."
   (and (eq (cdr (%watch-origin watch)) (%watched-value watch)) (car (%watch-origin watch))))
@@ -122,7 +127,7 @@
   "Note that the form (OPERATOR NAME INIT) has just given NAME its value."
   (unless (eq (%symbol-mark name) '%global)
     (let ((watch (%watch-variable name)))
-      (setf (%watch-origin watch) (cons init (%symbol-value name)))
+      (%note-origin watch init)
       (unless (or %*loading* (eq operator 'setq))
         (setf (%watch-loaded-p watch) nil)))))
 
