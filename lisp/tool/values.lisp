@@ -26,10 +26,12 @@
   "Print FORM so that it reads back in PACKAGE, with labels only if it has any sharing."
   (with-standard-io-syntax
     (let* ((*package* package) (*print-case* :downcase) (*print-right-margin* 100)
-           (labelled (write-to-string form :circle t)))
-      (%part-line-ends (if (or (search "#1=" labelled) (> (length labelled) 5000))
-                           labelled
-                           (write-to-string form :pretty t))))))
+           (labelled (write-to-string form :circle t))
+           ;; To lay out data takes twice as long for each level of it.
+           (plain-p (or (search "#1=" labelled) (> (length labelled) 5000)
+                        (and (search "(quote " labelled)
+                             (string/= labelled (write-to-string form :level 9 :readably nil))))))
+      (%part-line-ends (if plain-p labelled (write-to-string form :pretty t))))))
 
 (defun %part-line-ends (text)
   "Put a backslash inside each CRLF that a string in TEXT holds, lest it pass for a line's end."

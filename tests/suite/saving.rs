@@ -129,6 +129,7 @@ const SAVED: &[[&str; 3]] = &[
         "(2 5)",
     ],
     ["(let ((*readtable* (copy-readtable))) (set-macro-character #\\! 'list))", "'!a", "!A"],
+    ["(defvar *deep* (reduce #'list (make-list 99) :from-end t))", "(length *deep*)", "2"],
     ["(setf (get (gensym) :unseen) (random 10))", "1", "1"],
 ];
 
