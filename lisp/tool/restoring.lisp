@@ -17,7 +17,8 @@
                           (agent:call
                            (%puthash it built (apply (second it) (mapcar #'build (cddr it)))))
                           (agent:shared (apply #'share (cdr it)))
-                          (agent:closure (enclose it (mapcar #'build (mapcar #'cdr (cddr it)))))
+                          (agent:closure (enclose it (build (second it))
+                                                  (mapcar #'build (mapcar #'cdr (cddr it)))))
                           (agent:vector (fill-vector it (coerce (cdr it) 'vector)))
                           (agent:complex-array (apply #'fill-array it (cdr it)))
                           (agent:table (fill-in it (%new-table (second it))
@@ -41,9 +42,9 @@
                    (return list))))
              (fill-vector (it vector)
                (map-into (%puthash it built vector) #'build vector))
-             (enclose (it cells)
+             (enclose (it code cells)
                (let ((maker `(%lambda (%self ,@(mapcar #'build (mapcar #'car (cddr it))))
-                               ,(length cells) nil ,(car (push (build (second it)) %*code*)))))
+                               ,(length cells) nil ,(car (push code %*code*)))))
                  (or (gethash it built) ; by way of one of its own variables
                      (%puthash it built (%apply-to-cells (eval maker) cells)))))
              (fill-array (it data dimensions fill-pointer adjustable)

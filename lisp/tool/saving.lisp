@@ -141,12 +141,13 @@ the text of the skills file, and a list for %*STORED*."
     (values (or limit problem) limit)))
 
 (defun %run-stored (form)
-  "Run FORM, but leave *INPUT* and the standard variables alone, and the environment for later."
+  "Run FORM, but leave *INPUT* and the library's variables alone, and the environment for later."
   (case (%first-atom form)
     (progn (mapc #'%run-stored (cdr form)))
     ((defvar defparameter setq setf)
-     (unless (and (symbolp (second form))
-                  (or (%locked-p (second form)) (string= (second form) '*input*)))
+     (unless (and (%namep (second form))
+                  (or (string= (second form) '*input*)
+                      (and (%locked-p (second form)) (%special-p (second form) '(t)))))
        (eval (if (%environment-form-p (third form)) `(agent:when-needed ,form) form))))
     (t (eval form))))
 

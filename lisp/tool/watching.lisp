@@ -46,11 +46,27 @@
   (setf (%watch-due-p watch) t (%watch-stored watch) nil))
 
 (defun %save-changed-values ()
-  (dolist (watch (%survey-watches))
-    (when (%watch-due-p watch)
-      (let ((%*code* nil))
-        (funcall (%watch-writer watch) watch))
-      (setf (%watch-due-p watch) nil))))
+  (let ((watches (%survey-watches)))
+    (when (some #'%leaves-old-parts-p (%entries %*watches*))
+      (%renew-labels watches))
+    (dolist (watch watches)
+      (when (%watch-due-p watch)
+        (let ((%*code* nil))
+          (funcall (%watch-writer watch) watch))
+        (setf (%watch-due-p watch) nil)))))
+
+(defun %leaves-old-parts-p (entry)
+  "Has a value with shared parts changed, whose old piece must stay for a macro that read it?"
+  (let ((place (car entry)) (watch (cdr entry)))
+    (and (%watch-due-p watch) (eq (%kind place) 'claim) (%claim-piece place)
+         (%survey-shared (%watch-survey watch)) (%needed-p (%claim-piece place) t))))
+
+(defun %renew-labels (watches)
+  "See that all shared parts are written with new labels, lest the old ones be loaded for them."
+  (dolist (watch watches)
+    (dolist (part (%survey-shared (%watch-survey watch)))
+      (remhash part %*part-labels*)
+      (%outdate watch))))
 
 (defun %note-origin (watch form)
   (setf (%watch-origin watch) (cons form (%watched-value watch)))

@@ -64,7 +64,8 @@ fn an_unlocked_name_can_be_defined_and_the_library_does_not_see_it() {
     );
     check(
         &agent,
-        r#"`(,(early) ,(funcall 'symbol 1) ,@(mapcar 'length '(1)) ,(list)) => (:DONE (1) :MINE :MINE)
+        r#"`(,(early) ,(funcall 'symbol 1)) => (:DONE (1))
+           `(,@(mapcar 'length '(1)) ,(list)) => (:MINE :MINE)
            `(,(typep 'a 'symbol) ,(coerce "a" 'list) ,(count count '(3))) => (T (#\a) 1)
            `(,(streamp (make-instance 'stream)) ,(typep *standard-output* 'cl:stream)) => (NIL T)
            (loop for row in (parse-csv "a,b") collect (format nil "~{~a~}" row)) => ("ab")

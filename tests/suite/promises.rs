@@ -24,9 +24,11 @@ fn format_1_opens() {
     check(
         &agent,
         r#"(list (total) (next-id) (area (make-instance 'shape :side 3))) => (700 3 9)
-           (list (gethash "bob" *ages*) (item-name (first *stock*))) => (1180591620717411303424 "thé")
+           (gethash "bob" *ages*) => 1180591620717411303424
+           (item-name (first *stock*)) => "thé"
            *big* => ERROR: too large
-           (cdr (assoc "content" (cdar (transcript 2 2 :branch "branch-1")) :test #'equal)) => "Teal.""#,
+           (defvar *reply* (cdar (transcript 2 2 :branch "branch-1"))) => *REPLY*
+           (cdr (assoc "content" *reply* :test #'equal)) => "Teal.""#,
     );
     assert_eq!(agent.memory()[..before.len()], before);
     let ran = agent.run(&["--eval", "(list (total) (next-id))"]);

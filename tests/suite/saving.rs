@@ -12,7 +12,8 @@ fn megabytes_of_text_and_thousands_of_records_come_back() {
     let agent = Agent::new();
     let results = agent.calls(&[
         "(defvar *text* (make-string 2500000 :initial-element #\\é)) (defstruct row id name)",
-        "(defvar *rows* (loop for i below 15000 collect (make-row :id i :name (format nil \"~r\" 2))))
+        "(defvar *rows*
+           (loop for i below 15000 collect (make-row :id i :name (format nil \"~r\" 2))))
          (defvar *last* (car (last *rows*)))",
     ]);
     assert_eq!(results, ["ROW", "*LAST*"]);
@@ -29,8 +30,9 @@ fn a_large_value_holds_whatever_a_small_one_can() {
         r#"(defpackage :far (:use :cl)) (in-package :far) (defstruct box item)
            (defvar *ring*
              (loop with name = (gensym) for i below 200
-                   collect (list name 'near '|a b| :|low| :é 'inf t nil 1/3 #\a 1e100 -0.0 (expt 2 70)
-                                 (vector i) '`(a ,b) (make-box :item i) #p"a" '(agent:table 1)
+                   collect (list name 'near '|a b| :|low| :é 'inf t nil 1/3 #\a 1e100 -0.0
+                                 (expt 2 70) (vector i) '`(a ,b) (make-box :item i) #p"a"
+                                 '(agent:table 1)
                                  (format nil "\"\\~c~%" #\Return) (let ((i i)) (lambda () i)))))
            (setf (cdr (last *ring*)) *ring*) 1"#,
         probe,
@@ -44,7 +46,8 @@ fn a_large_value_holds_whatever_a_small_one_can() {
 fn a_large_value_is_written_only_when_it_changes() {
     let agent = Agent::new();
     agent.calls(&["(defvar *list* (make-list 5000))
-                   (let ((n 0) (list (make-list 5000))) (defun next () (+ (incf n) (length list))))"]);
+                   (let ((n 0) (list (make-list 5000)))
+                     (defun next () (+ (incf n) (length list))))"]);
     let first = stored_values(&agent);
     assert_eq!(agent.calls(&["(defun f ()) (setf *list* *list*) (next)"]), ["5001"]);
     assert_eq!(stored_values(&agent), first);
@@ -129,6 +132,19 @@ const SAVED: &[[&str; 3]] = &[
         "(2 5)",
     ],
     ["(let ((*readtable* (copy-readtable))) (set-macro-character #\\! 'list))", "'!a", "!A"],
+    ["(setq count 3)", "count", "3"],
+    [
+        "(defmacro counter () (let ((n (gensym))) `(let ((,n 0)) (lambda () (incf ,n)))))
+         (defvar *counter* (counter)) (funcall *counter*)",
+        "(funcall *counter*)",
+        "2",
+    ],
+    [
+        "(defvar *a* (list 1)) (defvar *b* (list *a*)) (defmacro head () (car *a*))
+         (defun then () (head)) (setf (car *a*) 2)",
+        "(list (then) *b* (eq *a* (car *b*)))",
+        "(1 ((2)) T)",
+    ],
     ["(defvar *deep* (reduce #'list (make-list 99) :from-end t))", "(length *deep*)", "2"],
     ["(setf (get (gensym) :unseen) (random 10))", "1", "1"],
 ];
