@@ -29,6 +29,11 @@
      1)
     (progn 0)))
 
+(defun %flat-size (object)
+  (let ((text (%object t)))
+    (%print object text 0)
+    (%size text)))
+
 (defun %break-list (list out column)
   (let* ((head (%head-length (car list)))
          (code-p (and (%namep (car list)) (fboundp (car list))))
@@ -39,7 +44,7 @@
       (cond ((eq index 0))
             ((if code-p
                  (<= index (or head 1))
-                 (< (+ (%column out) (%size (%text-of item *print-escape*)) 1)
+                 (< (+ (%column out) (%flat-size item) 1)
                     (or *print-right-margin* 80)))
              (%push #\Space out))
             (t (%add (%add out %newline) (%repeat #\Space indent))))

@@ -27,10 +27,7 @@
   (with-standard-io-syntax
     (let* ((*package* package) (*print-case* :downcase) (*print-right-margin* 100)
            (labelled (write-to-string form :circle t))
-           ;; To lay out data takes twice as long for each level of it.
-           (plain-p (or (search "#1=" labelled) (> (length labelled) 5000)
-                        (and (search "(quote " labelled)
-                             (string/= labelled (write-to-string form :level 9 :readably nil))))))
+           (plain-p (or (search "#1=" labelled) (> (length labelled) 5000))))
       (%part-line-ends (if plain-p labelled (write-to-string form :pretty t))))))
 
 (defun %part-line-ends (text)

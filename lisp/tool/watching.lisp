@@ -124,6 +124,8 @@
          (watch (%watch (%claim-for key) (lambda () (%symbol-value name))
                         (lambda (watch) (%write-variable name key watch)))))
     (%set-note name '%kept (if %*loading* '%loaded t))
+    (when (and (string= name '*input*) (not (eq name '*input*))) ; another package's
+      (%remark-loss name "each run has data of its own"))
     (when %*loading*
       (%transfer (list key) %*loading*)
       (setf (%watch-loaded-p watch) t))

@@ -130,7 +130,9 @@ fn a_bad_standard_variable_spoils_one_call() {
         assert_eq!(pair[1], results[1], "{name}");
     }
     assert_eq!(results.last().unwrap(), "\"P\"");
-    check(&Agent::new(), "(setf *print-base* 16) 255 => FF\n(+ 250 4) => FE");
+    let results = Agent::new().calls(&["(setf *print-base* 16) 255", "(+ 250 4)"]);
+    assert!(results[0].starts_with("FF\n[") && results[0].contains("next run"), "{results:?}");
+    assert_eq!(results[1], "FE");
 }
 
 #[test]
