@@ -241,7 +241,8 @@ SCOPE tells which variables are special. If it is NIL, any may be."
   "Return a scope entry for a local DEFINITION. The note makes %EXPAND look for it."
   (let ((symbol (%function-symbol (car definition))))
     (%symbol-function symbol)           ; reads the library's, while its primitive is still in sight
-    (%symbol-primitive symbol)
+    (when (and (%symbol-primitive symbol) (not (%unlocked-p symbol)))
+      (%check-unlocked symbol))         ; macros expand into calls of CAR and its like
     (%set-note symbol '%local t)
     (list '%operator symbol meaning)))
 

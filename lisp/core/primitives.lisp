@@ -35,7 +35,6 @@
 
 (%defprimitive eql (a b))
 (%defprimitive equal (a b))
-(%defprimitive equalp (a b))
 (%defprimitive nthcdr (n list) (funcall 'nthcdr n list))
 (%defprimitive %memq (item list) (funcall '%memq item list))
 (%defprimitive %find-key (arguments key) (funcall '%find-key arguments key))

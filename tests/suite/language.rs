@@ -76,11 +76,11 @@ fn what_other_peoples_lisp_needs() {
     crate::conformance::run(include_str!("../cases/misses.jsonl"));
 }
 
-/// SBCL refuses these names, but here they work, whether or not the kernel has a primitive for one.
+/// SBCL refuses these names, but here they work, although the kernel has a primitive for each.
 #[test]
 fn a_local_function_hides_a_primitive() {
-    let form = "(list (labels ((find (x) (- x)) (last (x) x) (length (x) 9))
-                        (list (find 1) (last '(1 2)) (length nil) (butlast '(1 2))))
-                      (find #\\a \"a\") (last '(1 2)) (length nil))";
+    let form = "(list (labels ((find (x) (- x)) (last (x) x) (search (x) 9))
+                        (list (find 1) (last '(1 2)) (search nil) (butlast '(1 2))))
+                      (find #\\a \"a\") (last '(1 2)) (search nil nil))";
     assert_eq!(Agent::new().eval(form), "((-1 (1 2) 9 (1)) #\\a (2) 0)");
 }
