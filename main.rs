@@ -102,10 +102,6 @@ fn argument(call: &JsonValue, name: &str) -> Option<String> {
     at(&arguments, &[name])?.get().cloned()
 }
 
-fn form_in(call: &JsonValue) -> Option<String> {
-    argument(call, "form")
-}
-
 /// Runs one tool call, and returns the message that answers it.
 fn execute(call: &JsonValue) -> Fallible<JsonValue> {
     let name = text_at(call, &["function", "name"]);

@@ -132,7 +132,7 @@ what the first write requires of it. MADE is the path of a file that was made fo
   (let ((stream (%check-type (%side stream nil) 'file-stream)))
     (if (%stream-text stream)
         (+ (%stream-passed stream) (%size-in stream (%stream-text stream)))
-        (progn (%tell-sink stream :measure) (file-position stream)))))
+        (file-position stream))))
 
 (defun file-string-length (stream object)
   "Return how far writing the string or character OBJECT would move the position of STREAM."

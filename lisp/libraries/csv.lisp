@@ -1,4 +1,4 @@
-;;;; Piped data: *INPUT* and PARSE-CSV.
+;;;; PARSE-CSV.
 
 (defconstant %csv-marks (%make t #\Tab #\; #\, #\|))
 (defconstant %no-separator (code-char 65535) "No text has this character.")

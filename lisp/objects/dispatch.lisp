@@ -16,9 +16,6 @@
                               (let ((index (mismatch (cdr a) (cdr b))))
                                 (and index (< (nth index (cdr a)) (nth index (cdr b))))))))))
 
-(defmacro %by-class (generic layout)
-  nil)
-
 (%defprimitive %class-key (object) (class-of object))
 
 ;; The kernel does this for most arguments of classes that have been seen before.
@@ -64,8 +61,10 @@ Each method gets the arguments and that function for the rest, or itself if noth
   (if methods
       (let ((function (%method-function (car methods)))
             (next (or (%chain-methods (cdr methods) last) (car methods))))
-        ;; With constants in place of captured variables, this is faster to call.
-        (%eval `(%lambda (%self %arguments) 1 nil (funcall ',function %arguments ',next))))
+        (if (%memq '&optional (%function-lambda-list function))
+            function                    ; an accessor, which has no use for the rest
+            ;; With constants in place of captured variables, this is faster to call.
+            (%eval `(%lambda (%self %arguments) 1 nil (funcall ',function %arguments ',next)))))
       last))
 
 (defun %call-next (next arguments)

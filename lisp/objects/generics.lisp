@@ -34,9 +34,7 @@
   (let ((generic (%make 'generic name :unknown nil nil nil nil nil nil)))
     (%set-note (%function-symbol name) '%generic generic)
     (caar (push (cons (lambda (&rest arguments)
-                        (funcall (or (%by-class generic (%kind (car arguments)))
-                                     (%effective-method generic arguments))
-                                 arguments))
+                        (funcall (%effective-method generic arguments) arguments))
                       generic)
                 %*generics*))))
 

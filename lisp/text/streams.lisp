@@ -383,7 +383,8 @@
           (position (or (eq position :end) (eql position (file-position stream))
                         (%unsupported "Moving in a stream that is only for output")))
           (text (%size-in stream (%slice text 0 (%stream-position stream))))
-          (t (+ (%stream-passed stream)
+          (t (%tell-sink stream :measure)
+             (+ (%stream-passed stream)
                 (%size-in stream (%from (%stream-buffer stream) (%stream-sent stream))))))))
 
 (defun %index-at (position in)

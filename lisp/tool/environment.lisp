@@ -16,12 +16,15 @@
 (defun %secret-marker (string)
   "If STRING is a value from the environment, or holds a long one, return how to make it again."
   (loop for (name . value) in %*secrets*
-        for start = (and (>= (length value) 8) (search value string))
+        for part = (if (search value string) value (quri:url-encode value))
+        for start = (and (>= (length value) 8) (search part string))
         when (eq value string)
           return (setq %*secret-p* `(agent:call uiop:getenv ,name))
+        when (and start (not (eq part value)) (equal part string))
+          return `(agent:call quri:url-encode ,value)
         when start
-          return `(agent:call concatenate string ,(subseq string 0 start) ,value
-                              ,(subseq string (+ start (length value))))))
+          return `(agent:call concatenate string ,(subseq string 0 start) ,part
+                              ,(subseq string (+ start (length part))))))
 
 (defun %inert-p (form)
   "Can FORM be run again, with no effect and no need for any definition?"

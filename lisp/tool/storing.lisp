@@ -6,16 +6,15 @@
 (defvar %*stored* nil "The files that the skills file named when it was loaded, each (name text).")
 (defvar %*to-store* nil "The files that are yet to be written, in the same form.")
 
-(%defprimitive %read-data (text) (with-standard-io-syntax (values (read-from-string text))))
-
 (defun %store-data (data)
   (let ((name (format nil "~d.lisp" (incf %*last-label*))))
     (push (list name (%part-line-ends (%plain-text data))) %*to-store*)
     `(agent:stored ,name)))
 
 (defun %stored-data (name)
-  (%read-data (or (second (assoc name %*stored* :test #'equal))
+  (let ((text (or (second (assoc name %*stored* :test #'equal))
                   (error "The file ~a, which held the value, is missing." name))))
+    (or (%read text) (with-standard-io-syntax (values (read-from-string text))))))
 
 (defun %stored-form-p (form)
   (typep form '(cons (eql agent:restore) (cons (cons t (cons (cons (eql agent:stored))))))))

@@ -75,7 +75,7 @@ fn misses(line: &str) -> String {
 }
 
 /// Checks the cases, of which each line holds one.
-pub fn run(cases: &str) {
+fn run(cases: &str) {
     let misses = on_a_pool(&Vec::from_iter(cases.lines()), |line| misses(line)).concat();
     assert!(!cases.is_empty() && misses.is_empty(), "{misses}");
 }

@@ -179,8 +179,3 @@ fn time_is_local() {
         assert_eq!(Agent::new().with("TZ", zone).eval(forms), expected);
     }
 }
-
-#[test]
-fn streams_and_pathnames_as_in_sbcl() {
-    crate::conformance::run(include_str!("../cases/streams.jsonl"));
-}

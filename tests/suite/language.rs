@@ -70,12 +70,6 @@ fn depth_and_size() {
     );
 }
 
-/// One small case of each kind of fault that other people's programs and test suites showed.
-#[test]
-fn what_other_peoples_lisp_needs() {
-    crate::conformance::run(include_str!("../cases/misses.jsonl"));
-}
-
 /// SBCL refuses these names, but here they work, although the kernel has a primitive for each.
 #[test]
 fn a_local_function_hides_a_primitive() {

@@ -1,13 +1,6 @@
 //! Classes, generic functions, structures, types and restarts.
 use crate::harness::*;
 
-/// Twenty or so model-written cases of each kind: mistakes that must be refused, redefinition,
-/// SUBTYPEP, the built-in classes, restarts, DEFSTRUCT's options and the corners of numbers.
-#[test]
-fn the_standards_corners() {
-    crate::conformance::run(include_str!("../cases/objects.jsonl"));
-}
-
 /// Whatever SUBTYPEP says of two random types must be sure, and must agree with TYPEP on objects
 /// chosen so that any two of these types that differ are told apart by one.
 #[test]

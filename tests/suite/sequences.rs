@@ -1,12 +1,6 @@
 //! Sequences, arrays, tables and FORMAT.
 use crate::harness::*;
 
-/// Model-written cases, with SBCL's answers.
-#[test]
-fn corners() {
-    crate::conformance::run(include_str!("../cases/sequences.jsonl"));
-}
-
 /// A string is stored in one of three ways, by its length and its highest code. The same work on a
 /// general vector of characters, which the kernel's loops do not see, says what is right.
 #[test]

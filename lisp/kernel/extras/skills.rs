@@ -10,7 +10,7 @@ use crate::kernel::os::{
     Fallible, SEALED, beside, check_interrupt, complain, delete, enter, names_in, read_text, save,
     with_clock,
 };
-use crate::{calls_in, form_in, text_at};
+use crate::{argument, calls_in, text_at};
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -98,7 +98,7 @@ fn texts(array: &JsonValue) -> Vec<&str> {
 
 fn recover(history: &[JsonValue]) -> Fallible<JsonValue> {
     let calls = history.iter().flat_map(calls_in);
-    let forms = Vec::from_iter(calls.filter_map(form_in).map(string));
+    let forms = Vec::from_iter(calls.filter_map(|call| argument(call, "form")).map(string));
     if !forms.is_empty() {
         sealed("%REPLAY-SKILLS", || list(&forms))?;
         if !is_eval() && run_in_sandbox("%TOPLEVEL", "")?.skills_changed {

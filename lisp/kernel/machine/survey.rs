@@ -1,10 +1,7 @@
 //! What saving the skills asks of the kernel: to see that a value has changed, to read a large one
 //! quickly, and to look into a closure.
 
-use super::{
-    Value, Value::*, call, each_width, elements, get, id, list, object, pair, primitives, text,
-};
-use crate::read;
+use super::{Value, Value::*, call, each_width, elements, get, id, list, object, pair, primitives};
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 use std::rc::Rc;
@@ -12,11 +9,6 @@ use std::rc::Rc;
 // A variable that a closure has captured is shown to Lisp as the cons whose car holds it.
 primitives! { SURVEYING:
     "%SURVEY" [values, Int(room)] => survey(&elements(values)?, *room);
-    "%READ-DATA" [source] => {
-        let source = text(source);
-        let most_depth = source.matches(['(', '\'', '`', ',']).count();
-        if most_depth < 1 << 20 { read(&mut source.as_str())? } else { return None } // it recurs
-    };
     "%CAPTURED" [Closure(function)] => {
         let variables = function.code.captured_names.iter().zip(&function.captured);
         let variables = variables.map(|(name, cell)| Cons(pair(name.clone(), unbox(cell))));
