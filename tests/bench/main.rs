@@ -41,7 +41,9 @@ fn compare(name: &str, lisp: &str, python: &[&str], rounds: usize) -> f64 {
     ];
     let mut best = [f64::NAN; 3];
     for _ in 0..rounds {
-        let runs = [time(python), time(&ours(lisp)), time(&sbcl)];
+        let needs_library = lisp.contains("uiop:"); // which a bare SBCL lacks
+        let runs =
+            [time(python), time(&ours(lisp)), if needs_library { None } else { time(&sbcl) }];
         let answer = &runs[0].as_ref().expect("the benchmark needs python3").1;
         for (best, (taken, output)) in best.iter_mut().zip(runs.iter().flatten()) {
             assert_eq!(output, answer, "a wrong answer in {name}");
