@@ -47,7 +47,9 @@
                     (%parse-number text *read-base* in))
                (%read-symbol (%in-case text (%case-mode text)) *package*)))
           ((eq (%size text) 1) %dot-mark)
-          (t (%reader-error in "too many dots in ~a" text)))))
+          (t (%reader-error in "too many dots in ~a Lisp has no ellipsis. For a range of numbers, ~
+                                send (loop for i from A to B sum i)"
+                            text)))))
 
 ;;; Symbols
 

@@ -90,6 +90,7 @@ fn other_notations_are_shown_as_lisp() {
     check(
         &agent,
         "expt 2 100 => ERROR: send (expt 2 100)
+         (+ 1 2 ... 99) => ERROR: (loop for i from A to B sum i)
          * 6 7 => ERROR: send (* 6 7)
          reduce #'+ '(1 2) => ERROR: send (reduce #'+ '(1 2))
          loop for i to 9 sum i => ERROR: send (loop for i to 9 sum i)
