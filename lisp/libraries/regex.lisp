@@ -1,5 +1,5 @@
 ;;;; Regular expressions in Perl's syntax, as CL-PPCRE reads it. This file parses a pattern into a
-;;;; tree, scanners.lisp compiles the tree, and kernel/regex.rs runs the result. A tree is one of:
+;;;; tree, scanners.lisp compiles the tree, and machine/regex.rs runs the result. A tree is one of:
 ;;;;
 ;;;;   (:set ranges)                      one character within one of the (low . high) codes
 ;;;;   (:sequence tree...)                each in turn

@@ -1,4 +1,4 @@
-;;;; Scanners: the tree of a regular expression, compiled into a program for kernel/regex.rs.
+;;;; Scanners: the tree of a regular expression, compiled into a program for machine/regex.rs.
 ;;;; Each instruction is an operation, the address of the next, and operands. The program keeps its
 ;;;; state in numbered slots: the start and the end of the match and of each group, and then
 ;;;; whatever its loops and tests need.
