@@ -9,7 +9,7 @@ fn the_agents_names_are_at_hand_in_every_package() {
            (parse-csv "a,b") => (("a" "b"))
            (defun parse-csv (text) (length text)) (parse-csv "a,b") => 3
            (list (two::parse-csv "a") (cl-user::parse-csv "b")) => ((("a")) (("b")))
-           (defparameter *input* 1) (defparameter two::*input* 2) *input* => 1"#,
+           (defparameter *input* 1) (defparameter two::*input* 2) *input* => 1⏎[*INPUT* will not be there in the next run, because each run has data of its own.]"#,
     );
     let forms = "(defpackage :day (:use :cl)) (in-package :day) (length *input*)";
     assert_eq!(Agent::new().pipe(&["--eval", forms], b"four").out.trim(), "4");
