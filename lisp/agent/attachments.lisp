@@ -94,8 +94,7 @@
 
 (defun read-part (entry)
   (let* ((bytes (kept-contents entry))
-         (url (and bytes (%join "data:" (text-field entry "type") ";base64,"
-                                (%service :base64 bytes))))
+         (url (and bytes (%join "data:" (text-field entry "type") ";base64," (%base-64-text bytes))))
          (name (first (last (%split (text-field entry "name") "/")))))
     (cond ((not bytes) nil)
           ((%starts-with-p "data:image/" url)

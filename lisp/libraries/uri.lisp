@@ -134,11 +134,7 @@
 
 (defun base64:usb8-array-to-base64-string (octets)
   "Return OCTETS in base 64."
-  (let* ((missing (mod (- (length octets)) 3))
-         (digits (%regroup-bits (concatenate 'list (%octets (%bytes octets))
-                                             (make-list missing :initial-element 0)) 8 6)))
-    (%join (map 'string (lambda (digit) (char %base-64 digit)) (butlast digits missing))
-           (%repeat #\= missing))))
+  (%base-64-text (%bytes octets)))
 
 (defun base64:base64-string-to-usb8-array (string)
   "Return the octets that STRING holds in base 64."

@@ -1,15 +1,13 @@
 //! The primitives that lead to the door.
 
-use super::{Door, exchange, permit, run_program, use_files};
+use super::{Door, exchange, is_sealed, permit, run_program, use_files};
 use crate::kernel::machine::{
-    Value, Value::*, bytes, elements, is_trusted, list, octets, pair, primitives, string, text,
-    truth,
+    Value, Value::*, bytes, elements, list, octets, pair, primitives, string, text, truth,
 };
 use crate::kernel::os::{
-    ENVIRONMENT, Fallible, Kind, SEALED, decode, fail, hide_keys, hide_tokens, local_time,
+    ENVIRONMENT, Fallible, Kind, base64, decode, fail, hide_keys, hide_tokens, local_time,
     note_variable,
 };
-use std::sync::atomic::Ordering::Relaxed;
 
 /// Bytes on their way to Lisp, which is never shown a key.
 pub fn masked(bytes: impl Into<Vec<u8>>) -> Value {
@@ -28,6 +26,7 @@ primitives! { REQUESTS:
         let (text, is_foreign) = decode(bytes(raw)?);
         Several(pair(string(text), list(&[truth(is_foreign)])))
     };
+    "%BASE-64-TEXT" [raw] => octets(base64(&bytes(raw)?));
     "%DECODE-LOSSILY" [raw] => string(String::from_utf8_lossy(&bytes(raw)?));
     "%MASKED" [result @ Str(_)] => string(hide_tokens(text(result)));
     "%ZONE" [Int(seconds)] => string(local_time(*seconds, c"%z"));
@@ -36,7 +35,7 @@ primitives! { REQUESTS:
 fn pass(door: &str, request: &[&Value]) -> Option<Fallible<Value>> {
     let words = |list: &Value| Some(Vec::from_iter(elements(list)?.iter().map(text)));
     Some(match (door, request) {
-        _ if SEALED.load(Relaxed) && !is_trusted() => {
+        _ if is_sealed() => {
             fail(Kind::Refused, "not allowed: saved skills can only compute while they load")
         }
         ("env", [name]) => read_variable(text(name)),

@@ -113,7 +113,7 @@ fn print(output: &str) {
 }
 
 /// Saved skills can only compute while they load.
-fn is_sealed() -> bool {
+pub fn is_sealed() -> bool {
     SEALED.load(Relaxed) && !is_trusted()
 }
 

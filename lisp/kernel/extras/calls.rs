@@ -19,7 +19,7 @@ primitives! { CALLS:
 }
 
 /// Where the user typed the form, or NIL if it is the model's.
-fn place() -> Value {
+pub fn place() -> Value {
     match super::settings().command {
         super::Command::Prompt if depth() == 0 => intern(":PROMPT"),
         super::Command::Eval if depth() == 0 => intern(":EVAL"),

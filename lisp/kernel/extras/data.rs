@@ -29,13 +29,3 @@ pub fn read(file: Option<&str>) -> Fallible<Option<Vec<u8>>> {
     let bytes = read.map_err(|it| it.during(format!("cannot read {}", file.unwrap_or("stdin"))))?;
     Ok(Some(os::hide_keys(bytes)))
 }
-
-/// A picture may have millions of bytes, which would keep the library's own encoder for seconds.
-pub fn base64(bytes: &[u8]) -> Vec<u8> {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let encode = |three: &[u8]| {
-        let bits = (0..3).fold(0, |bits, i| bits << 8 | *three.get(i).unwrap_or(&0) as usize);
-        [0, 1, 2, 3].map(|i| if i > three.len() { b'=' } else { DIGITS[bits >> (18 - 6 * i) & 63] })
-    };
-    bytes.chunks(3).flat_map(encode).collect()
-}

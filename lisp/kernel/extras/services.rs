@@ -1,8 +1,8 @@
 //! Going from Lisp into the agent's Rust. `lisp/agent/` may use any `Service`. The model's image
 //! can only make a `Request`, which is checked here and then answered by `lisp/agent/`.
 
-use super::conversation::{self, consult, depth};
-use super::{Command, batch, calls, commands, data, json_mode, requests, skills, spending};
+use super::conversation::{self, consult};
+use super::{batch, calls, commands, data, json_mode, requests, skills, spending};
 use super::{from_lisp, lock_memory, or_nowhere, settings, to_lisp};
 use crate::kernel::door;
 use crate::kernel::machine::Value::{self, Int, Name, Nil, Str};
@@ -47,10 +47,9 @@ Run New Undo History Forget }
 /// Calls the function SERVE-DATA for `Data`, and so on.
 fn answer(request: Request, args: &[&Value]) -> Fallible<Value> {
     use Request::{Data, Forget, History, New, Run, Undo};
-    let is_typed = depth() == 0 && matches!(settings().command, Command::Prompt | Command::Eval);
     if os::SEALED.load(Relaxed) && request != Data {
         return os::fail(Kind::Refused, "Saved skills can only compute while they load.");
-    } else if matches!(request, Run | New | Undo | History | Forget) && !is_typed {
+    } else if matches!(request, Run | New | Undo | History | Forget) && calls::place() == Nil {
         let words = "That is for the user to type. To ask a sub-agent, use (agent \"task\").";
         return os::fail(Kind::Refused, words);
     }
@@ -68,7 +67,7 @@ fn answer(request: Request, args: &[&Value]) -> Fallible<Value> {
 keywords! { Service: Settings Now Day Doors MayRead SystemPrompt Options
 Check Run Branch Typed LoadSkills
 Post CountRows Launch Land Count Budget Cost AcceptsJson
-Recall Remember Forget Read Save Delete Names Locked Data Base64
+Recall Remember Forget Read Save Delete Names Locked Data
 Show Say Tell Trace Progress Draw Raw Suspend Width Input Prompt }
 
 fn serve(service: Service, args: &[&Value]) -> Fallible<Value> {
@@ -125,7 +124,6 @@ fn serve(service: Service, args: &[&Value]) -> Fallible<Value> {
         (Names, [_]) => Ok(strings(os::names_in(&path(0)))),
         (Locked, [work]) => lock_memory().and_then(|_lock| call_back(work)),
         (Data, [_]) => Ok(data::read(file(0).as_deref())?.map_or(Nil, octets)),
-        (Base64, [bytes]) => Ok(octets(data::base64(&machine::bytes(bytes).unwrap_or_default()))),
 
         // The console
         (Show, [_]) => os::show(&words(0)).map(done),

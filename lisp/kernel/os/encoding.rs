@@ -19,3 +19,12 @@ fn windows_1252(bytes: &[u8]) -> String {
     let sign = |byte: &u8| byte.checked_sub(128).and_then(|i| SIGNS.chars().nth(i as usize));
     bytes.iter().map(|byte| sign(byte).unwrap_or(*byte as char)).collect()
 }
+
+pub fn base64(bytes: &[u8]) -> Vec<u8> {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let encode = |three: &[u8]| {
+        let bits = (0..3).fold(0, |bits, i| bits << 8 | *three.get(i).unwrap_or(&0) as usize);
+        [0, 1, 2, 3].map(|i| if i > three.len() { b'=' } else { DIGITS[bits >> (18 - 6 * i) & 63] })
+    };
+    bytes.chunks(3).flat_map(encode).collect()
+}
