@@ -119,7 +119,7 @@ a question if that can be done."
       t)))
 
 (defun squeezed-view (digest messages)
-  (let* ((room (- (view-room) (reduce #'+ digest :key #'tokens)))
+  (let* ((room (- (view-room) (reduce #'+ digest :key #'message-tokens)))
          (short (squeezed messages (max 50 room)))
          (question (second (step-at (current question)))))
     (when (and (member question messages)

@@ -57,6 +57,16 @@ fn a_picture_is_seen_until_the_next_day_and_is_never_text() {
 }
 
 #[test]
+fn a_picture_takes_no_room_from_a_result_that_must_be_cut() {
+    let steps = [evaluate(&["(format nil \"~15000a\" 1)"]), say("A summary.")];
+    let server = Server::script(&steps);
+    let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "3000");
+    agent.pipe(&["What?"], &[PNG, &vec![7; 300_000]].concat()).answers("Done.");
+    let last = server.take().pop().unwrap();
+    assert!(last.body.contains("base64") && last.last().len() > 4000, "{}", last.last());
+}
+
+#[test]
 fn a_fork_sees_the_picture_and_stores_only_its_name() {
     let server = Server::script(&[evaluate(&["(agent \"Look\" :fork t)"])]);
     let agent = Agent::new().against(&server);
