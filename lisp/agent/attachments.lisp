@@ -94,7 +94,8 @@
 
 (defun read-part (entry)
   (let* ((bytes (kept-contents entry))
-         (url (and bytes (%join "data:" (text-field entry "type") ";base64," (%base-64-text bytes))))
+         (url (and bytes
+                   (%join "data:" (text-field entry "type") ";base64," (%base-64-text bytes))))
          (name (first (last (%split (text-field entry "name") "/")))))
     (cond ((not bytes) nil)
           ((%starts-with-p "data:image/" url)
