@@ -6,11 +6,12 @@ use std::{fs, path::Path};
 fn with_released_files(format: &str) -> Agent {
     let agent = Agent::new();
     let released = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(format);
-    for folder in ["", "memory.branches"] {
-        for entry in fs::read_dir(released.join(folder)).unwrap().flatten() {
+    for folder in ["", "memory.branches", "memory.attachments", "memory.skills.values"] {
+        for entry in fs::read_dir(released.join(folder)).into_iter().flatten().flatten() {
             if entry.path().is_file() {
-                let name = Path::new(folder).join(entry.file_name());
-                agent.write(name.to_str().unwrap(), &fs::read_to_string(entry.path()).unwrap());
+                let copy = agent.folder.join(folder).join(entry.file_name());
+                fs::create_dir_all(copy.parent().unwrap()).unwrap();
+                fs::write(copy, fs::read(entry.path()).unwrap()).unwrap();
             }
         }
     }
@@ -59,6 +60,24 @@ fn format_2_opens_as_released_and_as_saved_again() {
 }
 
 #[test]
+fn format_3_opens_as_released_and_as_saved_again() {
+    let agent = with_released_files("3");
+    let before = agent.memory();
+    for (ticket, marks) in [(2, 4100), (3, 4101)] {
+        let table = format!(
+            r#"(list (price *rows*) (length *squares*) (ticket)) => (3 4100 {ticket})
+               (list (eq *eldest* (first *pets*)) (pet-name *eldest*)) => (T "Io")
+               (list (aref *marks* 9) (vector-push-extend 2 *marks*)) => (1 {marks})
+               (mapcar #'car agent:*files*) => ("jan.csv" "feb.csv")"#
+        );
+        check(&agent, &table);
+    }
+    has(&agent.eval("(search-transcript \"Wren\")"), "My kite");
+    has(&agent.run(&["--history"]).out, "> compare them\n");
+    assert_eq!(agent.memory()[..before.len()], before);
+}
+
+#[test]
 fn summaries_are_not_paid_for_again() {
     let server = Server::script(&[]);
     let agent = with_released_files("1").against(&server).with("AGENT_CONTEXT", "7000");
@@ -70,7 +89,11 @@ fn summaries_are_not_paid_for_again() {
 
 #[test]
 fn every_name_is_still_defined() {
-    let names = [include_str!("../released/1/names.txt"), include_str!("../released/2/names.txt")];
+    let names = [
+        include_str!("../released/1/names.txt"),
+        include_str!("../released/2/names.txt"),
+        include_str!("../released/3/names.txt"),
+    ];
     let tests = names.iter().flat_map(|names| names.lines()).map(|line| {
         let (name, kind) = line.split_once(' ').unwrap();
         let test = if kind == "function" { "fboundp" } else { "boundp" };
