@@ -48,8 +48,11 @@
                  (or (gethash it built) ; by way of one of its own variables
                      (%puthash it built (%apply-to-cells (eval maker) cells)))))
              (fill-array (it data dimensions fill-pointer adjustable)
-               (let ((array (make-array dimensions :element-type (array-element-type data)
-                                        :fill-pointer fill-pointer :adjustable adjustable)))
+               ;; The elements of a general array may lead back to it, so they are built last.
+               (let* ((general-p (or (simple-vector-p data) (eq (%first-atom data) 'agent:vector)))
+                      (type (or general-p (array-element-type (build data))))
+                      (array (make-array dimensions :element-type type
+                                         :fill-pointer fill-pointer :adjustable adjustable)))
                  (%puthash it built array)
                  (let ((data (build data)))
                    (dotimes (i (array-total-size array) array)
