@@ -8,13 +8,12 @@
 //!
 //! All that the original lacks is a detour through `extras`, and can be cut out. In place of
 //! `extras::name(x, f)` write `f(x)`, and delete any other line that names `extras`.
-//! `lisp/README.md` has more exercises.
+//! `runtime/README.md` has more exercises.
 
-#[path = "lisp/kernel/mod.rs"]
-mod kernel;
+mod runtime;
 
-use kernel::os::{Fallible, Kind}; // a `Fallible` may hold a failure that ends the question
-use kernel::{door, extras, machine, os};
+use runtime::os::{Fallible, Kind}; // a `Fallible` may hold a failure that ends the question
+use runtime::{door, extras, machine, os};
 use std::path::Path;
 use tinyjson::JsonValue;
 

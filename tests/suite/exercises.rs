@@ -1,9 +1,9 @@
-//! Each solution in `lisp/README.md` is applied to a copy of the source, which is built and tried.
+//! Each solution in `runtime/README.md` is applied to a copy of the source, which is built and tried.
 //! That takes minutes, so `cargo test` leaves it out, and `.ci/run` asks for it with `--ignored`.
 use crate::{context::history, harness::*, server::*};
 use std::{fs, path::Path, process::Command};
 
-const MANUAL: &str = include_str!("../../lisp/README.md");
+const MANUAL: &str = include_str!("../../runtime/README.md");
 
 /// Each exercise's title, and a check of its effect on an agent that runs the changed binary.
 type Exercise = (&'static str, fn(Agent));
@@ -80,7 +80,7 @@ fn apply(diff: &str, copy: &Path) {
         source = source.replace(&side('+'), &side('-'));
     }
     let code = String::from_iter(source.lines().map(|line| line.split("//").next().unwrap()));
-    assert!(!diff.contains("-use kernel") || !code.contains("extras"), "an extra is left");
+    assert!(!diff.contains("-use runtime") || !code.contains("extras"), "an extra is left");
     fs::write(copy.join(file), source).unwrap();
 }
 
@@ -95,7 +95,7 @@ fn each_solution_has_its_effect() {
         assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
     };
     for (title, check) in EXERCISES {
-        let sources = ["-r", "Cargo.toml", "Cargo.lock", "main.rs", "lisp", "tests"];
+        let sources = ["-r", "Cargo.toml", "Cargo.lock", "main.rs", "runtime", "tests"];
         succeeds(
             Command::new("cp").args(sources).arg(&copy).current_dir(env!("CARGO_MANIFEST_DIR")),
         );

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 const KERNEL: &str = include_str!("../../main.rs");
 
 fn library() -> Vec<(String, String)> {
-    let folders = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("lisp")).unwrap();
+    let folders = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime/lisp")).unwrap();
     let folders = folders.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
     let files = folders.flat_map(|folder| fs::read_dir(folder).unwrap());
     files
@@ -91,7 +91,7 @@ fn each_definition_loads_first() {
 #[test]
 fn each_room_names_only_those_before_it_and_nothing_comes_from_a_glob() {
     let rooms = ["machine", "os", "door", "extras"];
-    let kernel = Path::new(env!("CARGO_MANIFEST_DIR")).join("lisp/kernel");
+    let kernel = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
     for (i, room) in rooms.iter().enumerate() {
         let mut paths = vec![kernel.join(room)];
         while let Some(path) = paths.pop() {
@@ -100,8 +100,8 @@ fn each_room_names_only_those_before_it_and_nothing_comes_from_a_glob() {
                 continue;
             }
             let source = fs::read_to_string(&path).unwrap();
-            let later = rooms[i + 1..].iter().map(|later| format!("kernel::{later}"));
-            for banned in later.chain(["crate::*", "super::*", "kernel::*"].map(String::from)) {
+            let later = rooms[i + 1..].iter().map(|later| format!("runtime::{later}"));
+            for banned in later.chain(["crate::*", "super::*", "runtime::*"].map(String::from)) {
                 assert!(!source.contains(&banned), "{banned} is in {}", path.display());
             }
         }

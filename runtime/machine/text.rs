@@ -1,0 +1,269 @@
+//! Strings, stored compactly, and the few loops over their characters that the library shares.
+
+use super::{Value, Value::*, charge, pair, refund, within_limits};
+use std::cell::{Ref, RefCell};
+use std::cmp::Ordering;
+use std::iter::repeat_n;
+use std::ops::{BitOr, Range};
+use std::rc::Rc;
+
+/// So many characters fit beside the reference count, in a string's only allocation.
+const SHORT: usize = 30;
+const TEXT_BYTES: usize = 64;
+
+pub struct Text(RefCell<Storage>);
+
+/// A string takes one byte a character, until it is given a code above 255.
+pub enum Storage {
+    Short(u8, [u8; SHORT]),
+    Narrow(Vec<u8>),
+    Wide(Vec<u32>),
+}
+
+/// A string's character codes, on loan.
+#[derive(Clone, Copy)]
+pub enum Codes<'a> {
+    Narrow(&'a [u8]),
+    Wide(&'a [u32]),
+}
+
+/// A character code of either width.
+pub trait CharCode: Copy + Into<u32> {}
+impl<C: Copy + Into<u32>> CharCode for C {}
+
+/// `each_width!(codes, slice => body)` compiles `body` once for each width that `slice` may have.
+macro_rules! each_width {
+    ($codes:expr, $slice:ident => $body:expr) => {
+        match $codes {
+            $crate::runtime::machine::Codes::Narrow($slice) => $body,
+            $crate::runtime::machine::Codes::Wide($slice) => $body,
+        }
+    };
+}
+pub(crate) use each_width;
+
+impl Storage {
+    pub fn codes(&self) -> Codes<'_> {
+        match self {
+            Storage::Short(size, bytes) => Codes::Narrow(&bytes[..*size as usize]),
+            Storage::Narrow(bytes) => Codes::Narrow(bytes),
+            Storage::Wide(codes) => Codes::Wide(codes),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = u32> {
+        (0..).map_while(|i| self.get(i))
+    }
+
+    pub fn size(&self) -> usize {
+        each_width!(self.codes(), codes => codes.len())
+    }
+
+    pub fn get(&self, i: usize) -> Option<u32> {
+        each_width!(self.codes(), codes => codes.get(i).map(wide))
+    }
+
+    pub fn set(&mut self, i: usize, code: u32) -> Option<()> {
+        self.get(i)?;
+        match self {
+            Storage::Short(_, bytes) if code < 256 => bytes[i] = code as u8,
+            Storage::Narrow(bytes) if code < 256 => bytes[i] = code as u8,
+            _ => self.widen()[i] = code,
+        }
+        Some(())
+    }
+
+    pub fn append(&mut self, more: impl ExactSizeIterator<Item = u32> + Clone) {
+        let fits = !matches!(self, Storage::Wide(_)) && more.clone().fold(0, BitOr::bitor) < 256;
+        let narrowed = more.clone().map(|code| code as u8);
+        match self {
+            Storage::Short(size, bytes) if fits && *size as usize + more.len() <= SHORT => {
+                bytes[*size as usize..].iter_mut().zip(narrowed).for_each(|(to, code)| *to = code);
+                *size += more.len() as u8;
+            }
+            Storage::Short(size, bytes) if fits => {
+                let old = bytes[..*size as usize].iter().copied();
+                *self = Storage::Narrow(old.chain(narrowed).collect());
+            }
+            Storage::Narrow(bytes) if fits => bytes.extend(narrowed),
+            _ => self.widen().extend(more),
+        }
+    }
+
+    pub fn resize(&mut self, size: usize, fill: u32) {
+        match self {
+            _ if size > self.size() => self.append(repeat_n(fill, size - self.size())),
+            Storage::Short(old, _) => *old = size as u8,
+            Storage::Narrow(bytes) => bytes.truncate(size),
+            Storage::Wide(codes) => codes.truncate(size),
+        }
+    }
+
+    fn widen(&mut self) -> &mut Vec<u32> {
+        match self {
+            Storage::Wide(codes) => codes,
+            _ => {
+                *self = Storage::Wide(self.iter().collect());
+                self.widen()
+            }
+        }
+    }
+
+    fn weight(&self) -> usize {
+        match self {
+            Storage::Short(..) => TEXT_BYTES,
+            Storage::Narrow(bytes) => TEXT_BYTES + 16 + bytes.capacity(),
+            Storage::Wide(codes) => TEXT_BYTES + 16 + 4 * codes.capacity(),
+        }
+    }
+}
+
+impl Text {
+    pub fn borrow(&self) -> Ref<'_, Storage> {
+        self.0.borrow()
+    }
+
+    /// Changes the string, unless it is on loan, and weighs it again.
+    pub fn edit<T>(&self, change: impl FnOnce(&mut Storage) -> T) -> Option<T> {
+        let mut storage = self.0.try_borrow_mut().ok()?;
+        refund(storage.weight());
+        let result = change(&mut storage);
+        charge(storage.weight());
+        Some(result)
+    }
+}
+
+impl Drop for Text {
+    fn drop(&mut self) {
+        refund(self.0.get_mut().weight());
+    }
+}
+
+pub fn wide(code: &impl CharCode) -> u32 {
+    (*code).into()
+}
+
+fn stored(storage: Storage) -> Value {
+    charge(storage.weight());
+    Str(Rc::new(Text(storage.into())))
+}
+
+/// A new string with these codes, as narrow as they allow.
+pub fn from_codes(codes: &[impl CharCode]) -> Value {
+    let mut storage = Storage::Short(0, [0; SHORT]);
+    storage.append(codes.iter().map(wide));
+    stored(storage)
+}
+
+/// Bytes, as a string whose codes are below 256.
+pub fn octets(mut bytes: Vec<u8>) -> Value {
+    if bytes.len() <= SHORT {
+        return from_codes(&bytes);
+    }
+    bytes.shrink_to_fit();
+    stored(Storage::Narrow(bytes))
+}
+
+pub fn bytes(string: &Value) -> Option<Vec<u8>> {
+    let Str(string) = string else { return None };
+    string.borrow().iter().map(|code| code.try_into().ok()).collect()
+}
+
+pub fn string(text: impl AsRef<str>) -> Value {
+    let text = text.as_ref();
+    match text.bytes().fold(0, u8::max) {
+        ..0x80 => from_codes(text.as_bytes()),
+        0x80..0xc4 => octets(text.chars().map(|c| c as u8).collect()), // all codes are below 256
+        _ => stored(Storage::Wide(text.chars().map(u32::from).collect::<Box<_>>().into())),
+    }
+}
+
+pub fn text(string: &Value) -> String {
+    let Str(string) = string else { return String::new() };
+    each_width!(string.borrow().codes(), codes => codes.iter().map(to_char).collect())
+}
+
+pub fn to_char(code: &impl CharCode) -> char {
+    char::from_u32(wide(code)).unwrap_or(char::REPLACEMENT_CHARACTER)
+}
+
+/// The first index in `span` that passes `test`, or if the span runs backwards, the last. A slow
+/// test gives up when the time does, and the result is then `None`.
+pub fn find<C>(codes: &[C], span: Range<usize>, test: impl Fn(usize, &C) -> bool) -> Option<Value> {
+    let (low, high) = (span.start.min(span.end), span.start.max(span.end));
+    let mut places = (low..high).zip(codes.get(low..high)?);
+    let test = |(index, code): &(usize, &C)| test(*index, code);
+    let found = if span.start == low { places.find(test) } else { places.rfind(test) };
+    within_limits().then(|| found.map_or(Nil, |(index, _)| Int(index as i64)))
+}
+
+/// Where `part` starts, if it lies within a span of `whole`.
+pub fn search(part: &Text, whole: &Text, span: Range<usize>) -> Option<Value> {
+    let Some(first) = part.borrow().get(0) else { return Some(Int(span.start as i64)) };
+    let end = span.start.max(span.end);
+    each_width!(part.borrow().codes(), part => each_width!(whole.borrow().codes(), whole => {
+        let matches = |i: usize| shared(part, &whole[i..end]) == part.len() || !within_limits();
+        find(whole, span, |i, code| wide(code) == first && matches(i))
+    }))
+}
+
+fn shared(a: &[impl CharCode], b: &[impl CharCode]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| wide(*a) == wide(*b)).count()
+}
+
+/// How many characters `a` and `b` have in common at their start.
+pub fn mismatch(a: &Text, b: &Text) -> usize {
+    each_width!(a.borrow().codes(), a => each_width!(b.borrow().codes(), b => shared(a, b)))
+}
+
+pub fn compare(a: &Text, b: &Text) -> Ordering {
+    if let (Codes::Narrow(a), Codes::Narrow(b)) = (a.borrow().codes(), b.borrow().codes()) {
+        return a.cmp(b);
+    }
+    let index = mismatch(a, b);
+    a.borrow().get(index).cmp(&b.borrow().get(index))
+}
+
+/// A quick test for the characters of `set`.
+fn member_of(set: &Text) -> impl Fn(u32) -> bool {
+    let mut narrow = [false; 256];
+    set.borrow().iter().filter(|code| *code < 256).for_each(|code| narrow[code as usize] = true);
+    move |code| match narrow.get(code as usize) {
+        Some(is_member) => *is_member,
+        None => within_limits() && set.borrow().iter().any(|member| member == code),
+    }
+}
+
+/// Where `text` has a character that is in `set`, or with `wanted` false, one that is not.
+pub fn scan(set: &Text, wanted: bool, text: &Text, span: Range<usize>) -> Option<Value> {
+    let is_member = member_of(set);
+    each_width!(text.borrow().codes(), codes => {
+        find(codes, span, |_, code| is_member(wide(code)) == wanted)
+    })
+}
+
+/// The list of the parts of `text` between the characters in `set`.
+pub fn split(set: &Text, text: &Text, span: Range<usize>) -> Option<Value> {
+    let is_member = member_of(set);
+    each_width!(text.borrow().codes(), codes => {
+        let mut parts = codes.get(span)?.rsplit(|code| is_member(wide(code)));
+        parts.try_fold(Nil, |rest, it| within_limits().then(|| Cons(pair(from_codes(it), rest))))
+    })
+}
+
+/// A letter in the other case, if that is one letter which maps back to it.
+#[inline]
+pub fn recase(code: u32, upper: bool) -> u32 {
+    let change = |letter: char, upper: bool| match upper {
+        true => letter.to_uppercase().next().filter(|_| letter.to_uppercase().len() == 1),
+        false => letter.to_lowercase().next().filter(|_| letter.to_lowercase().len() == 1),
+    };
+    match char::from_u32(code) {
+        Some(ascii @ ..'\x7f') if upper => ascii.to_ascii_uppercase().into(),
+        Some(ascii @ ..'\x7f') => ascii.to_ascii_lowercase().into(),
+        letter => {
+            let other = letter.and_then(|letter| change(letter, upper));
+            other.filter(|other| change(*other, !upper) == letter).map_or(code, u32::from)
+        }
+    }
+}
