@@ -1,16 +1,23 @@
 //! Asking the user whether a form may pass a shut door. The form chooses much of the question's
 //! text, so that is laid out here: it fits one screen, and no row of it can pass for ours.
 
-use super::never_waiting;
 use crate::runtime::os::{
-    FOR_EVER, Fallible, SEALED, TICK, TerminalMode, decode, hide_tokens, read_input, reset_spinner,
-    tcgetattr, tcsetattr, terminal_width, wait_until, with_clock, write_error,
+    FOR_EVER, Fallible, SEALED, TICK, TerminalMode, decode, hide_keys, hide_tokens, read_input,
+    reset_spinner, tcgetattr, tcsetattr, terminal_width, wait_until, with_clock, write_error,
 };
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
+
+/// What an action would write or send, and what that would replace.
+#[derive(Default)]
+pub struct Contents<'a> {
+    pub new: &'a [u8],
+    pub old: &'a [u8],
+}
 
 /// Is there someone to ask? The settings decide.
 pub static MAY_ASK: AtomicBool = AtomicBool::new(false);
@@ -20,15 +27,23 @@ pub fn can_ask() -> bool {
 }
 
 /// Returns the line that the user types in answer, in lower case, if there is someone to ask.
-/// `data` is what `action` would write or send, and `flags` is what "always" would open.
-pub fn ask_user(action: &str, data: &[u8], flags: &str) -> Option<String> {
+/// `flags` is what the answer "always" would open.
+pub fn ask_user(action: &str, Contents { new, old }: Contents, flags: &str) -> Option<String> {
     if !can_ask() {
         return None;
     }
     let mut parts = vec![paragraph(&format!("A form wants to {action}"), 8)];
-    if !data.is_empty() {
-        let size = if data.len() == 1 { "1 byte".into() } else { format!("{} bytes", data.len()) };
-        parts.push(paragraph(&format!("with {size}: {}", decode(data.into()).0), 8));
+    let size = if new.len() == 1 { "1 byte".into() } else { format!("{} bytes", new.len()) };
+    let [old, new] = [old, new].map(|bytes| hide_tokens(decode(hide_keys(bytes.into())).0));
+    if !old.is_empty() && old != new {
+        let (line, [before, after]) = difference(&old, &new);
+        parts.push(paragraph(&format!("with {size}, which differ from line {line} on."), 2));
+        parts.extend([
+            paragraph(&format!("old: {before}"), 4),
+            paragraph(&format!("new: {after}"), 5),
+        ]);
+    } else if !new.is_empty() {
+        parts.push(paragraph(&format!("with {size}: {new}"), 8));
     }
     let choices = format!("y = yes, n = no, a = always in this run, as --allow {flags}");
     parts.push(paragraph(&format!("Allow it? {choices}: "), 6));
@@ -36,6 +51,22 @@ pub fn ask_user(action: &str, data: &[u8], flags: &str) -> Option<String> {
     let answer = with_clock(FOR_EVER, || read_answer(&question)); // the form's clock stands still
     reset_spinner(true);
     Some(String::from_utf8_lossy(&answer.ok()?).trim().to_lowercase())
+}
+
+/// Returns the number of the first line that differs, and each text from there to the last that does.
+fn difference<'a>(old: &'a str, new: &'a str) -> (usize, [&'a str; 2]) {
+    let same = |a: &mut dyn Iterator<Item = (u8, u8)>| a.take_while(|(a, b)| a == b).count();
+    let head = same(&mut old.bytes().zip(new.bytes()));
+    let tail = same(&mut old.bytes().skip(head).rev().zip(new.bytes().skip(head).rev()));
+    let line_start =
+        old.as_bytes()[..head].iter().rposition(|it| *it == b'\n').map_or(0, |i| i + 1);
+    // In a long line, a little of what comes before the change is enough.
+    let start = old.floor_char_boundary(line_start.max(head.saturating_sub(40)));
+    let changed = |text: &'a str| {
+        let end = text.ceil_char_boundary(text.len() - tail);
+        &text[start..text[end..].find('\n').map_or(text.len(), |rest| end + rest)]
+    };
+    (1 + old[..line_start].matches('\n').count(), [changed(old), changed(new)])
 }
 
 /// Stdin may be a pipe of data, and the user still there.
@@ -112,4 +143,11 @@ fn spelt_out(text: &str) -> String {
         }
     }
     line
+}
+
+/// Makes a read of `source` fail when it would have to wait.
+pub fn never_waiting(source: impl Into<OwnedFd>) -> io::Result<File> {
+    let source = UnixStream::from(source.into()); // only sockets have this method
+    source.set_nonblocking(true)?;
+    Ok(OwnedFd::from(source).into())
 }

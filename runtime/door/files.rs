@@ -1,18 +1,17 @@
 //! Files, for forms. Contents cross as bytes, and `libraries/contents.lisp` makes text of them.
 
-use super::{
-    Access, Door, can_ask, consent, create_unfinished, expand, first_open_folder, identity,
-    is_granted, is_open, is_plain_file, keep, masked, may_read_any, reach, reach_all, real_entry,
-    real_path, replace,
-};
-use crate::runtime::machine::{Value, Value::*, list, string, truth};
+use super::approval::can_ask;
+use super::names::{expand, masked, real_entry, real_path};
+use super::paths::{Access, consent, contents, reach, reach_all};
+use super::permit::{Door, first_open_folder, is_granted, is_open, may_read_any};
+use crate::runtime::machine::{Value, Value::*, call, intern, list, string, truth};
 use crate::runtime::os::{
-    FOR_EVER, Fallible, Kind, SECRETS, SIZE_LIMIT, TOKENS, fail, hide_keys, is_our_file, locked,
-    read_capped, wait_for,
+    FOR_EVER, Fallible, Kind, SIZE_LIMIT, create_unfinished, fail, followed, hide_keys, identity,
+    is_plain_file, keep, our_files, read_capped, replace, wait_for, would_lose_secret,
 };
 use std::env;
 use std::fs::{self, File};
-use std::io::{Cursor, Read, Write};
+use std::io::{Cursor, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
@@ -29,9 +28,10 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
                 let name = masked_name(entry.file_name());
                 list(&[name, truth(entry.path().is_dir()), truth(entry.path().is_symlink())])
             };
-            let entries = fs::read_dir(reach(Access::Examine, name)?)?;
+            let (folder, ours) = (followed(&reach(Access::Examine, name)?)?, our_files());
             // A search must not find its own transcript, nor an edit of all files the skills.
-            let entries = entries.flatten().filter(|entry| !is_our_file(&entry.path()));
+            let entries =
+                fs::read_dir(folder)?.flatten().filter(|entry| !ours.contains(&entry.path()));
             Ok(list(&Vec::from_iter(entries.map(describe))))
         }
         ("place", [name]) => {
@@ -110,7 +110,7 @@ fn write(access: Access, name: &str, demands: &[String], data: Vec<u8>) -> Falli
         return fail(Kind::Fatal, objection);
     }
     if access == Access::Write {
-        spare_keys(&path, || data.clone())?;
+        check_replacement(&path, &data)?;
         replace(path, Cursor::new(data), 0o666)?;
     } else {
         let mut options = File::options();
@@ -130,7 +130,7 @@ fn transfer(access: Access, names: [&str; 2]) -> Fallible<Value> {
     }
     // To rename a link is not to read what it leads to.
     if access == Access::Copy || !(from.is_symlink() || to.is_symlink()) {
-        spare_keys(&to, || contents(&from))?;
+        check_replacement(&to, &contents(&from))?;
     }
     let real = [masked_name(real_entry(names[0])?), masked_name(real_entry(names[1])?)];
     match access {
@@ -144,16 +144,20 @@ fn transfer(access: Access, names: [&str; 2]) -> Fallible<Value> {
     Ok(list(&real))
 }
 
-/// Refuses to replace a key or a token by the stars that were shown in its place.
-fn spare_keys(path: &Path, replacement: impl Fn() -> Vec<u8>) -> Fallible<()> {
-    let holds = |bytes: Vec<u8>, part: &str| String::from_utf8_lossy(&bytes).contains(part);
-    let is_at_risk = |key: &String| {
-        holds(contents(path), key)
-            && holds(replacement(), &"*".repeat(key.len()))
-            && !holds(replacement(), key)
-    };
-    if SECRETS.iter().chain(&*locked(&TOKENS)).any(is_at_risk) {
+/// A form that reads a file and writes it again may change more than it means to. This refuses to
+/// replace a secret by the stars that were shown for it, and points out a change of line endings.
+fn check_replacement(path: &Path, new: &[u8]) -> Fallible<()> {
+    let old = contents(path);
+    let [old, new] = [&old, new].map(String::from_utf8_lossy);
+    if would_lose_secret(&old, &new) {
         return fail(Kind::Fatal, "it is left as it is, or stars would replace an API key in it");
+    }
+    let bare_newlines = |text: &str| text.matches('\n').count() - text.matches("\r\n").count();
+    if old.matches("\r\n").count() > bare_newlines(&old)
+        && bare_newlines(&new) > bare_newlines(&old)
+        && !old.contains('\0')
+    {
+        _ = call(intern("%REMARK-LINE-ENDS"), &[masked_name(path)]); // a limit stops the form anyway
     }
     Ok(())
 }
@@ -162,15 +166,6 @@ fn is_foreign(path: &Path) -> bool {
     let bytes = contents(path);
     // A character may be split where the contents are cut off.
     str::from_utf8(&bytes).is_err_and(|it| it.error_len().is_some() || bytes.len() < SIZE_LIMIT)
-}
-
-/// As much of a plain file as a form could have read.
-fn contents(path: &Path) -> Vec<u8> {
-    let mut bytes = vec![];
-    if path.is_file() {
-        _ = File::open(path).and_then(|file| file.take(SIZE_LIMIT as u64).read_to_end(&mut bytes));
-    }
-    bytes
 }
 
 fn masked_name(path: impl AsRef<Path>) -> Value {

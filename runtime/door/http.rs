@@ -1,6 +1,7 @@
 //! HTTP, for forms.
 
-use super::{Door, masked, permit};
+use super::permit::{Door, permit};
+use super::{approval::Contents, names::masked};
 use crate::runtime::machine::{Value, Value::*, list};
 use crate::runtime::os::{
     Fallible, Kind, fail, fetch, host_of, receive_all, receive_head, tidy_url, wait_for,
@@ -24,7 +25,7 @@ pub fn exchange(
     let unusual = headers.iter().filter(|it| !usual.contains(&it.as_str()));
     let unusual = String::from_iter(unusual.map(|header| format!(" [{header}]")));
     let action = format!("send {method} {url}{unusual}");
-    permit(&[(Door::Net, host_of(&url)?)], &action, &body)?;
+    permit(&[(Door::Net, host_of(&url)?)], &action, Contents { new: &body, old: &[] })?;
     let request = minreq::Request::new(minreq::Method::Custom(method.into()), &url)
         .with_headers(headers.iter().filter_map(|header| header.split_once(": ")))
         .with_follow_redirects(false)

@@ -1,18 +1,28 @@
-//! The door. Lisp has no other way to the system, and all that passes is checked by `permit`.
+//! The door: a form's only way to files, programs, the network and the environment. All that passes
+//! is checked by `permit`. Each file uses only those above it in this list.
+
+mod names; // from a form's name for a file to a path
 
 mod approval; // asking the user
-mod files;
-mod http;
-mod paths; // where a name leads
+
 mod permit; // the one check
+
+mod paths; // whether a form may use a path
+
+mod files;
+
+mod http;
+
 mod programs;
-mod replacing; // a file, whole or not at all
-mod requests; // the primitives that lead here
+
 mod sandbox; // running a form within its limits
 
-pub use {approval::*, files::*, http::*, paths::*, permit::*, programs::*};
-pub use {replacing::*, requests::*, sandbox::*};
+mod requests; // the primitives that lead here
 
-use super::machine::Table;
+pub use approval::MAY_ASK;
+pub use permit::{may_read, may_read_any, open_doors, open_list};
+pub use sandbox::{
+    Evaluation, TIME_LIMIT, discard_output, emit, enter, failed, hold_output, run_in_sandbox,
+};
 
-pub const TABLES: &[Table] = &[requests::REQUESTS, sandbox::SANDBOX];
+pub const TABLES: &[super::machine::Table] = &[requests::REQUESTS, sandbox::SANDBOX];

@@ -1,11 +1,13 @@
-//! Where a name leads, and whether a form may go there.
+//! Whether a form may use a path.
 
-use super::{Door, is_granted, permit};
-use crate::runtime::machine::is_trusted;
-use crate::runtime::os::{Fallible, Kind, fail};
+use super::approval::{Contents, can_ask};
+use super::names::{expand, real_entry, real_path};
+use super::permit::{Door, is_granted, permit};
+use crate::runtime::os::{Fallible, Kind, SIZE_LIMIT, fail, our_files, user_folder};
 use std::cell::RefCell;
-use std::path::{self, Component, Path, PathBuf};
-use std::{env, fs};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Access {
@@ -51,6 +53,8 @@ pub fn reach_all(access: Access, names: &[&str], data: &[u8]) -> Fallible<Vec<Pa
     let locate =
         if matches!(access, Access::Delete | Access::Rename) { real_entry } else { real_path };
     let paths = names.iter().map(|name| locate(name)).collect::<Fallible<Vec<_>>>()?;
+    let target = &paths[paths.len() - 1];
+    check_not_ours(access, &paths)?;
     let is_agreed = |(earlier, path): &(Access, PathBuf)| match access {
         Access::Examine => paths[0].starts_with(path),
         Access::Read | Access::Create | Access::Delete => *earlier == access && paths[0] == *path,
@@ -60,62 +64,52 @@ pub fn reach_all(access: Access, names: &[&str], data: &[u8]) -> Fallible<Vec<Pa
         let shown = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
         let verb = format!("{access:?}").to_lowercase().replace("append", "append to");
         let mut action = format!("{verb} {}", shown.join(" to "));
+        let (mut old, mut moved) = (vec![], None);
         if matches!(access, Access::Write | Access::Rename | Access::Copy)
-            && let Some(Ok(old)) = paths.last().map(fs::symlink_metadata)
+            && let (true, Ok(found)) = (can_ask(), fs::symlink_metadata(target))
         {
-            action += &format!(", in place of its {} bytes", old.len());
+            action += &format!(", in place of its {} bytes", found.len());
+            (old, moved) =
+                (contents(target), (access != Access::Write).then(|| contents(&paths[0])));
         }
-        permit(&Vec::from_iter(doors.into_iter().zip(shown)), &action, data)?;
+        let change = Contents { new: moved.as_deref().unwrap_or(data), old: &old };
+        permit(&Vec::from_iter(doors.into_iter().zip(shown)), &action, change)?;
         consent(access, &paths[0]);
     }
     Ok(paths)
 }
 
-pub fn consent(access: Access, path: &Path) {
-    if !is_trusted() && !is_granted(access.doors()[0], &path.to_string_lossy()) {
-        CONSENTS.with_borrow_mut(|consents| consents.push((access, path.into())));
-    }
-}
-
-pub fn expand(name: &str) -> PathBuf {
-    match (name.strip_prefix("~/"), env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => Path::new(".").join(name),
-    }
-}
-
-/// The path with no `..` and no link in it. Unlike `fs::canonicalize`, it needs no file there.
-pub fn real_path(name: &str) -> Fallible<PathBuf> {
-    followed(&expand(name))
-}
-
-pub fn followed(path: &Path) -> Fallible<PathBuf> {
-    resolve(&path::absolute(path)?, &mut 40)
-}
-
-/// The same, but a link at the very end stands for itself, as when it is deleted.
-pub fn real_entry(name: &str) -> Fallible<PathBuf> {
-    let path = path::absolute(expand(name))?;
-    match (path.parent(), path.file_name()) {
-        (Some(folder), Some(entry)) => Ok(followed(folder)?.join(entry)),
-        _ => real_path(name),
-    }
-}
-
-fn resolve(path: &Path, links_left: &mut usize) -> Fallible<PathBuf> {
-    let mut real = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            real.pop();
-        } else if let Ok(target) = fs::read_link(real.join(part)) {
-            if *links_left == 0 {
-                return fail(Kind::Fatal, "it leads through too many symbolic links");
-            }
-            *links_left -= 1;
-            real = resolve(&real.join(target), links_left)?;
-        } else {
-            real.push(part);
+/// Only a door that is wide open reaches the user's own skills, or lets a link take the place of our
+/// files, which the next run would then look for somewhere else.
+fn check_not_ours(access: Access, paths: &[PathBuf]) -> Fallible<()> {
+    let changed = paths.iter().zip(access.doors()).filter(|(_, door)| *door == Door::Files);
+    for (path, _) in changed {
+        let mut guarded = Vec::from_iter(user_folder());
+        if access == Access::Rename {
+            guarded.extend(our_files());
+        }
+        let is_touched = |it: &PathBuf| {
+            path.starts_with(it) || (access == Access::Rename && it.starts_with(path))
+        };
+        if let Some(ours) = guarded.into_iter().find(is_touched) {
+            let words = format!("not allowed: {} is the agent's own", ours.display());
+            return fail(Kind::Refused, words + ", and needs --allow files with no folder");
         }
     }
-    Ok(real)
+    Ok(())
+}
+
+/// As much of a plain file as a form could have read.
+pub fn contents(path: &Path) -> Vec<u8> {
+    let mut bytes = vec![];
+    if path.is_file() {
+        _ = File::open(path).and_then(|file| file.take(SIZE_LIMIT as u64).read_to_end(&mut bytes));
+    }
+    bytes
+}
+
+pub fn consent(access: Access, path: &Path) {
+    if !is_granted(access.doors()[0], &path.to_string_lossy()) {
+        CONSENTS.with_borrow_mut(|consents| consents.push((access, path.into())));
+    }
 }

@@ -1,10 +1,11 @@
 //! Which doors are open, and the one check of them.
 
-use super::{ask_user, real_path};
-use crate::runtime::machine::is_trusted;
-use crate::runtime::os::{Fallible, Kind, fail, host_of};
+use super::approval::{Contents, ask_user};
+use super::names::real_path;
+use crate::runtime::os::{Fallible, Kind, QUIET, complain, fail, host_of};
 use std::cell::RefCell;
 use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Door {
@@ -41,6 +42,8 @@ struct Grant {
 
 thread_local! {
     static GRANTS: RefCell<Vec<Grant>> = const { RefCell::new(vec![]) };
+    /// The shut doors that the user has been told of.
+    static REPORTED: RefCell<Vec<Door>> = const { RefCell::new(vec![]) };
 }
 
 /// Takes a list such as "run,net=example.org". Only a folder's name may hold a space.
@@ -116,9 +119,8 @@ pub fn first_open_folder() -> Option<String> {
 }
 
 /// Passes if each door in `needs` is open for its target, or else if the user agrees to `action`.
-/// They are shown the `data` that it would write or send.
-pub fn permit(needs: &[(Door, String)], action: &str, data: &[u8]) -> Fallible<()> {
-    let shut = needs.iter().filter(|(door, target)| !is_trusted() && !is_granted(*door, target));
+pub fn permit(needs: &[(Door, String)], action: &str, contents: Contents) -> Fallible<()> {
+    let shut = needs.iter().filter(|(door, target)| !is_granted(*door, target));
     let mut wanted = Vec::from_iter(shut.map(|(door, it)| (*door, narrowest_scope(*door, it))));
     wanted.dedup();
     if wanted.is_empty() {
@@ -126,11 +128,20 @@ pub fn permit(needs: &[(Door, String)], action: &str, data: &[u8]) -> Fallible<(
     }
     let flags = Vec::from_iter(wanted.iter().map(|(door, scope)| door.flag(scope))).join(",");
     let refusal = format!("not allowed: the user must pass --allow {flags}");
-    match ask_user(action, data, &flags).as_deref() {
+    match ask_user(action, contents, &flags).as_deref() {
         Some("y" | "yes") => {}
         Some("a" | "always") => wanted.into_iter().for_each(|(door, scope)| grant(door, scope)),
         Some(_) => return fail(Kind::Refused, refusal + " (they were asked, and said no)"),
-        None => return fail(Kind::Refused, refusal),
+        None => {
+            // With no trace, a job that met a shut door would look like one that worked.
+            if QUIET.load(Relaxed)
+                && !REPORTED.with_borrow(|doors| wanted.iter().all(|it| doors.contains(&it.0)))
+            {
+                REPORTED.with_borrow_mut(|doors| doors.extend(wanted.iter().map(|(door, _)| door)));
+                complain(format!("a form met a shut door. To open it, pass --allow {flags}"));
+            }
+            return fail(Kind::Refused, refusal);
+        }
     }
     Ok(())
 }

@@ -1,15 +1,17 @@
 //! Programs, for forms. Each has a session of its own, which is killed when the form ends.
 
-use super::{CONSENTS, Door, expand, masked, permit, remove_unfinished};
+use super::approval::{Contents, never_waiting};
+use super::names::{expand, masked};
+use super::paths::CONSENTS;
+use super::permit::{Door, permit};
 use crate::runtime::machine::{Value, Value::*, list};
 use crate::runtime::os::{
     ENVIRONMENT, FOR_EVER, Failure, Fallible, Kind, SIGKILL, SIZE_LIMIT, TICK, at_exit, detach,
-    fail, hide_tokens, kill, locked, trace, wait_until,
+    fail, hide_tokens, kill, locked, remove_unfinished, trace, wait_until,
 };
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::{net::UnixStream, process::ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard};
 use std::thread;
@@ -50,7 +52,11 @@ fn kill_jobs() {
 pub fn run_program(words: &[String], folder: &str, input: Vec<u8>, merge: bool) -> Fallible<Value> {
     let [program, arguments @ ..] = words else { return fail(Kind::Fatal, "it is empty") };
     let shown = describe(words, folder);
-    permit(&[(Door::Run, String::new())], &format!("run: {shown}"), &input)?;
+    permit(
+        &[(Door::Run, String::new())],
+        &format!("run: {shown}"),
+        Contents { new: &input, old: &[] },
+    )?;
     match input.len() {
         0 => trace(&format!("$ {shown}")),
         size => trace(&format!("$ {shown}  (with {size} bytes of input)")),
@@ -101,13 +107,6 @@ fn attend(printed: &mut [Vec<u8>; 2]) -> Fallible<Option<i32>> {
         running.pop();
     }
     Ok(status.and_then(|status| status.code().or(status.signal().map(|number| 128 + number))))
-}
-
-/// Makes a read of `source` fail when it would have to wait.
-pub fn never_waiting(source: impl Into<OwnedFd>) -> io::Result<File> {
-    let source = UnixStream::from(source.into()); // only sockets have this method
-    source.set_nonblocking(true)?;
-    Ok(OwnedFd::from(source).into())
 }
 
 /// The whole command, as it would be typed, less any token.

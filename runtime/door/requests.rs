@@ -1,18 +1,14 @@
 //! The primitives that lead to the door.
 
-use super::{Door, exchange, is_sealed, permit, run_program, use_files};
+use super::permit::{Door, permit};
+use super::{approval::Contents, files::use_files, http::exchange};
+use super::{names::masked, programs::run_program, sandbox::is_sealed};
 use crate::runtime::machine::{
     Value, Value::*, bytes, elements, list, octets, pair, primitives, string, text, truth,
 };
 use crate::runtime::os::{
-    ENVIRONMENT, Fallible, Kind, base64, decode, fail, hide_keys, hide_tokens, local_time,
-    note_variable,
+    ENVIRONMENT, Fallible, Kind, base64, decode, fail, hide_tokens, local_time, note_variable,
 };
-
-/// Bytes on their way to Lisp, which is never shown a key.
-pub fn masked(bytes: impl Into<Vec<u8>>) -> Value {
-    octets(hide_keys(bytes.into()))
-}
 
 primitives! { REQUESTS:
     // (%door door request...) returns a reply, or a failure as (:kind "words").
@@ -26,7 +22,7 @@ primitives! { REQUESTS:
         let (text, is_foreign) = decode(bytes(raw)?);
         Several(pair(string(text), list(&[truth(is_foreign)])))
     };
-    "%BASE-64-TEXT" [raw] => octets(base64(&bytes(raw)?));
+    "%BASE-64-TEXT" [raw] => string(base64(&bytes(raw)?));
     "%DECODE-LOSSILY" [raw] => string(String::from_utf8_lossy(&bytes(raw)?));
     "%MASKED" [result @ Str(_)] => string(hide_tokens(text(result)));
     "%ZONE" [Int(seconds)] => string(local_time(*seconds, c"%z"));
@@ -53,7 +49,11 @@ fn pass(door: &str, request: &[&Value]) -> Option<Fallible<Value>> {
 }
 
 fn read_variable(name: String) -> Fallible<Value> {
-    permit(&[(Door::Env, name.clone())], &format!("read the variable {name}"), &[])?;
+    permit(
+        &[(Door::Env, name.clone())],
+        &format!("read the variable {name}"),
+        Contents::default(),
+    )?;
     let found = ENVIRONMENT.iter().find(|(other, _)| *other == *name);
     note_variable(&name, &found.map_or("".into(), |(_, value)| value.to_string_lossy()));
     Ok(found.map_or(Nil, |(_, value)| masked(value.as_encoded_bytes())))

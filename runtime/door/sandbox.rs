@@ -1,16 +1,17 @@
-//! Running the model's code: its source goes into the model's image, and text comes out.
+//! Running the model's code: source text goes in, and the text of a result comes out.
 
-use super::end_form;
+use super::programs::end_form;
 use crate::runtime::machine::{
-    Image, Value, Value::*, charge, elements, is_trusted, primitives, refund, string, text,
+    HEAP_LEFT, Outcome, THROW, TIME_LEFT, Value, Value::*, call, charge, elements, intern, list,
+    primitives, refund, string, take_thrown_value, text,
 };
 use crate::runtime::os::{
-    FOR_EVER, Fallible, HAS_EMITTED, Kind, SEALED, TICK, call_within, check_interrupt, conclude,
-    enter, hide_tokens, wait_until, with_clock, write_out,
+    FOR_EVER, Fallible, HAS_EMITTED, INTERRUPTED, Kind, SEALED, check_interrupt, conclude, fail,
+    sleep, with_clock, write_out,
 };
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
-use std::{thread, time::Duration};
+use std::time::Duration;
 
 thread_local! {
     /// How long one call may take.
@@ -45,10 +46,10 @@ pub fn run_in_sandbox(function: &str, source: &str) -> Fallible<Evaluation> {
     check_interrupt()?;
     let allowed = TIME_LIMIT.get();
     let attempt = |function, text: &str| {
-        let arguments = || vec![string(text), Int(allowed.as_millis() as i64)];
+        let arguments = [string(text), Int(allowed.as_millis() as i64)];
         // Lisp stops the form at `allowed`. The rest is for printing and for the skills.
         let overall = 2 * allowed + Duration::from_secs(5);
-        with_clock(overall, || enter(Image::Model, function, arguments, evaluation))
+        enter(function, &arguments, overall).map(evaluation)
     };
     let (result, output) = hold_output(|| {
         attempt(function, source).or_else(|stop| match stop.kind {
@@ -65,10 +66,31 @@ pub fn run_in_sandbox(function: &str, source: &str) -> Fallible<Evaluation> {
     write_out("", true).map(|()| result)
 }
 
+/// Calls a Lisp function from the agent, and stops it after the time that is `allowed`.
+pub fn enter(function: &str, arguments: &[Value], allowed: Duration) -> Fallible<Value> {
+    HEAP_LEFT.set(HEAP_LEFT.get().max(4 << 20)); // room to tidy up a full heap
+    let outcome =
+        with_clock(allowed, || call(intern("%ENTER"), &[intern(function), list(arguments)]));
+    outcome.or_else(|_thrown| {
+        let words = text(&take_thrown_value());
+        check_interrupt().and(fail(Kind::Fatal, words))
+    })
+}
+
+/// Calls `function` with less time than there is. Returns the limit that stopped it, if one did.
+fn call_within(milliseconds: i64, function: &Value) -> Outcome {
+    let held_back = TIME_LEFT.load(Relaxed).saturating_sub(milliseconds.max(0)).max(0);
+    TIME_LEFT.fetch_sub(held_back, Relaxed);
+    let outcome = call(function.clone(), &[]);
+    TIME_LEFT.fetch_add(held_back, Relaxed);
+    let is_limit = THROW.with_borrow(|(tag, _)| *tag == True) && !INTERRUPTED.load(Relaxed);
+    if outcome.is_err() && is_limit { Ok(take_thrown_value()) } else { outcome.and(Ok(Nil)) }
+}
+
 fn evaluation(result: Value) -> Evaluation {
     match elements(&result).as_deref() {
         Some([printed, failed, changed]) => Evaluation {
-            text: hide_tokens(text(printed)),
+            text: text(printed),
             failed: *failed != Nil,
             skills_changed: *changed != Nil,
             emitted: None,
@@ -102,40 +124,31 @@ pub fn emit(output: String) {
         }
         None => {
             HAS_EMITTED.store(true, Relaxed);
-            print(&output);
+            print(&output, false);
         }
     })
 }
 
-fn print(output: &str) {
-    let written = with_clock(FOR_EVER, || write_out(output, false)); // a reader may be slow
+fn print(output: &str, flush: bool) {
+    let written = with_clock(FOR_EVER, || write_out(output, flush)); // a reader may be slow
     written.unwrap_or_else(|failure| conclude(Err(failure)))
 }
 
 /// Saved skills can only compute while they load.
 pub fn is_sealed() -> bool {
-    SEALED.load(Relaxed) && !is_trusted()
+    SEALED.load(Relaxed)
 }
 
 primitives! { SANDBOX:
     "%CALL-WITHIN" [Int(limit), function] => call_within(*limit, function);
     "%SLEEP" [Int(milliseconds @ 0..)] if !is_sealed() => {
-        sleep(*milliseconds as u64).or_else(|failure| failure.throw())
+        print("", true);
+        _ = sleep(*milliseconds as f64 / 1000.0); // Ctrl-C stops the form by taking away its time
+        Nil
     };
     // Data is held back. What a form prints at the prompt is shown at once.
     "%EMIT" [output, is_data] if !is_sealed() => {
-        if *is_data == Nil { print(&text(output)) } else { emit(text(output)) }
+        if *is_data == Nil { print(&text(output), false) } else { emit(text(output)) }
         Nil
     };
-}
-
-fn sleep(milliseconds: u64) -> Fallible<Value> {
-    let time = Duration::from_millis(milliseconds);
-    write_out("", true)?;
-    _ = wait_until(time, || -> Option<()> {
-        thread::sleep(TICK.min(time));
-        None
-    });
-    // A form needs no telling: Ctrl-C takes away its time.
-    if is_trusted() { check_interrupt().map(|()| Nil) } else { Ok(Nil) }
 }

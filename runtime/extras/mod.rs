@@ -1,27 +1,37 @@
-//! All that the original lacks. `main.rs` calls the functions that are named at the end. The
-//! policies are Lisp, in `lisp/agent/`, and what guards the user is here.
+//! Everything that the original agent lacks, with a folder for each job. Each module uses only
+//! those above it in this list. `main.rs` calls the functions that are exported at the end.
+//!
+//! Three words are used throughout. A *turn* is one question and all that leads to its answer. A
+//! *step* is one message together with the results of its tool calls. A *branch* is the
+//! conversation of a sub-agent.
 
-mod batch; // requests side by side
-mod calls; // what goes on around a tool call
-mod commands; // what the command line asks for
-mod conversation; // turns, steps and sub-agents
-mod convert; // JSON as Lisp data
-mod data; // piped data, as bytes
-mod flags; // each flag and variable, with its help
-mod git; // keeping the memory out of a repository
-mod json_mode;
-mod play; // a person as the model
-mod requests; // the way round `post`
-mod services; // Lisp asks Rust
-mod settings;
-mod skills; // the skills file
-mod spending; // tokens, dollars and the budget
+mod text; // measuring and shortening text
 
-use {convert::*, settings::*};
+mod json; // looking into messages, and changing them
 
-pub const TABLES: &[super::machine::Table] = &[services::SERVICES, calls::CALLS];
+mod settings; // the command line and the environment
 
-pub use calls::{keep_skills, point_out_repeats};
-pub use commands::{flags_and_modes, forget_side_files};
-pub use conversation::{count_step, prepare_question, save_progress, take_turn};
+mod memory; // the lock, the conversation in progress, and the transcript
+
+mod data; // what is piped, or named with -f
+
+mod skills; // saved definitions, and Markdown skills
+
+mod server; // sending one request, and understanding the reply
+
+mod fitting; // from the messages in the memory to the messages that are sent
+
+mod requests; // trying again, and `ask-each`
+
+mod turns; // what happens around a question, a tool call and a sub-agent
+
+mod primitives; // how Lisp reaches all of the above
+
+mod modes; // the prompt, --think and the other commands
+
+pub const TABLES: &[super::machine::Table] = &[primitives::AGENT];
+
+pub use modes::flags_and_modes;
 pub use requests::fit_and_retry;
+pub use turns::{count_step, keep_skills, point_out_repeats, save_progress};
+pub use turns::{forget_side_files, prepare_question, take_turn};

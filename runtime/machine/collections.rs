@@ -2,8 +2,8 @@
 
 use super::{
     HEAP_LEFT, MOST_ITEMS, Outcome, Storage, Value, Value::*, call, check_limits, compare,
-    each_width, from_codes, get, hash_number, id, intern, is_trusted, object, recase, same_number,
-    wide, within_limits,
+    each_width, from_codes, get, hash_number, id, intern, object, recase, same_number, wide,
+    within_limits,
 };
 use std::ops::Range;
 
@@ -53,7 +53,7 @@ pub fn store(row: &Value, i: usize, new: &Value) -> Option<Value> {
 pub fn has_room(row: &Value, new_size: usize) -> Option<()> {
     let (width, most) = if let Str(_) = row { (1, 8 * MOST_ITEMS) } else { (8, MOST_ITEMS) };
     let more = new_size.saturating_sub(size(row)?);
-    (new_size < most && ((more * width) as isize <= HEAP_LEFT.get() || is_trusted())).then_some(())
+    (new_size < most && (more * width) as isize <= HEAP_LEFT.get()).then_some(())
 }
 
 pub fn resize(row: &Value, new_size: usize, fill: &Value) -> Option<Value> {

@@ -1,9 +1,6 @@
 //! The library: all of the Lisp, as one text. The order is a reading order, and nothing more.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::{borrow::Cow, fs, io};
+use std::{fs, io, path::Path, sync::OnceLock};
 
 macro_rules! lisp_files {
     ($($folder:literal: $($file:ident)*)*) => {
@@ -24,46 +21,26 @@ const BUILT_IN: &str = lisp_files! {
         scanners ppcre split csv amounts alexandria
     "tool": toplevel results hints notation calls running changes pieces keeping removing watching
         values storing restoring closures environment saving listing
-    "agent": basics messages conversation request view given mending squeezing thinking bulk
-        summaries notes documents reply retries input attachments history fork rows stdin think
-        prompt editor
 };
 
-pub struct Library {
-    pub text: Cow<'static, str>,
-    /// Where `lisp/agent/` begins, which comes last.
-    pub agents_start: usize,
-}
+static REPLACEMENT: OnceLock<String> = OnceLock::new();
 
-static LIBRARY: OnceLock<Library> = OnceLock::new();
-
-pub fn library() -> &'static Library {
-    LIBRARY.get_or_init(|| {
-        let agents_start = BUILT_IN.rfind(include_str!("../lisp/agent/basics.lisp")).unwrap_or(0);
-        Library { text: BUILT_IN.into(), agents_start }
-    })
+pub fn library() -> &'static str {
+    REPLACEMENT.get().map_or(BUILT_IN, String::as_str)
 }
 
 /// Takes the library from each `FOLDER/*/*.lisp` instead, so that a change to it needs no build.
 pub fn read_library(folder: &Path) -> io::Result<()> {
-    let entries = |folder: &Path| -> io::Result<BTreeSet<PathBuf>> {
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
-    };
+    fs::metadata(folder.join("core/boot.lisp"))?;
     let mut text = String::new();
-    let mut add = |part: &Path| -> io::Result<usize> {
-        let start = text.len();
-        for file in entries(part)? {
+    for part in fs::read_dir(folder)?.flatten().filter(|entry| entry.path().is_dir()) {
+        for file in fs::read_dir(part.path())?.flatten().map(|entry| entry.path()) {
             if file.is_file() && file.extension().is_some_and(|ending| ending == "lisp") {
                 text += "\n";
                 text += &fs::read_to_string(file)?.replace("\r\n", "\n");
             }
         }
-        Ok(start)
-    };
-    for part in entries(folder)?.iter().filter(|it| it.is_dir() && !it.ends_with("agent")) {
-        add(part)?;
     }
-    let agents_start = add(&folder.join("agent"))?;
-    LIBRARY.get_or_init(|| Library { text: text.into(), agents_start });
+    REPLACEMENT.get_or_init(|| text);
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Throws, and the limits of time, heap and stack that stop a form which runs away.
 
-use super::{Value, Value::*, charge, is_trusted, refund, string};
+use super::{Value, Value::*, charge, refund, string};
 use std::cell::{Cell, RefCell};
 use std::hint::black_box;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -76,5 +76,5 @@ pub fn check_limits() -> Outcome<()> {
     } else {
         return Ok(());
     };
-    if is_trusted() { Ok(()) } else { throw(True, string(limit)) }
+    throw(True, string(limit))
 }

@@ -132,7 +132,7 @@ primitives! { OTHERS:
         let most_depth = source.matches(['(', '\'', '`', ',']).count();
         if most_depth < 1 << 20 { read(&mut source.as_str())? } else { return None } // it recurs
     };
-    "%LIBRARY" [] => string(&library().text);
+    "%LIBRARY" [] => string(library());
     "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
 }
 

@@ -1,6 +1,5 @@
-//! Symbols. The model's code and the agent's policies (`lisp/agent/`) run in two images, each with
-//! its own symbols, so nothing that the model redefines can touch the agent. Both read the library
-//! lazily: a symbol starts out knowing only where its definitions are.
+//! Symbols, and reading the library lazily: a symbol starts out knowing only where in the library's
+//! text its definitions are.
 
 use super::{
     Outcome, Primitive, SYMBOL_BYTES, Value, Value::*, Weight, call, get, library, string, throw,
@@ -43,8 +42,7 @@ pub fn slot_filled_by(definer: &str) -> Option<usize> {
 
 /// The fields of the `%defrecord` at `start`, each of which begins an indented line.
 fn record_fields(start: usize) -> impl Iterator<Item = &'static str> {
-    let lines =
-        library().text[start + 1..].lines().skip(1).take_while(|line| line.starts_with(' '));
+    let lines = library()[start + 1..].lines().skip(1).take_while(|line| line.starts_with(' '));
     lines.filter_map(|line| line.trim_start().split([' ', ')']).next())
 }
 
@@ -58,7 +56,7 @@ pub struct Entry {
 
 static INDEX: LazyLock<HashMap<String, Entry>> = LazyLock::new(|| {
     let mut index: HashMap<String, Entry> = HashMap::with_capacity(2000);
-    let text: &str = &library().text;
+    let text = library();
     for (start, _) in text.match_indices("\n(") {
         let mut words = text[start + 2..].split([' ', '\n']);
         let mut note = |name: &str, slot: usize| {
@@ -79,29 +77,17 @@ static INDEX: LazyLock<HashMap<String, Entry>> = LazyLock::new(|| {
     index
 });
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Image {
-    Model,
-    Agent,
-}
-
 thread_local! {
-    pub static RUNNING: Cell<Image> = const { Cell::new(Image::Agent) };
-    pub static SYMBOLS: RefCell<[HashMap<String, Value>; 2]> = RefCell::default();
+    static SYMBOLS: RefCell<HashMap<String, Value>> = RefCell::default();
 }
 
-pub fn is_trusted() -> bool {
-    RUNNING.get() == Image::Agent
-}
-
-/// For the model's image, `lisp/agent/` does not exist.
-fn definitions(name: &str) -> Option<&'static Entry> {
-    let is_agents = |start: &u32| *start as usize > library().agents_start;
-    INDEX.get(name).filter(|entry| is_trusted() || !entry.starts.iter().any(is_agents))
+/// Has any Lisp run yet? A question with no call and no skills needs none.
+pub fn has_started() -> bool {
+    SYMBOLS.with_borrow(|symbols| !symbols.is_empty())
 }
 
 pub fn symbol(name: &str) -> Value {
-    let entry = definitions(name);
+    let entry = INDEX.get(name);
     let slots = [Unbound, Nil, Nil, Nil, Nil, Nil, Nil, Nil, Nil].map(Cell::new);
     if entry.is_some_and(|entry| entry.primitive.is_some()) && !name.starts_with('%') {
         slots[FUNCTION].set(Unread(0)); // unless the library has one, `lookup` makes a function
@@ -116,8 +102,7 @@ pub fn symbol(name: &str) -> Value {
 }
 
 pub fn intern(name: impl Into<String>) -> Value {
-    SYMBOLS.with_borrow_mut(|images| {
-        let symbols = &mut images[RUNNING.get() as usize];
+    SYMBOLS.with_borrow_mut(|symbols| {
         symbols.entry(name.into()).or_insert_with_key(|name| symbol(name)).clone()
     })
 }
@@ -125,14 +110,14 @@ pub fn intern(name: impl Into<String>) -> Value {
 /// The symbol called `name`, if the library defines it or it is a keyword that has been read.
 /// The library's local variables are interned too, but no package should see them.
 pub fn interned(name: &str) -> Option<Value> {
-    let is_read = SYMBOLS.with_borrow(|images| images[RUNNING.get() as usize].contains_key(name));
-    (definitions(name).is_some() || (is_read && name.starts_with(':'))).then(|| intern(name))
+    let is_read = SYMBOLS.with_borrow(|symbols| symbols.contains_key(name));
+    (INDEX.contains_key(name) || (is_read && name.starts_with(':'))).then(|| intern(name))
 }
 
 /// Every symbol that `interned` finds, in order of name.
 pub fn all_symbols() -> Vec<Value> {
     let mut names: BTreeSet<String> = INDEX.keys().cloned().collect();
-    SYMBOLS.with_borrow(|images| names.extend(images[RUNNING.get() as usize].keys().cloned()));
+    SYMBOLS.with_borrow(|symbols| names.extend(symbols.keys().cloned()));
     names.iter().filter_map(|name| interned(name)).collect()
 }
 
@@ -147,7 +132,7 @@ pub fn lookup(symbol: &Symbol, slot: usize) -> Outcome {
 fn define(symbol: &Symbol, slot: usize, start: usize) -> Outcome {
     if start == 0 {
         call(intern("%MAKE-PRIMITIVE-FUNCTION"), &[intern(&symbol.name)])?;
-    } else if let Some(definition) = read(&mut &library().text[start..]) {
+    } else if let Some(definition) = read(&mut &library()[start..]) {
         eval(&definition, Author::Library)?;
     }
     match get(&symbol.slots[slot]) {

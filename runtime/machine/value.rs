@@ -183,15 +183,6 @@ pub fn elements(list: &Value) -> Option<Vec<Value>> {
     (rest == Nil).then_some(elements)
 }
 
-/// The items of a vector or other object, or the characters of a string.
-pub fn items(row: &Value) -> Option<Vec<Value>> {
-    match row {
-        Object(object) => Some(object.items.borrow().clone()),
-        Str(string) => Some(string.borrow().iter().map(|code| Char(code.into())).collect()),
-        _ => None,
-    }
-}
-
 /// A number's bits, a bignum's hash or an object's address.
 pub fn id(value: &Value) -> i64 {
     match value {

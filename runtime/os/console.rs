@@ -1,9 +1,9 @@
 //! What the user sees and types. Answers go to stdout, and everything else to stderr.
 
-use super::{
-    Failure, Fallible, TICK, TerminalMode, cfmakeraw, env_var, is_ready, locked, tcgetattr,
-    tcsetattr, wait_until,
-};
+use super::system::{SIGTSTP, cfmakeraw};
+use super::{Failure, Fallible, TICK, TerminalMode, env_var, is_ready, locked, tcgetattr};
+use super::{tcsetattr, wait_until};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Read, Stdout, Write};
 use std::os::fd::AsFd;
@@ -77,6 +77,13 @@ pub fn complain(words: String) {
     write_error(&format!("lisp-agent: {}\n", visible(&words)));
 }
 
+pub fn complain_once(words: String) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if locked(&SAID).insert(words.clone()) {
+        complain(words);
+    }
+}
+
 /// Shows what is going on, indented by how deep the sub-agent is.
 pub fn trace(text: &str) {
     if !QUIET.load(Relaxed) && !text.trim().is_empty() {
@@ -112,7 +119,7 @@ struct Spinner {
 static SPINNER: Mutex<Spinner> =
     Mutex::new(Spinner { since: None, shown: String::new(), progress: String::new() });
 static USUAL_MODE: OnceLock<TerminalMode> = OnceLock::new();
-const CLEAR_LINE: &str = "\r\x1b[K";
+pub const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// Takes the spinner off the screen. If `is_working`, it comes back after half a second of silence.
 pub fn reset_spinner(is_working: bool) {
@@ -140,7 +147,7 @@ pub fn spin() {
     }
 }
 
-/// In raw mode each key comes at once, unechoed, and a paste is bracketed. The editor is Lisp.
+/// In raw mode each key comes at once, unechoed, and a paste is bracketed.
 pub fn set_raw_mode(is_raw: bool) {
     let mut mode = *USUAL_MODE.get_or_init(|| {
         let mut mode = TerminalMode::default();
@@ -157,7 +164,7 @@ pub fn set_raw_mode(is_raw: bool) {
 /// Does what Ctrl-Z would outside raw mode, and returns after `fg`.
 pub fn suspend() {
     set_raw_mode(false);
-    super::kill(0, super::SIGTSTP);
+    super::kill(0, SIGTSTP);
     std::thread::sleep(5 * TICK); // another thread may be the one to take the signal
     set_raw_mode(true);
 }

@@ -1,12 +1,9 @@
 //! What can go wrong outside Lisp. Code decides by a failure's kind; its words are for people.
 
-use super::{Response, check_interrupt};
-use crate::runtime::machine::{
-    HEAP_LEFT, Image, Outcome, RUNNING, Thrown, Value, call, elements, intern, list, string,
-    take_thrown_value, text, throw,
-};
+use crate::runtime::machine::{Value, intern, list, string};
 use std::fmt::Display;
 use std::io::{self, ErrorKind};
+use std::sync::{Mutex, MutexGuard};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -35,6 +32,19 @@ pub struct Failure {
     pub response: Option<Box<Response>>,
 }
 
+pub struct Response {
+    pub status: u16,
+    /// Their names are in lower case.
+    pub headers: Vec<(String, String)>,
+    pub body: Vec<u8>,
+}
+
+impl Response {
+    pub fn header(&self, wanted: &str) -> Option<&str> {
+        self.headers.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.as_str())
+    }
+}
+
 pub type Fallible<T = String> = Result<T, Failure>;
 
 pub fn fail<T>(kind: Kind, words: impl Display) -> Fallible<T> {
@@ -53,44 +63,13 @@ impl Failure {
 
     /// To Lisp, a failure is `(:kind "words")`.
     pub fn to_lisp(&self) -> Value {
-        list(&[keyword(self.kind), string(&self.words)])
-    }
-
-    /// Unwinds Lisp as far as its caller in Rust, or a `failure-of`.
-    pub fn throw<T>(&self) -> Outcome<T> {
-        throw(intern("%UNHANDLED"), self.to_lisp())
-    }
-
-    /// Makes a failure of what Lisp threw: such a list, or only the words.
-    pub fn from_lisp(thrown: &Value) -> Failure {
-        let Some([kind, words]) = elements(thrown).and_then(|it| <[_; 2]>::try_from(it).ok())
-        else {
-            return Failure::new(Kind::Fatal, text(thrown));
-        };
-        let kinds = [Kind::Usage, Kind::Passing, Kind::Timeout, Kind::Interrupted, Kind::Closed];
-        let kind = kinds.into_iter().find(|it| keyword(*it) == kind).unwrap_or(Kind::Fatal);
-        Failure::new(kind, text(&words))
+        list(&[intern(format!(":{:?}", self.kind).to_uppercase()), string(&self.words)])
     }
 }
 
-/// Calls a Lisp function in one of the images. Since each has its own symbols, `arguments` and
-/// `result` do their converting inside it.
-pub fn enter<T>(
-    image: Image,
-    function: &str,
-    arguments: impl FnOnce() -> Vec<Value>,
-    result: impl FnOnce(Value) -> T,
-) -> Fallible<T> {
-    let caller = RUNNING.replace(image);
-    HEAP_LEFT.set(HEAP_LEFT.get().max(4 << 20)); // room to tidy up a full heap
-    let outcome = call(intern("%ENTER"), &[intern(function), list(&arguments())]);
-    let outcome = outcome.map(result).map_err(|Thrown| Failure::from_lisp(&take_thrown_value()));
-    RUNNING.set(caller);
-    outcome.or_else(|failure| check_interrupt().and(Err(failure)))
-}
-
-fn keyword(kind: Kind) -> Value {
-    intern(format!(":{kind:?}").to_uppercase())
+/// A panic ends the process, so no lock is ever poisoned.
+pub fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }
 
 impl From<io::Error> for Failure {

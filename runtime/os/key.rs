@@ -1,6 +1,6 @@
 //! Which key a server gets.
 
-use super::{Fallible, KEY_VARIABLES, Kind, env_var, fail, host_of, is_loopback};
+use super::{Fallible, Kind, env_var, fail, host_of, is_loopback, secrets::KEY_VARIABLES};
 
 const NO_KEY: &str = "OPENROUTER_API_KEY is not set. Get a key at https://openrouter.ai/keys, or \
     set AGENT_ENDPOINT to use another server. To see the agent work with neither, be the model \

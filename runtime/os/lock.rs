@@ -1,10 +1,8 @@
 //! Runs on one memory take turns. The lock is the system's, so it is let go however a run ends.
 //! Its file is there only while it is held.
 
-use super::{
-    FOR_EVER, Fallible, TICK, at_exit, check_writable, complain, folder_of, is_device, locked,
-    wait_until,
-};
+use super::{FOR_EVER, Fallible, TICK, at_exit, complain, folder_of, is_device, locked};
+use super::{store::check_writable, wait_until};
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};

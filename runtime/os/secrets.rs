@@ -1,6 +1,8 @@
-//! What must not be shown. A key never reaches Lisp. A token does, but is masked in what comes out.
+//! Keeping secrets out of what is sent or stored. A *key* is for the model's server, and never
+//! reaches Lisp. A *token* is any other secret in the environment. A form may be allowed to use
+//! one, but it is masked with stars in whatever comes out.
 
-use super::{locked, unescaped};
+use super::{base64, encoding::unescaped, locked};
 use std::collections::BTreeSet;
 use std::sync::{LazyLock, Mutex};
 use std::{env, ffi::OsString};
@@ -13,7 +15,7 @@ pub fn env_var(name: &str) -> Option<String> {
 }
 
 /// The keys to hide. A short one, such as "lm-studio", is a placeholder and an ordinary word.
-pub static SECRETS: LazyLock<Vec<String>> = LazyLock::new(|| {
+static KEYS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let keys = KEY_VARIABLES.into_iter().filter_map(env_var).map(|key| key.trim().to_string());
     keys.filter(|key| key.len() >= 16).collect()
 });
@@ -25,7 +27,7 @@ pub static ENVIRONMENT: LazyLock<Vec<(OsString, OsString)>> = LazyLock::new(|| {
 
 /// Overwrites each key with stars.
 pub fn hide_keys(mut bytes: Vec<u8>) -> Vec<u8> {
-    for key in SECRETS.iter().map(String::as_bytes) {
+    for key in KEYS.iter().map(String::as_bytes) {
         let is_key = |window: &[u8]| window[0] == key[0] && window == key;
         let mut rest = &mut bytes[..];
         while let Some(start) = rest.windows(key.len()).position(is_key) {
@@ -36,32 +38,117 @@ pub fn hide_keys(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-pub static TOKENS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+// --- Tokens ---
 
-/// Notes that a form has read a variable. If its name suggests a secret, each line of its value is
-/// a token, unless it is so short that it could be an ordinary word.
+/// A name suggests a secret if it has one of these as a word, or ends in one.
+const ENDINGS: [&str; 10] = [
+    "KEY",
+    "TOKEN",
+    "SECRET",
+    "PASS",
+    "PASSWORD",
+    "PASSWD",
+    "PASSPHRASE",
+    "CREDENTIAL",
+    "COOKIE",
+    "WEBHOOK",
+];
+/// These count only as whole words.
+const WORDS: [&str; 4] = ["AUTH", "PAT", "PWD", "DSN"];
+
+/// Every spelling that is masked. A long token is known from the start, since a program or a file
+/// may show it too. A short one could be an ordinary word, so it counts only once a form has read it.
+static TOKENS: LazyLock<Mutex<BTreeSet<String>>> = LazyLock::new(|| {
+    let texts = ENVIRONMENT.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+    Mutex::new(texts.flat_map(|(name, value)| tokens_in(name, value, 16)).collect())
+});
+
 pub fn note_variable(name: &str, value: &str) {
-    const SIGNS: &str = "KEY TOKEN SECRET PASS CREDENTIAL COOKIE WEBHOOK AUTH_ _PAT_ _PWD_ _DSN_";
-    let name = name.to_uppercase() + "_";
-    if SIGNS.split(' ').any(|sign| name.contains(sign)) {
-        let lines = value.lines().map(str::trim).filter(|line| line.len() >= 8);
-        locked(&TOKENS).extend(lines.map(String::from));
-    }
+    locked(&TOKENS).extend(tokens_in(name, value, 8));
 }
 
-/// Overwrites each token with stars, however a URL, JSON or the printer has spelt it.
+pub fn has_tokens() -> bool {
+    !locked(&TOKENS).is_empty()
+}
+
+fn suggests_secret(name: &str) -> bool {
+    let name = name.to_uppercase();
+    let words =
+        Vec::from_iter(name.split(|it: char| !it.is_alphabetic()).filter(|it| !it.is_empty()));
+    let is_sign =
+        |word: &str| [word, word.trim_end_matches('S')].iter().any(|it| ENDINGS.contains(it));
+    let ends_in = |endings: &[&str]| {
+        words.last().is_some_and(|last| endings.iter().any(|it| last.ends_with(it)))
+    };
+    !ends_in(&["PATH", "DIR", "FILE"])
+        && (ends_in(&ENDINGS) || words.iter().any(|word| is_sign(word) || WORDS.contains(word)))
+}
+
+/// The spellings of those secrets in a variable that have `shortest` bytes or more.
+fn tokens_in(name: &str, value: &str, shortest: usize) -> Vec<String> {
+    let is_path = || value.starts_with('/') && std::fs::exists(value).unwrap_or(false); // as in PWD
+    let mut secrets = vec![];
+    if suggests_secret(name) && !is_path() {
+        secrets.extend(value.lines().map(str::trim));
+    }
+    let mut tokens = vec![];
+    for rest in value.split("://").skip(1) {
+        let login = rest.split([' ', '?']).next().and_then(|it| it.rsplit_once('@'));
+        if let Some((user, password)) = login.and_then(|(login, _host)| login.split_once(':'))
+            && !user.contains('/')
+            && password.split_once('/').is_none_or(|(port, _)| port.parse::<u16>().is_err())
+        {
+            tokens.push(format!(":{password}@"));
+            // A password such as "postgres" is masked only where it stands.
+            secrets.extend(
+                Some(password).filter(|it| it.len() >= 16 || !it.chars().all(char::is_alphabetic)),
+            );
+        }
+    }
+    tokens
+        .extend(secrets.into_iter().filter(|secret| secret.len() >= shortest).flat_map(spellings));
+    tokens
+}
+
+/// A secret as it is, as a vector of octets, and in base 64. That encodes three bytes at a time, so
+/// it has three spellings, depending on how many bytes come before the secret.
+fn spellings(secret: &str) -> Vec<String> {
+    let in_base64 = |before: usize| {
+        let whole = base64(&[&[0, 0][..before], secret.as_bytes()].concat());
+        // The characters at the two ends depend on the neighbouring bytes too.
+        whole[(4 * before).div_ceil(3)..4 * (before + secret.len()) / 3].to_string()
+    };
+    let octets = Vec::from_iter(secret.bytes().map(|byte| byte.to_string())).join(" ");
+    [secret.into(), octets].into_iter().chain([0, 1, 2].map(in_base64)).collect()
+}
+
+/// Overwrites each token with stars, however a URL, JSON or the printer has escaped it.
 pub fn hide_tokens(text: String) -> String {
     let mut bytes = text.into_bytes();
     // One token may begin another, which then sorts after it and has to go first.
-    for token in locked(&TOKENS).iter().rev() {
+    for token in locked(&TOKENS).iter().rev().map(String::as_bytes) {
+        let margin = usize::from(token.starts_with(b":") && token.ends_with(b"@")); // in a URL
+        let may_start =
+            |byte: u8| byte.eq_ignore_ascii_case(&token[0]) || (byte == b'%' && margin == 0);
         for start in 0..bytes.len() {
-            if let Some(rest) = after_token(&bytes[start..], token.as_bytes()) {
+            if may_start(bytes[start])
+                && let Some(rest) = after_token(&bytes[start..], token)
+            {
                 let end = bytes.len() - rest.len();
-                bytes[start..end].fill(b'*');
+                bytes[start + margin..end - margin].fill(b'*');
             }
         }
     }
     String::from_utf8(bytes).unwrap_or_default() // only whole characters were overwritten
+}
+
+/// Would writing `new` over `old` replace a secret by the stars that were shown in its place?
+pub fn would_lose_secret(old: &str, new: &str) -> bool {
+    let secrets = Vec::from_iter(KEYS.iter().chain(&*locked(&TOKENS)).cloned());
+    let stars = |secret: &str| {
+        String::from_utf8(hide_keys(hide_tokens(secret.into()).into())).unwrap_or_default()
+    };
+    secrets.iter().any(|it| old.contains(it) && !new.contains(it) && new.contains(&stars(it)))
 }
 
 /// If `text` starts with `token`, returns the rest of it. Any byte may be spelt as %XX, and

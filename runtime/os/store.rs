@@ -1,10 +1,11 @@
 //! Our own files: the memory and what lies beside it. They are opened here alone, and never
 //! through a link, which a form or a cloned repository could have aimed anywhere.
 
-use super::{Fallible, Kind, fail, hide_keys};
+use super::replacing::{Owner, replace_through};
+use super::{Fallible, Kind, entry_of, env_var, fail, folder_of, followed, hide_keys};
 use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::io::ErrorKind;
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -19,7 +20,8 @@ pub const SIDE_FILES: [&str; 7] = [
     ".input.txt",
 ];
 
-static MEMORY: OnceLock<PathBuf> = OnceLock::new();
+/// The memory's name, and where that leads.
+static MEMORY: OnceLock<[PathBuf; 2]> = OnceLock::new();
 
 /// Returns where the memory really is, which may be at the end of a link and need not exist yet.
 pub fn locate_memory(path: &Path) -> Fallible<&'static Path> {
@@ -27,21 +29,20 @@ pub fn locate_memory(path: &Path) -> Fallible<&'static Path> {
     if name.ends_with('/') || (path.exists() && !path.is_file() && !is_device(path)) {
         return fail(Kind::Fatal, format!("the memory {name} is not a file."));
     }
-    Ok(MEMORY.get_or_init(|| if is_device(path) { path.into() } else { follow_links(path) }))
+    let real = if path.is_symlink() && !is_device(path) { followed(path)? } else { path.into() };
+    Ok(&MEMORY.get_or_init(|| [path.into(), real])[1])
+}
+
+/// The folder of the user's own skills, which serve in every working folder.
+pub fn user_folder() -> Option<PathBuf> {
+    let absolute = |name| env_var(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = absolute("XDG_CONFIG_HOME").or_else(|| Some(absolute("HOME")?.join(".config")))?;
+    followed(&folder.join("lisp-agent")).ok()
 }
 
 /// A memory such as /dev/null keeps nothing, even in a `chroot` that has no such file.
 pub fn is_device(path: &Path) -> bool {
     path == "/dev/null" || fs::metadata(path).is_ok_and(|found| found.file_type().is_char_device())
-}
-
-fn follow_links(path: &Path) -> PathBuf {
-    let next = |path: &PathBuf| Some(folder_of(path).join(fs::read_link(path).ok()?));
-    std::iter::successors(Some(path.into()), next).take(40).last().unwrap_or_default()
-}
-
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
 }
 
 /// For memory.json, ".skills.lisp" gives memory.skills.lisp.
@@ -54,25 +55,24 @@ fn draft_of(path: &Path) -> PathBuf {
     path.with_added_extension("tmp")
 }
 
-/// Is this entry of a folder the memory, its lock, a file that goes with it, or a draft of one?
-pub fn is_our_file(path: &Path) -> bool {
-    let Some(memory) = MEMORY.get().filter(|it| it.file_name().is_some()) else { return false };
-    let ours = SIDE_FILES.map(|ending| beside(memory, ending)).into_iter();
-    let mut ours = ours.chain([memory.clone(), memory.with_added_extension("lock")]);
-    let real_folder = |path| fs::canonicalize(folder_of(path)).ok();
-    ours.any(|it| [it.file_name(), draft_of(&it).file_name()].contains(&path.file_name()))
-        && real_folder(path) == real_folder(memory)
+/// The memory, its lock, the files that go with it and their drafts, with no link in their folders.
+pub fn our_files() -> Vec<PathBuf> {
+    let Some([named, memory]) = MEMORY.get().filter(|it| !is_device(&it[1])) else { return vec![] };
+    let Ok(memory) = entry_of(memory) else { return vec![] };
+    let mut files = Vec::from(SIDE_FILES.map(|ending| beside(&memory, ending)));
+    files.extend([memory.with_added_extension("lock"), memory].into_iter().chain(entry_of(named)));
+    files.iter().flat_map(|file| [file.clone(), draft_of(file)]).collect()
 }
 
 /// Refuses a path that leads through a link. For people who keep dotfiles, the skills file may lead
 /// to a `.lisp` file, and a skill to a `.md` file.
 fn unlinked(path: &Path) -> Fallible<PathBuf> {
-    let home = MEMORY.get().map_or(path.parent(), |memory| memory.parent());
+    let home = MEMORY.get().map_or(path.parent(), |[_, memory]| memory.parent());
     let mut steps = path.ancestors().take_while(|step| Some(*step) != home);
     let Some(link) = steps.find(|step| step.is_symlink()) else { return Ok(path.into()) };
-    let real = follow_links(path);
+    let real = followed(path)?;
     let ends = |path: &Path, ending| path.to_string_lossy().ends_with(ending);
-    if (ends(path, ".skills.lisp") && ends(&real, ".lisp"))
+    if (ends(path, "skills.lisp") && ends(&real, ".lisp"))
         || (ends(path, ".md") && ends(&real, ".md"))
     {
         return Ok(real);
@@ -109,29 +109,25 @@ pub fn names_in(folder: &Path) -> Vec<String> {
 pub fn save(path: &Path, contents: impl AsRef<[u8]>) -> Fallible<()> {
     let write = || -> Fallible<()> {
         let path = unlinked(path)?;
-        if is_device(&path) {
-            return Ok(());
+        if !is_device(&path) {
+            replace_through(&cleared_draft(&path)?, &path, contents.as_ref(), Owner::Agent)?;
+            _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all()); // not all can
         }
-        let mut draft = create_draft(&path)?;
-        let written = draft.write_all(contents.as_ref()).and_then(|()| draft.sync_all());
-        written.and_then(|()| fs::rename(draft_of(&path), &path)).inspect_err(|_| {
-            _ = fs::remove_file(draft_of(&path));
-        })?;
-        Ok(File::open(folder_of(&path))?.sync_all()?)
+        Ok(())
     };
     write().map_err(|failure| failure.during(format!("cannot save {}", path.display())))
 }
 
-fn create_draft(path: &Path) -> Fallible<File> {
+fn cleared_draft(path: &Path) -> Fallible<PathBuf> {
     fs::create_dir_all(folder_of(path))?;
     _ = fs::remove_file(draft_of(path)); // left by a run that was killed
-    Ok(File::options().write(true).create_new(true).mode(0o600).open(draft_of(path))?)
+    Ok(draft_of(path))
 }
 
 /// Fails as saving `path` would, but changes nothing.
 pub fn check_writable(path: &Path) -> Fallible<()> {
-    create_draft(&unlinked(path)?)?;
-    fs::remove_file(draft_of(path))?;
+    let draft = cleared_draft(&unlinked(path)?)?;
+    File::create_new(&draft).and_then(|_| fs::remove_file(&draft))?;
     if path.exists() {
         File::options().append(true).open(path)?;
     }
@@ -148,7 +144,11 @@ pub fn delete(path: &Path) -> Fallible<()> {
         _ = fs::remove_file(draft_of(path));
         match path.symlink_metadata() {
             Ok(found) if found.is_dir() => Ok(fs::remove_dir_all(path)?),
-            Ok(_) => Ok(fs::remove_file(path)?),
+            // A file that is mounted by itself cannot be removed, but an empty one is as good.
+            Ok(_) => match fs::remove_file(path) {
+                Err(error) if error.kind() == ErrorKind::ResourceBusy => Ok(fs::write(path, "")?),
+                removed => Ok(removed?),
+            },
             Err(_missing) => Ok(()),
         }
     };

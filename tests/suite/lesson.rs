@@ -92,7 +92,7 @@ fn a_plain_question_leaves_one_file() {
 fn the_lisp_can_be_changed_with_no_build() {
     let agent = Agent::new().with("AGENT_LISP", "lisp");
     agent.run(&["--eval", "1"]).fails(1, "AGENT_LISP");
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/lisp");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/runtime/lisp");
     assert!(agent.program("cp", &["-r", source, "."]).status().unwrap().success());
     agent.write("lisp/data/mine.lisp", "(defun thrice (x)\r\n\t(* 3 x))\r\n");
     agent.write("lisp/text/zany.lisp", "(defun broken (x)\n");

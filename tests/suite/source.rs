@@ -15,10 +15,6 @@ fn library() -> Vec<(String, String)> {
         .collect()
 }
 
-fn is_for_the_model((path, _text): &(String, String)) -> bool {
-    !path.contains("/lisp/agent/")
-}
-
 #[test]
 fn no_line_is_too_long() {
     for (path, text) in library().iter().chain([&("main.rs".into(), KERNEL.into())]) {
@@ -33,7 +29,7 @@ fn each_public_definition_has_a_docstring() {
         ["defun", "defmacro", "defvar", "defconstant"].contains(&words.next().unwrap())
             && !words.next().unwrap().starts_with('%')
     };
-    let all = String::from_iter(library().into_iter().filter(is_for_the_model).map(|it| it.1));
+    let all = String::from_iter(library().into_iter().map(|it| it.1));
     let forms = all.split("\n(").filter(is_public).map(|form| format!("({form}\n"));
     let forms = Vec::from_iter(forms);
     let check = r#"(loop for text in (uiop:split-string *input* :separator '(#\Page))
@@ -67,7 +63,7 @@ fn each_definition_loads_first() {
     ];
     let agent = Agent::new().with("AGENT_ALLOW", "all").with("AGENT_MEMORY", "/dev/null");
     let mut loads = vec![];
-    for (path, text) in library().into_iter().filter(is_for_the_model) {
+    for (path, text) in library().into_iter() {
         for line in text.lines().filter(|line| {
             line.starts_with('(') && !line.starts_with("(%slot") && !line.starts_with("(%defrecord")
         }) {
@@ -119,21 +115,4 @@ fn the_manual_names_only_flags_and_variables_that_the_help_has() {
     for word in ours.filter(|word| !of_other_programs.contains(word) && !word.ends_with('-')) {
         has(&help, &format!(" {word} "));
     }
-}
-
-/// A name has one place in the index, so a clash would take a definition away from the model.
-#[test]
-fn the_agents_names_are_its_own_and_hidden() {
-    let names = |for_model: bool| {
-        let files = library().into_iter().filter(|file| is_for_the_model(file) == for_model);
-        let all = String::from_iter(files.map(|(_, text)| text));
-        let name = |form: &str| form.split([' ', '\n']).nth(1).map(String::from);
-        Vec::from_iter(all.split("\n(def").skip(1).filter_map(name))
-    };
-    let mut taken = names(true);
-    for name in names(false) {
-        assert!(!taken.contains(&name), "{name} is defined twice");
-        taken.push(name);
-    }
-    assert_eq!(Agent::new().eval("(list (fboundp 'undo) (boundp '*messages*))"), "(NIL NIL)");
 }

@@ -46,3 +46,7 @@
                chars (intersection %*lost-escapes* '(#\n #\t #\r)))))
   (when (and %*comma-number* %*point-number* (not failed-p)) ; the model's code hid the error
     (%remark "PARSE-NUMBER refused some numbers. ~a" (%mixed-marks))))
+
+(defun %remark-line-ends (path)
+  (%remark "~a had CRLF line endings, and now has lines that end in LF. Unless that is meant, ~
+            write it again with #\\Return before each newline." path))

@@ -6,8 +6,8 @@
 (defvar agent:*result* "" "The whole text of the latest result that was cut.")
 (defvar %*result-room* 0 "How long the result of the call in progress may be.")
 
-(defun %room-for (place)
-  (if (eq place :eval) most-positive-fixnum %result-limit))
+(defun %room-for (caller)
+  (if (eq caller :eval) most-positive-fixnum %result-limit))
 
 (defun %shown-values (first more)
   "Return the text of each value. A table stops in time to say how much it leaves out."
@@ -28,9 +28,13 @@
                   %newline))
          (more (and (cdr texts) (%more-parts (cdr texts))))
          ;; Secrets are masked first, or a cut could leave a part of one.
-         (parts (%map (lambda (part) (%masked part)) (list* (%join printed gap) (car texts) more)))
+         (parts (%map '%masked-for-caller (list* (%join printed gap) (car texts) more)))
          (whole (%apply '%join parts)))
     (if (<= (%size whole) %*result-room*) whole (%apply '%join (%cut parts whole)))))
+
+(defun %masked-for-caller (text)
+  "What --eval prints is the user's own data, and is neither sent nor stored."
+  (if (eq (%caller) :eval) text (%masked text)))
 
 (defun %more-parts (texts)
   (loop for rest on texts

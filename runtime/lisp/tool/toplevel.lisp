@@ -1,48 +1,42 @@
-;;;; The tool itself, in the model's image: source text in, printed result out.
-;;;; Everything in this folder runs there. What is in agent/ runs in the agent's own image.
+;;;; The tool itself: source text in, printed result out.
 
 (defvar %*keeping* nil "What goes into the skills file: :ALL, only :REMOVALS, or NIL for nothing.")
 (defvar %*call-output* nil "The stream of the latest call, for when a limit stops all of it.")
 (defvar %*typed-values* '(nil nil nil) "What *, ** and *** are at the prompt.")
 
-(%defrecord context                     ; as the primitive %CALL-CONTEXT returns it
-  %context-keeping
-  %context-place                        ; NIL for the model's call, or else :EVAL or :PROMPT
-  %context-model)
-
 (defun %toplevel (source milliseconds)
   "Run every form in SOURCE. Return a list: what they printed and then the last value or the error,
 whether it was an error, and whether the skills have changed."
-  (let* ((context (%call-context)) (place (%context-place context)) (model (%context-model context))
-         (stream (if (eq place :prompt)
+  (let* ((caller (%caller)) (model (%model))
+         (stream (if (eq caller :prompt)
                      (%forwarding-stream (lambda (text) (%emit text nil)))
                      (make-string-output-stream)))
          (*standard-output* stream) (*trace-output* stream) (*terminal-io* stream)
          (*query-io* stream) (*debug-io* stream)
-         (%*result-room* (%room-for place)) (%*branches* nil) (%*emitted* nil)
+         (%*result-room* (%room-for caller)) (%*branches* nil) (%*emitted* nil)
          (%*model* model) (agent:*model* model)
          (%*call-text* source) (%*lost-escapes* nil) (%*good-values* (%standard-values source))
          (%*comma-number* nil) (%*point-number* nil)
          (texts nil) (problem nil))
-    (setq %*keeping* (%context-keeping context) %*call-output* stream)
+    (setq %*keeping* (%keeping) %*call-output* stream)
     (let ((limit (%within milliseconds
                           (lambda ()
                             (setq problem (%catch '%unhandled
-                                                  (progn (setq texts (%value-texts source place))
+                                                  (progn (setq texts (%value-texts source caller))
                                                          nil)))))))
       (%mend-standard-variables)
-      (unless (eq place :eval)          ; whose output another program may read
+      (unless (eq caller :eval)          ; whose output another program may read
         (%remark-misreadings (or limit problem)))
-      (%finish-call stream texts (or limit problem) place))))
+      (%finish-call stream texts (or limit problem) caller))))
 
-(defun %value-texts (source place)
+(defun %value-texts (source caller)
   "Run SOURCE, and return the text of each value that is to be shown."
   (let ((values (multiple-value-list
-                 (if (eq place :prompt) (%run-typed source) (%run-source source)))))
+                 (if (eq caller :prompt) (%run-typed source) (%run-source source)))))
     (%mend-standard-variables)
     (%pass-on-model)
-    (cond ((and place %*emitted*) (list ""))
-          (t (%shown-values (car values) (and (not (eq place :eval)) (cdr values)))))))
+    (cond ((and (not (eq caller :model)) %*emitted*) (list ""))
+          (t (%shown-values (car values) (and (not (eq caller :eval)) (cdr values)))))))
 
 ;; Anywhere else * is unbound, so that 6 * 7 is an error, and not 7.
 (defun %run-typed (source)
@@ -52,14 +46,14 @@ whether it was an error, and whether the skills have changed."
 
 (defun %stopped (limit milliseconds)
   "Return what %TOPLEVEL would have, when LIMIT has stopped even that."
-  (let* ((place (%context-place (%call-context))) (%*result-room* (%room-for place)))
-    (%finish-call %*call-output* nil (%limit-message limit milliseconds) place)))
+  (let* ((caller (%caller)) (%*result-room* (%room-for caller)))
+    (%finish-call %*call-output* nil (%limit-message limit milliseconds) caller)))
 
-(defun %finish-call (stream texts problem place)
-  (when (eq place :prompt)
+(defun %finish-call (stream texts problem caller)
+  (when (eq caller :prompt)
     (fresh-line stream))
   (multiple-value-bind (notes changed-p) (%after-call)
-    (let ((result (%result (if (eq place :prompt) "" (get-output-stream-string stream))
+    (let ((result (%result (if (eq caller :prompt) "" (get-output-stream-string stream))
                            (if problem (list (%join "ERROR: " problem)) texts))))
       (dolist (note (if %*branches* (cons (%branches-note) notes) notes))
         (setq result (%join result %newline "[" (%masked note) "]")))
@@ -116,10 +110,17 @@ whether it was an error, and whether the skills have changed."
         ((equal limit "heap") "Heap exhausted: Lisp data may take 1 GiB, if the system has it.")
         (t "Attempt to return or go to a block or a tag that has been left.")))
 
-(defun %with-skills (function keeping argument)
-  "Call one of the functions that load, list and save skills, for Rust, which wants strings."
-  (setq %*keeping* keeping)
+(defun %with-skills (function arguments)
+  "Call one of the functions that load, list and save skills, for Rust."
+  (setq %*keeping* (%keeping))
   (case function
     (%skill-lines (mapcan (lambda (it) (list (car it) (cdr it))) (%skill-lines)))
-    (%skills-not-saved (%skills-not-saved) nil)
-    (t (%listify (funcall function argument)))))
+    (t (%apply function arguments))))
+
+(defun %unfinished-p (text)
+  "Does TEXT end in the middle of a form, so that the prompt should ask for another line?"
+  (with-standard-io-syntax
+    (let ((in (%input-stream text 0)) (*read-suppress* t))
+      (handler-case (loop until (eq (read in nil in) in))
+        (end-of-file () t)
+        (error () nil)))))

@@ -2,7 +2,7 @@
 //! No result has a zero on top, so zero itself has no digits.
 //! `None` means that the time or the heap has run out.
 
-use crate::runtime::machine::{HEAP_LEFT, MOST_ITEMS, is_trusted, within_limits};
+use crate::runtime::machine::{HEAP_LEFT, MOST_ITEMS, within_limits};
 use std::cmp::Ordering;
 use std::ops::{Deref, DerefMut};
 
@@ -49,7 +49,7 @@ impl Digits {
 
 /// All digits are allocated here. A long row needs room for the working copies too.
 pub fn zeros(count: usize) -> Option<Digits> {
-    let has_room = || count < MOST_ITEMS && (count as isize * 32 < HEAP_LEFT.get() || is_trusted());
+    let has_room = || count < MOST_ITEMS && count as isize * 32 < HEAP_LEFT.get();
     match count {
         0..=4 => Some(Digits::Few([0; 4], count)),
         _ => (count < 64 || (within_limits() && has_room())).then(|| Digits::Many(vec![0; count])),

@@ -3,8 +3,7 @@
 
 use super::integers::{self, gcd, length, shift};
 use super::{float, order, real};
-use crate::runtime::machine::{RUNNING, Value, Value::*, intern, object, peek};
-use std::cell::OnceCell;
+use crate::runtime::machine::{Value, Value::*, intern, object, peek};
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,12 +63,10 @@ pub fn with_both<T>(
 
 fn record(kind: Kind, parts: [Value; 2]) -> Value {
     thread_local! {
-        /// For each image and kind, since interning would take longer than the arithmetic.
-        static NAMES: [[OnceCell<Value>; 4]; 2] = Default::default();
+        /// Interning each time would take longer than the arithmetic.
+        static NAMES: [Value; 2] = ["%RATIO", "%COMPLEX"].map(intern);
     }
-    let find = || intern(if kind == Kind::Ratio { "%RATIO" } else { "%COMPLEX" });
-    let name = NAMES.with(|it| it[RUNNING.get() as usize][kind as usize].get_or_init(find).clone());
-    object(name, parts.into())
+    object(NAMES.with(|names| names[usize::from(kind == Kind::Complex)].clone()), parts.into())
 }
 
 /// `top` and `bottom` must have no common factor.

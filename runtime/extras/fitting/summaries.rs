@@ -1,0 +1,172 @@
+//! Making summaries, and caching them in a file beside the memory. Once there are more than ten of
+//! one level the oldest ten are merged, so the older a message is, the less room it takes.
+
+use super::entry::{Entry, start_of_last_step, start_of_latest, total_tokens};
+use crate::runtime::extras::json::{call_text, content, has_role, items_at, message, number_at};
+use crate::runtime::extras::memory::{Conversation, Summary};
+use crate::runtime::extras::server::{self, LIMITS};
+use crate::runtime::extras::{settings::settings, text};
+use crate::runtime::os::{self, Fallible};
+use crate::{calls_in, obj, quoted, text_at};
+use std::{cell::Cell, ops::Range, path::PathBuf};
+use tinyjson::JsonValue;
+
+const MOST_REQUESTS: usize = 10;
+
+thread_local! {
+    /// How many more requests for summaries this question and its sub-agents may make.
+    static ALLOWANCE: Cell<usize> = const { Cell::new(MOST_REQUESTS) };
+}
+
+pub fn renew_allowance() {
+    ALLOWANCE.set(MOST_REQUESTS);
+}
+
+fn checksum(messages: &[JsonValue]) -> u64 {
+    text::checksum(0, messages.iter().map(|message| os::json_text(message, true)))
+}
+
+fn file_of(conversation: &Conversation) -> Option<PathBuf> {
+    conversation.file.as_ref().map(|file| os::beside(file, ".summaries.json"))
+}
+
+/// Returns the stored summaries whose messages have not changed. A damaged file counts as none.
+pub fn load(conversation: &Conversation) -> Vec<Summary> {
+    let text = file_of(conversation).and_then(|file| os::read_text(&file).ok()?);
+    let stored = os::parse_json(&text.unwrap_or_default()).unwrap_or(JsonValue::Null);
+    let mut previous_end = 0;
+    let valid = |stored: &JsonValue| {
+        let number = |key| number_at(stored, &[key]).map(|number| number as usize);
+        let numbers = number("first")?..number("last")?.saturating_add(1);
+        let is_in_place =
+            previous_end <= numbers.start && numbers.end < conversation.messages.len();
+        let checksum =
+            checksum(conversation.messages.get(numbers.clone()).filter(|_| is_in_place)?);
+        let (level, text) = (number("level")?, text_at(stored, &["text"]).into());
+        previous_end = (number("check")? as u64 == checksum).then_some(numbers.end)?;
+        Some(Summary { numbers, level, text, checksum })
+    };
+    items_at(&stored, &["summaries"]).iter().filter_map(valid).collect()
+}
+
+fn save(conversation: &Conversation) -> Fallible<()> {
+    let Some(file) = file_of(conversation) else { return Ok(()) };
+    let stored = |summary: &Summary| {
+        obj([
+            ("first", (summary.numbers.start as f64).into()),
+            ("last", (summary.numbers.end as f64 - 1.0).into()),
+            ("level", (summary.level as f64).into()),
+            ("text", quoted(&summary.text)),
+            ("check", (summary.checksum as f64).into()),
+        ])
+    };
+    let all = Vec::from_iter(conversation.summaries.iter().map(stored));
+    os::save(&file, os::json_text(&obj([("summaries", all.into())]), true))
+}
+
+/// The stretches of messages before the cut that no summary covers, oldest first.
+pub fn gaps(entries: &[Entry], conversation: &Conversation) -> Vec<Range<usize>> {
+    let first = conversation.messages.first().is_some_and(|it| has_role(it, "system")).into();
+    let covered = conversation.summaries.iter().map(|summary| &summary.numbers);
+    let starts = [first].into_iter().chain(covered.clone().map(|numbers| numbers.end));
+    let ends = covered.map(|numbers| numbers.start).chain([conversation.cut]);
+    let gaps = starts.zip(ends).map(|(start, end)| start..end);
+    gaps.filter(|gap| !gap.is_empty() && !within(entries, gap).is_empty()).collect()
+}
+
+fn within<'a>(entries: &'a [Entry], numbers: &Range<usize>) -> &'a [Entry] {
+    let is_inside = |entry: &Entry| entry.number.is_some_and(|number| numbers.contains(&number));
+    let (first, last) = (entries.iter().position(is_inside), entries.iter().rposition(is_inside));
+    first.zip(last).map_or(&[], |(first, last)| &entries[first..=last])
+}
+
+/// What one request is to summarise.
+struct Job {
+    numbers: Range<usize>,
+    level: usize,
+    parts: Vec<String>,
+}
+
+/// Fills the gaps from the latest backwards, and then merges, as far as the allowance goes.
+pub fn catch_up(entries: &[Entry], conversation: &mut Conversation) -> Fallible<()> {
+    let mut made = 0;
+    while settings().uses_server()
+        && ALLOWANCE.get() > 0
+        && let Some(job) = fill_job(entries, conversation).or(merge_job(&conversation.summaries))
+    {
+        ALLOWANCE.set(ALLOWANCE.get() - 1);
+        made += usize::from(run(job, conversation)?);
+    }
+    if made > 0 {
+        let noun = if made == 1 { "summary" } else { "summaries" };
+        let mut report = format!("the history is long: made {made} {noun} of older messages");
+        if !gaps(entries, conversation).is_empty() {
+            report += ". A question makes at most ten such requests, and later ones do the rest";
+        }
+        os::trace(&format!("[{report}]"));
+    }
+    Ok(())
+}
+
+/// Takes as much from the end of the latest gap as fits into a request.
+fn fill_job(entries: &[Entry], conversation: &Conversation) -> Option<Job> {
+    let mut numbers = gaps(entries, conversation).pop()?;
+    let (mut inside, context) = (within(entries, &numbers), LIMITS.with_borrow(|it| it.context));
+    let start = start_of_latest(inside, context * 7 / 10).min(start_of_last_step(inside));
+    // A small remainder is not worth a request of its own.
+    if total_tokens(&inside[..start]) > context / 10 {
+        inside = &inside[start..];
+        numbers.start = inside.iter().find_map(|entry| entry.number)?;
+    }
+    let retold = |Entry { message, .. }: &Entry| {
+        let calls = calls_in(message).iter().map(|call| format!("\nIt ran: {}", call_text(call)));
+        format!("{}: {}{}", text_at(message, &["role"]), content(message), String::from_iter(calls))
+    };
+    Some(Job { numbers, level: 1, parts: inside.iter().map(retold).collect() })
+}
+
+fn merge_job(summaries: &[Summary]) -> Option<Job> {
+    let ten = &summaries.chunk_by(|a, b| a.level == b.level).find(|alike| alike.len() > 10)?[..10];
+    let parts = ten.iter().map(|summary| summary.text.clone()).collect();
+    Some(Job { numbers: ten[0].numbers.start..ten[9].numbers.end, level: ten[0].level + 1, parts })
+}
+
+/// Returns whether a summary was made. If not, the next try will differ, or there will be none.
+fn run(job: Job, conversation: &mut Conversation) -> Fallible<bool> {
+    let (task, Job { numbers, level, .. }) = (os::hide_tokens(task_for(&job)), job);
+    let options = server::side_options(conversation.options.clone());
+    let reply = server::send(&server::body(options, vec![message("user", &task)]))?;
+    match reply.and_then(|reply| server::words_in(&reply)) {
+        Ok(text) => {
+            let checksum = checksum(&conversation.messages[numbers.clone()]);
+            conversation.summaries.retain(|old| !numbers.contains(&old.numbers.start));
+            conversation.summaries.push(Summary { numbers, level, text, checksum });
+            conversation.summaries.sort_by_key(|summary| summary.numbers.start);
+            save(conversation).unwrap_or_else(|failure| os::complain(failure.words));
+            return Ok(true);
+        }
+        Err(error) if server::adapt(&error, text::tokens(&task)) => {}
+        Err(error) => {
+            let (first, last) = (numbers.start, numbers.end - 1);
+            os::complain(format!("no summary of messages {first}-{last}: {}", error.words));
+            ALLOWANCE.set(0);
+        }
+    }
+    Ok(false)
+}
+
+fn task_for(Job { numbers, parts, .. }: &Job) -> String {
+    let context = LIMITS.with_borrow(|limits| limits.context);
+    let (room, mut material) = (context.saturating_sub(150), parts.join("\n"));
+    if text::tokens(&material) > room {
+        let share = (room / parts.len()).saturating_sub(10);
+        let clipped = Vec::from_iter(parts.iter().map(|part| text::clip_to_tokens(part, share)));
+        material = text::clip_to_tokens(&clipped.join("\n"), room);
+    }
+    let (first, last, words) = (numbers.start, numbers.end - 1, (context / 100).clamp(30, 300));
+    format!(
+        "Summarise messages {first}-{last} of your conversation in at most {words} words, for your \
+        own later use. Keep names, numbers, decisions, definitions and open tasks. Reply with the \
+        summary alone.\n\n{material}"
+    )
+}

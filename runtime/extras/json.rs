@@ -1,0 +1,135 @@
+//! Looking into JSON values and messages, and changing them. A message may come from any server or
+//! from a file that was edited by hand, so whatever is missing or malformed counts as empty.
+
+use crate::runtime::os;
+use crate::{argument, at, obj, quoted, text_at};
+use std::borrow::Cow;
+use std::collections::HashMap;
+use tinyjson::JsonValue;
+
+/// Like `at`, but null counts as missing.
+pub fn field<'a>(value: &'a JsonValue, path: &[&str]) -> Option<&'a JsonValue> {
+    at(value, path).filter(|found| !found.is_null())
+}
+
+pub fn items_at<'a>(value: &'a JsonValue, path: &[&str]) -> &'a [JsonValue] {
+    at(value, path).and_then(JsonValue::get::<Vec<_>>).map_or(&[], Vec::as_slice)
+}
+
+pub fn number_at(value: &JsonValue, path: &[&str]) -> Option<f64> {
+    at(value, path)?.get().copied()
+}
+
+/// The fields of `value`, which is first replaced by an empty object if it is anything else.
+pub fn fields(value: &mut JsonValue) -> &mut HashMap<String, JsonValue> {
+    match value {
+        JsonValue::Object(fields) => fields,
+        other => {
+            *other = obj([]);
+            fields(other)
+        }
+    }
+}
+
+pub fn set(object: &mut JsonValue, key: &str, new: impl Into<JsonValue>) {
+    fields(object).insert(key.into(), new.into());
+}
+
+pub fn remove(object: &mut JsonValue, keys: &[&str]) {
+    fields(object).retain(|key, _| !keys.contains(&key.as_str()));
+}
+
+/// The array in the field `key`, if there is one.
+pub fn items_mut<'a>(object: &'a mut JsonValue, key: &str) -> Option<&'a mut Vec<JsonValue>> {
+    fields(object).get_mut(key)?.get_mut()
+}
+
+// --- Messages ---
+
+pub fn message(role: &str, text: &str) -> JsonValue {
+    obj([("role", quoted(role)), ("content", quoted(text))])
+}
+
+pub fn has_role(message: &JsonValue, role: &str) -> bool {
+    text_at(message, &["role"]).trim().eq_ignore_ascii_case(role)
+}
+
+/// The text of a message, whose content may be a string or an array of parts.
+pub fn content(message: &JsonValue) -> Cow<'_, str> {
+    let text = |part| if JsonValue::is_string(part) { &[][..] } else { &["text"] };
+    match at(message, &["content"]) {
+        Some(JsonValue::Array(parts)) => parts.iter().map(|it| text_at(it, text(it))).collect(),
+        Some(JsonValue::String(text)) => text.into(),
+        _ => "".into(),
+    }
+}
+
+/// The parts of a message's content that are pictures or PDFs.
+pub fn media(message: &JsonValue) -> impl Iterator<Item = &JsonValue> {
+    let is_media =
+        |part: &&JsonValue| field(part, &["image_url"]).or(field(part, &["file"])).is_some();
+    items_at(message, &["content"]).iter().filter(is_media)
+}
+
+pub fn set_content(message: &mut JsonValue, text: &str, mut media: Vec<JsonValue>) {
+    if media.is_empty() {
+        return set(message, "content", quoted(text));
+    }
+    media.insert(0, obj([("type", quoted("text")), ("text", quoted(text))]));
+    set(message, "content", media);
+}
+
+/// Replaces the text of a message, and keeps its pictures.
+pub fn set_text(message: &mut JsonValue, text: &str) {
+    if content(message) != text {
+        set_content(message, text, media(message).cloned().collect());
+    }
+}
+
+/// The form in a tool call or, for another tool, that tool's name and arguments.
+pub fn call_text(call: &JsonValue) -> String {
+    let [name, arguments] = ["name", "arguments"].map(|key| text_at(call, &["function", key]));
+    let form = argument(call, "form")
+        .or(at(call, &["function", "arguments", "form"]).and_then(|it| it.get().cloned()));
+    form.unwrap_or_else(|| format!("{name} {arguments}"))
+}
+
+/// Returns a call's arguments as a string of valid JSON, if they are an object at all. Models send
+/// the object itself, or put real line breaks inside its strings.
+pub fn valid_arguments(call: &JsonValue) -> Option<String> {
+    let given = at(call, &["function", "arguments"])?;
+    let JsonValue::String(text) = given else {
+        return given.is_object().then(|| os::json_text(given, false));
+    };
+    let is_valid = |text: &String| os::parse_json(text).is_ok_and(|it| it.is_object());
+    Some(text.clone()).filter(is_valid).or_else(|| Some(with_escapes(text)).filter(is_valid))
+}
+
+fn with_escapes(json: &str) -> String {
+    let (mut escaped, mut is_in_string, mut follows_backslash) = (String::new(), false, false);
+    for character in json.chars() {
+        is_in_string ^= character == '"' && !follows_backslash;
+        follows_backslash = character == '\\' && !follows_backslash;
+        match character {
+            ..' ' if is_in_string => escaped += &format!("\\u{:04x}", character as u32),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
+}
+
+/// Gives each call a type, and an id that no other in its message has. `new_id` is given the
+/// position of a call that needs one.
+pub fn complete_calls(calls: &mut [JsonValue], new_id: impl Fn(usize) -> String) {
+    for i in 0..calls.len() {
+        let id = text_at(&calls[i], &["id"]);
+        if id.is_empty() || calls[..i].iter().any(|earlier| text_at(earlier, &["id"]) == id) {
+            set(&mut calls[i], "id", new_id(i));
+        }
+        set(&mut calls[i], "type", quoted("function"));
+    }
+}
+
+pub fn set_arguments(call: &mut JsonValue, arguments: String) {
+    set(fields(call).entry("function".into()).or_insert(JsonValue::Null), "arguments", arguments);
+}

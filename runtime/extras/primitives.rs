@@ -1,0 +1,106 @@
+//! How Lisp reaches the agent. `lisp/tool/calls.lisp` has the functions that the model sees. A form
+//! can also call these primitives directly, so every check is made here.
+
+use super::settings::{Command, settings};
+use super::turns::{self, Caller, caller};
+use super::{data, memory, requests, server, skills};
+use crate::runtime::machine::Value::{self, Cons, Int, Nil, Str};
+use crate::runtime::machine::{
+    Outcome, call, elements, intern, list, pair, primitives, string, text,
+};
+use crate::runtime::os::{self, Fallible, Kind, fail};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Has `say` found that nobody reads stdout any more?
+pub static IS_UNHEARD: AtomicBool = AtomicBool::new(false);
+
+primitives! { AGENT:
+    "%CALLER" [] => intern(format!(":{:?}", caller()).to_uppercase());
+    "%KEEPING" [] => skills::keeping();
+    "%MODEL" [] => string(server::model()), [name @ Str(_)] => typed(|| {
+        server::CHOSEN_MODEL.set(Some(text(name)));
+        Ok(text(name))
+    });
+    "%TEXTS" [] => or_error(os::with_clock(os::FOR_EVER, latest_texts));
+    "%SKILL-DESCRIPTIONS" [] => serve(|| skills::listing().map(string));
+    "%INSTRUCTIONS" [name] => serve(|| skills::instructions(&text(name)).map(string));
+    "%TRANSCRIPT" [Int(first @ 0..), Int(last @ 0..), branch] => serve(|| {
+        memory::read_transcript(*first as usize, *last as usize, optional(branch).as_deref()).map(string)
+    });
+    "%SEARCH-TRANSCRIPT" [wanted, branch] => {
+        serve(|| memory::search_transcript(&text(wanted), optional(branch).as_deref()).map(string))
+    };
+    "%SUB-AGENT" [task, is_fork] => serve(|| {
+        let (answer, branch) = turns::sub_agent(&text(task), *is_fork != Nil)?;
+        let failure = answer.as_ref().err().map(|failure| &failure.words);
+        Ok(list(&[answer.as_ref().ok(), failure, branch.as_ref()].map(|it| it.map_or(Nil, string))))
+    });
+    "%ASK-EACH" [prompts] => serve(|| ask_each(&elements(prompts).unwrap_or_default()));
+    "%SAY" [line] => serve(|| say(&os::hide_tokens(text(line))).map(|()| Nil));
+
+    // For the user to type
+    "%RUN" [question] => typed(|| turns::ask(&text(question)));
+    "%NEW" [] => typed(turns::start_anew);
+    "%UNDO" [] => typed(turns::undo);
+    "%HISTORY" [] => typed(turns::shown_history);
+    "%FORGET" [] => typed(|| crate::forget(memory::path()));
+}
+
+fn optional(name: &Value) -> Option<String> {
+    (*name != Nil).then(|| text(name))
+}
+
+/// A failure becomes a Lisp error, which the form can handle.
+fn or_error(result: Fallible<Value>) -> Outcome {
+    result.or_else(|failure| call(intern("ERROR"), &[string("~a"), string(failure.words)]))
+}
+
+/// While the agent works for a form, that form's clock stands still.
+fn serve(work: impl FnOnce() -> Fallible<Value>) -> Outcome {
+    or_error(match os::SEALED.load(Relaxed) {
+        true => fail(Kind::Refused, "Saved skills can only compute while they load."),
+        false => os::with_clock(os::FOR_EVER, work),
+    })
+}
+
+fn typed(command: impl FnOnce() -> Fallible) -> Outcome {
+    let refusal = "Only the user can do that. To ask a sub-agent, use (agent \"task\").";
+    serve(|| {
+        if caller() == Caller::Model { fail(Kind::Refused, refusal) } else { command().map(string) }
+    })
+}
+
+fn latest_texts() -> Fallible<Value> {
+    let entry = |it: data::Datum| {
+        Cons(pair(string(it.name().unwrap_or("stdin")), it.text().map_or(Nil, string)))
+    };
+    Ok(list(&Vec::from_iter(data::latest_texts()?.into_iter().map(entry))))
+}
+
+/// Returns the list of answers consed onto a note about any that failed.
+fn ask_each(prompts: &[Value]) -> Fallible<Value> {
+    let prompts = Vec::from_iter(prompts.iter().map(|prompt| os::hide_tokens(text(prompt))));
+    let results = requests::ask_each(&prompts, turns::charge_rows)?;
+    let reasons = Vec::from_iter(results.iter().filter_map(|result| result.as_ref().err()));
+    let note = reasons.first().map(|first| {
+        let (failed, all) = (reasons.len(), results.len());
+        format!("{failed} of {all} rows failed, and are NIL. The first reason: {first}")
+    });
+    note.iter().for_each(|note| os::complain(format!("ask-each: {note}")));
+    let answers = Vec::from_iter(results.iter().map(|result| result.as_ref().map_or(Nil, string)));
+    Ok(Cons(pair(list(&answers), note.map_or(Nil, string))))
+}
+
+fn say(words: &str) -> Fallible<()> {
+    if settings().command == Command::Question {
+        return fail(
+            Kind::Fatal,
+            "SAY is for --think. Here, put what you have to say in your answer.",
+        );
+    }
+    let line = os::visible(&words.replace(['\n', '\r', '\u{2028}', '\u{2029}'], " "));
+    os::write_out(&(line + "\n"), true).or_else(|_| {
+        IS_UNHEARD.store(true, Relaxed);
+        fail(Kind::Fatal, "Nobody is listening any more.")
+    })
+}

@@ -1,0 +1,69 @@
+//! Sending one request, once.
+
+use super::{Cause, LIMITS, ServerError, check_budget, play::play, reply};
+use crate::runtime::extras::json::{self, field, number_at};
+use crate::runtime::extras::settings::settings;
+use crate::runtime::os::{self, Fallible};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use tinyjson::JsonValue;
+
+pub type Post = fn(&JsonValue) -> Fallible<JsonValue>;
+
+/// The function that `call_model` passed to `fit_and_retry`. Summaries and rows use it too.
+pub static POST: Mutex<Post> = Mutex::new(crate::post);
+
+/// Fails now, before anything is read or spent, on settings that a question could not use.
+pub fn check_endpoint() -> Fallible<()> {
+    if settings().uses_server() {
+        os::host_of(&crate::endpoint()).map_err(|failure| failure.during("AGENT_ENDPOINT"))?;
+        os::authorization(&crate::endpoint())?;
+    }
+    Ok(())
+}
+
+/// Puts a request together, with a limit on the reply if the account needs one.
+pub fn body(mut options: JsonValue, messages: Vec<JsonValue>) -> Arc<JsonValue> {
+    if let Some(affordable) = LIMITS.with_borrow(|limits| limits.max_tokens) {
+        let is_newer = field(&options, &["max_completion_tokens"]).is_some();
+        let name = if is_newer { "max_completion_tokens" } else { "max_tokens" };
+        let chosen = number_at(&options, &[name]).unwrap_or(affordable);
+        json::set(&mut options, name, chosen.min(affordable));
+    }
+    json::set(&mut options, "messages", messages);
+    Arc::new(options)
+}
+
+/// The outer result fails if the whole turn must end, as on Ctrl-C. The inner one is the server's.
+pub fn send(request: &Arc<JsonValue>) -> Fallible<Result<JsonValue, ServerError>> {
+    check_budget()?;
+    if settings().is_dry_run {
+        os::conclude(os::write_out(&(os::json_text(request, false) + "\n"), true));
+    }
+    let (post, shared) = (*os::locked(&POST), request.clone());
+    let posted = match settings().is_play {
+        true => Ok(play(request)?),
+        false => os::wait_for(Duration::from_secs_f64(settings().wait), move || post(&shared)),
+    };
+    os::check_interrupt()?;
+    Ok(reply::checked(posted, request))
+}
+
+/// Lowers the limits after an `error` for a request of `tokens`. Returns whether that may help.
+pub fn adapt(error: &ServerError, tokens: usize) -> bool {
+    LIMITS.with_borrow_mut(|limits| match error.cause {
+        Cause::LowCredit(affordable) if limits.max_tokens.is_none_or(|it| affordable < it) => {
+            limits.max_tokens = Some(affordable);
+            true
+        }
+        // A request that is smaller than this has nothing left to leave out.
+        Cause::TooLong if tokens > 1200 => {
+            limits.context = tokens.min(limits.context) * 3 / 5;
+            os::complain(
+                "the request is too long for the model; sending less of the history.".into(),
+            );
+            true
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,84 @@
+//! What happens around a tool call: its definitions are saved, and its result gains notes.
+
+use super::question::USED;
+use crate::runtime::door::{self, Evaluation};
+use crate::runtime::extras::settings::{Command, settings};
+use crate::runtime::extras::{memory, requests, skills};
+use crate::runtime::os::{self, Fallible, Kind};
+use crate::text_at;
+use std::sync::atomic::Ordering::Relaxed;
+use tinyjson::JsonValue;
+
+/// Who wrote the form that is running.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Caller {
+    Model,
+    /// The user, at the prompt.
+    Prompt,
+    /// The user, after --eval.
+    Eval,
+}
+
+pub fn caller() -> Caller {
+    match settings().command {
+        Command::Prompt if memory::depth() == 0 => Caller::Prompt,
+        Command::Eval if memory::depth() == 0 => Caller::Eval,
+        _ => Caller::Model,
+    }
+}
+
+/// Runs `form`, and saves what it defined, the model's "skills", for the next run.
+pub fn keep_skills(form: &str, eval: fn(&str) -> Fallible<Evaluation>) -> Fallible<Evaluation> {
+    let doors_before = door::open_list();
+    let has_failed = |result: &Fallible<Evaluation>| result.as_ref().map_or(true, |it| it.failed);
+    let mut result = requests::keeping_answers(|| eval(form), has_failed)?;
+    let mut notes = vec![];
+    if result.skills_changed
+        && let Err(failure) = skills::save()
+    {
+        notes.push(format!("This will not be there in the next run: {}", failure.words));
+    }
+    if caller() == Caller::Model {
+        let opened = door::open_list().into_iter().filter(|it| !doors_before.contains(it));
+        notes.extend(opened.map(|it| format!("The user has opened the door {it} for this run.")));
+        notes.extend(result.emitted.map(|bytes| match result.failed {
+            true => {
+                format!("The call failed, so none of the {bytes} bytes that it emitted went out.")
+            }
+            false => format!("Emitted {bytes} bytes to stdout."),
+        }));
+    }
+    if caller() != Caller::Eval {
+        result.text = os::hide_tokens(result.text); // the output of --eval is the user's own data
+    }
+    result.text.extend(notes.iter().map(|note| format!("\n[{note}]")));
+    Ok(result)
+}
+
+/// Runs what the user typed as a tool call would be run, and shows the result.
+pub fn run_typed(forms: &str) -> Fallible<()> {
+    USED.set(0);
+    skills::load(None)?;
+    let result = keep_skills(forms, crate::lisp_eval)?;
+    if result.failed && result.emitted.is_some() {
+        os::HAS_EMITTED.store(true, Relaxed); // stdout is meant for data, so the error is not
+    }
+    os::show(&result.text)?;
+    if result.failed { os::fail(Kind::Fatal, "") } else { Ok(()) }
+}
+
+/// Tells a model that is stuck so. If it goes on, `count_step` ends the turn.
+pub fn point_out_repeats(call: &JsonValue, result: &mut Evaluation) {
+    let (conversation, arguments) = (memory::current(), text_at(call, &["function", "arguments"]));
+    let mut conversation = conversation.borrow_mut();
+    match result.failed {
+        true => conversation.failures.push((arguments.into(), result.text.clone())),
+        false => conversation.failures.clear(),
+    }
+    if let Some((times @ 3.., _)) = conversation.repeated_failure() {
+        result.text += &format!(
+            "\n[This same call has now failed in this same way {times} times. Do not repeat it: \
+            change it, or tell the user what is in the way.]"
+        );
+    }
+}
