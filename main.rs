@@ -238,8 +238,8 @@ fn main() {
 }
 
 // --- The reader: text in, lists out ---
-// This reads the library. What the model writes goes to `lisp/text/reader.lisp`, which knows the
-// rarer syntax too, and is itself read by this.
+// It reads the library, and all that the model or the user writes. It knows the common syntax, and
+// hands the rest to a reader in Lisp (`runtime/lisp/text/reader.lisp`), which is itself read by this.
 //
 // A `Value` (`machine/value.rs`) is a Lisp object: `Nil`, `Int`, a `Cons` of two values, the `Name`
 // of a symbol, and so on. `intern` gives the one symbol that has a given name.
@@ -253,19 +253,29 @@ use std::rc::Rc;
 const PREFIXES: [(&str, &str); 5] =
     [("'", "QUOTE"), ("#'", "FUNCTION"), ("`", "%QUASI"), (",@", "%SPLICE"), (",", "%UNQUOTE")];
 
-/// Reads one form off the front of `text`, or returns `None` if the text ends too soon.
-fn read(text: &mut &str) -> Option<Value> {
+/// Who wrote a text or a form. The library keeps to simple syntax, since it cannot wait for Lisp to
+/// read it. Macros ask too, so that the model's `(defvar x)` leaves the library's `x` alone.
+#[derive(Clone, Copy, PartialEq)]
+enum Author {
+    Library,
+    Model,
+}
+
+/// Reads one form off the front of `text`. After `None`, Lisp reads it again to explain the fault.
+fn read(text: &mut &str, author: Author) -> Option<Value> {
+    machine::check_limits().ok()?;
     for (prefix, operator) in PREFIXES {
-        if eat(text, prefix) {
-            return Some(list(&[intern(operator), read(text)?]));
+        // Lisp checks that the model's commas are inside its backquotes, so it reads both.
+        if (author == Author::Library || !prefix.starts_with(['`', ','])) && eat(text, prefix) {
+            return Some(list(&[intern(operator), read(text, author)?]));
         }
     }
     if eat(text, "(") {
-        read_list(text)
+        read_list(text, author)
     } else if eat(text, "\"") {
         read_string(text)
     } else {
-        read_atom(text)
+        read_atom(text, author)
     }
 }
 
@@ -280,14 +290,14 @@ fn eat(text: &mut &str, prefix: &str) -> bool {
     true
 }
 
-fn read_list(text: &mut &str) -> Option<Value> {
+fn read_list(text: &mut &str, author: Author) -> Option<Value> {
     let mut items = vec![];
     while !eat(text, ")") {
-        if eat(text, ". ") {
-            let tail = read(text)?; // as in (a b . tail)
+        if !items.is_empty() && eat(text, ". ") {
+            let tail = read(text, author)?; // as in (a b . tail)
             return eat(text, ")").then(|| prepend(&items, tail));
         }
-        items.push(read(text)?);
+        items.push(read(text, author)?);
     }
     Some(list(&items))
 }
@@ -298,7 +308,7 @@ fn read_string(text: &mut &str) -> Option<Value> {
     loop {
         match rest.next()? {
             '"' => break,
-            '\\' => contents.push(rest.next()?),
+            '\\' => contents.push(machine::note_escape(rest.next()?)),
             other => contents.push(other),
         }
     }
@@ -306,12 +316,18 @@ fn read_string(text: &mut &str) -> Option<Value> {
     Some(machine::string(contents))
 }
 
-fn read_atom(text: &mut &str) -> Option<Value> {
-    let least = if text.starts_with("#\\") { 3 } else { 0 }; // so that #\( is one token
-    let length = least + text.get(least..)?.find([' ', '\t', '\n', '(', ')', '\''])?;
+fn read_atom(text: &mut &str, author: Author) -> Option<Value> {
+    let least = if text.starts_with("#\\") { text.ceil_char_boundary(3) } else { 0 }; // as in #\(
+    let ends_token = |it: char| it.is_ascii_whitespace() || "()'\";`,".contains(it);
+    let length = text[least..].find(ends_token).map_or(text.len(), |end| least + end);
     let (token, rest) = text.split_at(length);
-    *text = rest;
-    Some(match token {
+    let is_float = token.contains(['.', 'e']) && !token.ends_with('.'); // 12. is an integer
+    let atom = match token {
+        _ if let Ok(integer) = token.parse() => Int(integer),
+        _ if is_float && let Some(number) = token.parse().ok().and_then(machine::float) => number,
+        // The model's symbols belong to packages, and it may use any syntax that starts with #.
+        _ if author == Author::Model => return machine::read_in_lisp(text, token),
+        "" => return None,
         "nil" => Nil,
         "t" => True,
         "#\\Space" => Char(' ' as i64),
@@ -319,10 +335,10 @@ fn read_atom(text: &mut &str) -> Option<Value> {
         "#\\Return" => Char('\r' as i64),
         "#\\Tab" => Char('\t' as i64),
         _ if let [b'#', b'\\', code] = token.as_bytes() => Char(*code as i64),
-        _ if let Ok(integer) = token.parse() => Int(integer),
-        _ if let Some(number) = token.parse().ok().and_then(machine::float) => number,
         _ => intern(token.to_ascii_uppercase()),
-    })
+    };
+    *text = rest;
+    Some(atom)
 }
 
 // --- The evaluator: lists in, values out ---
@@ -365,15 +381,9 @@ pub struct Code {
     captured_names: Vec<Value>,
 }
 
-/// Macros ask who wrote a form, so that the model's `(defvar x)` leaves the library's `x` alone.
-enum Author {
-    Library,
-    Model,
-}
-
 fn eval(form: &Value, author: Author) -> Outcome {
     // A scope lists the variables in sight, innermost first, and ends in T for the library.
-    let scope = list(&[machine::truth(matches!(author, Author::Library))]);
+    let scope = list(&[machine::truth(author == Author::Library)]);
     let mut stack = vec![];
     let node = analyse(form, &scope, &mut stack, false)?;
     all_values(&node, &mut stack)

@@ -102,20 +102,27 @@ pub fn valid_arguments(call: &JsonValue) -> Option<String> {
         return given.is_object().then(|| os::json_text(given, false));
     };
     let is_valid = |text: &String| os::parse_json(text).is_ok_and(|it| it.is_object());
-    Some(text.clone()).filter(is_valid).or_else(|| Some(with_escapes(text)).filter(is_valid))
+    Some(text.clone()).filter(is_valid).or_else(|| Some(repaired(text)).filter(is_valid))
 }
 
-fn with_escapes(json: &str) -> String {
-    let (mut escaped, mut is_in_string, mut follows_backslash) = (String::new(), false, false);
-    for character in json.chars() {
-        is_in_string ^= character == '"' && !follows_backslash;
-        follows_backslash = character == '\\' && !follows_backslash;
-        match character {
-            ..' ' if is_in_string => escaped += &format!("\\u{:04x}", character as u32),
-            _ => escaped.push(character),
-        }
+/// Mends two faults in JSON strings: raw control characters, and half of a surrogate pair.
+pub fn repaired(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut repaired, mut rest, mut is_in_string) = (String::new(), json, false);
+    while let Some(first) = rest.chars().next() {
+        let (length, new) = match (first, unit(rest)) {
+            (_, Some(0xd800..0xdc00)) if matches!(unit(&rest[6..]), Some(0xdc00..0xe000)) => {
+                (12, None)
+            }
+            (_, Some(0xd800..0xe000)) => (6, Some(0xfffd)),
+            ('\\', _) => (rest.ceil_char_boundary(2), None),
+            _ => (first.len_utf8(), (first < ' ' && is_in_string).then_some(first as u32)),
+        };
+        repaired += &new.map_or(rest[..length].into(), |code| format!("\\u{code:04x}"));
+        is_in_string ^= first == '"';
+        rest = &rest[length..];
     }
-    escaped
+    repaired
 }
 
 /// Gives each call a type, and an id that no other in its message has. `new_id` is given the

@@ -64,7 +64,7 @@ fn serve(work: impl FnOnce() -> Fallible<Value>) -> Outcome {
 }
 
 fn typed(command: impl FnOnce() -> Fallible) -> Outcome {
-    let refusal = "Only the user can do that. To ask a sub-agent, use (agent \"task\").";
+    let refusal = "That is for the user to type. To ask a sub-agent, use (agent \"task\").";
     serve(|| {
         if caller() == Caller::Model { fail(Kind::Refused, refusal) } else { command().map(string) }
     })

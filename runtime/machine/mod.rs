@@ -9,9 +9,11 @@ mod limits; // throws, and the limits of time, heap and stack
 mod numbers;
 mod operate; // how a primitive is defined and run
 mod primitives; // the main table of what is done in Rust
+mod reading; // the model's text, for the reader in main.rs
 mod regex; // the matcher
 mod sequences; // searching, mapping and sorting
 mod shasht; // reading JSON for forms
+mod showing; // values as text, for debugging
 mod survey; // seeing that a saved value has changed
 mod symbols; // the two images, and lazy loading
 mod tables; // hash tables
@@ -19,7 +21,7 @@ mod text; // strings
 mod value;
 
 pub use {arrays::*, calls::*, collections::*, library::*, limits::*, numbers::*, operate::*};
-pub use {sequences::*, symbols::*, tables::*, text::*, value::*};
+pub use {reading::*, sequences::*, symbols::*, tables::*, text::*, value::*};
 
 pub const TABLES: &[Table] = &[
     primitives::COMMON,
@@ -31,6 +33,7 @@ pub const TABLES: &[Table] = &[
     instances::INSTANCES,
     numbers::ARITHMETIC,
     numbers::NUMERIC,
+    reading::READING,
     regex::MATCHING,
     shasht::JSON_READING,
     survey::SURVEYING,

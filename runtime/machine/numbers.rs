@@ -6,8 +6,8 @@ mod random; // the generator
 mod tower; // ratios, floats and complex numbers, and arithmetic on any two kinds
 
 use super::{Value, Value::*, id, list, octets, pair, primitives, size, string, text, truth};
-pub use integers::Bignum;
 use integers::combine;
+pub use integers::{Bignum, print as print_integer};
 use std::cmp::Ordering;
 use tower::{Kind, Rounding, compare, divide, kind, rounded, to_float, with_parts};
 

@@ -127,11 +127,7 @@ primitives! { OTHERS:
     "%VALUES" [first, others] => Several(pair(first.clone(), others.clone()));
     "%EVAL" [form] => eval(form, Author::Model);
     "%PARAMETERS" [Closure(function)] => list(&function.code.parameters);
-    "%READ" [source] => {
-        let source = text(source);
-        let most_depth = source.matches(['(', '\'', '`', ',']).count();
-        if most_depth < 1 << 20 { read(&mut source.as_str())? } else { return None } // it recurs
-    };
+    "%READ" [source] => read(&mut text(source).as_str(), Author::Library)?;
     "%LIBRARY" [] => string(library());
     "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
 }

@@ -132,9 +132,10 @@ pub fn lookup(symbol: &Symbol, slot: usize) -> Outcome {
 fn define(symbol: &Symbol, slot: usize, start: usize) -> Outcome {
     if start == 0 {
         call(intern("%MAKE-PRIMITIVE-FUNCTION"), &[intern(&symbol.name)])?;
-    } else if let Some(definition) = read(&mut &library()[start..]) {
+    } else if let Some(definition) = read(&mut &library()[start..], Author::Library) {
         eval(&definition, Author::Library)?;
     }
+    super::check_limits()?; // which may be why it was not read
     match get(&symbol.slots[slot]) {
         Unread(_) => {
             let words = format!("The library's definition of {} is malformed.", symbol.name);

@@ -29,7 +29,7 @@ fn the_first_bytes_decide() {
         agent.run(&["--once", "-f", "./a.txt", "Hi"]).answers("Done.");
         let body = &server.take()[0].body;
         has(body, part);
-        assert_eq!(body.contains("cloudflare-ai"), bytes.starts_with(b"%PDF"));
+        lacks(body, "plugins");
     }
     agent.pipe(&["Hi"], b"\x1f\x8b\x08\0").fails(1, "gzip -d");
     agent.pipe(&["Hi"], b"PK\x03\x04").fails(1, "unzip");

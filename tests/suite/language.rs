@@ -1,5 +1,5 @@
 //! The language as a whole: messages, hygiene, depth, size, and what other people's code needs.
-use crate::harness::*;
+use crate::{harness::*, server::*};
 
 #[test]
 fn errors_say_what_to_change() {
@@ -77,4 +77,48 @@ fn a_local_function_hides_a_primitive() {
                         (list (find 1) (last '(1 2)) (search nil) (butlast '(1 2))))
                       (find #\\a \"a\") (last '(1 2)) (search nil nil))";
     assert_eq!(Agent::new().eval(form), "((-1 (1 2) 9 (1)) #\\a (2) 0)");
+}
+
+/// Any change to the readtable leaves all reading to Lisp, even one that changes nothing.
+#[test]
+fn the_two_readers_agree_on_every_case() {
+    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases")).unwrap();
+    let lines =
+        String::from_iter(files.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap()));
+    let calls = lines.lines().flat_map(|line| items(&field(&line.parse().unwrap(), "calls")));
+    let mut texts = Vec::from_iter(calls.map(|call| quote(&text(&call, "form"))));
+    let corners = [
+        "(1 . 2) (1 .\n2) (a . b c)",
+        "( . a)",
+        "`(a . ,@b)",
+        "'(1, 2)",
+        "(a #|é|#) (é #+no b)",
+        "(a ')",
+        "12. +5 1e5 1.5d0 .5 -.5e1 1/2 1_0 inf nan 1e999",
+        "123456789012345678901234567890",
+        "(|a b| |a b| a|b c|d a\\( #\\( #\\é)",
+        "(#:a #:a #1=(x) #1# #|x|#)",
+        "(a;b\nc\"d\"e`f)",
+        "\"\\d",
+    ];
+    texts.extend(corners.map(quote));
+    let compare = r#"
+        (defun forms (text)
+          (sys::%reading (coerce text 'simple-string)
+            (lambda (in)
+              (loop with *print-circle* = t and *read-eval* = nil
+                    for form = (handler-case (read in nil in) (error (e) (string (type-of e))))
+                    until (eq form in) collect (prin1-to-string form)
+                    until (stringp form)))))
+        (defvar *in-lisp* (copy-readtable))
+        (setf (readtable-case *in-lisp*) :upcase)
+        (loop for text across (shasht:read-json *input*)
+              unless (equal (forms text) (let ((*readtable* *in-lisp*)) (forms text)))
+                collect text)"#;
+    assert!(texts.len() > 2000);
+    Agent::new()
+        .pipe(&["--eval", compare], format!("[{}]", texts.join(",")).as_bytes())
+        .answers("NIL");
+    let in_rust = "(sys::%reading \"(a 'b)\" (lambda (in) (sys::%read-form in 0)))";
+    assert_eq!(Agent::new().eval(in_rust), "((A (QUOTE B)) . 6)");
 }

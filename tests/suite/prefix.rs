@@ -139,7 +139,7 @@ fn what_has_changed_is_told_by_adding_to_the_request() {
 fn the_bulk_of_earlier_days_is_sent_as_its_two_ends() {
     let server = Server::script(&[evaluate(&["(format nil \"~5000a end\" :start)"])]);
     let agent = Agent::new().against(&server).with("TZ", ZONES[0]);
-    let (words, data) = ("Why? ".repeat(900), format!("head\n{}tail\n", "row,1\n".repeat(4000)));
+    let (words, data) = ("Why? ".repeat(900), format!("head\n{}tail\n", "A row\n".repeat(4000)));
     agent.pipe(&[&words], data.as_bytes()).answers("Done.");
     agent.run(&["Again"]).answers("Done.");
     assert!(server.take()[2].body.len() > 34_000);

@@ -87,7 +87,7 @@ fn lisp_questions_and_commands() {
         ("(setf agent:*model* (string-downcase 'other))\r", "\"other\""),
         ("Third\r", "Done."),
         ("/undo\r", "Took back: Third"),
-        ("/model other\r", "\"other\""),
+        ("/model other\r", "other\r\nother\r\n"),
         ("/nwe\r", "no command /nwe"),
         ("/new topic\r", "takes nothing"),
         ("/etc/hosts is what?\r", "Done."),

@@ -23,7 +23,7 @@ pub fn checked(posted: Fallible<JsonValue>, request: &JsonValue) -> Result<JsonV
         Err(mut failure) => match failure.response.take() {
             Some(response) => {
                 let body = String::from_utf8_lossy(&response.body);
-                (os::parse_json(&body).unwrap_or(quoted(&body)), *response)
+                (os::parse_json(&json::repaired(&body)).unwrap_or(quoted(&body)), *response)
             }
             None => return Err(ServerError::unanswered(failure, settings().wait)),
         },

@@ -1,6 +1,6 @@
-;;;; The reader of the model's code. Each character either starts a token (tokens.lisp) or has a
+;;;; The whole of Common Lisp's reader. Each character either starts a token (tokens.lisp) or has a
 ;;;; function in the readtable, which returns an object or no values. Those for # are in
-;;;; sharpsign.lisp, and the others are here.
+;;;; sharpsign.lisp, and the others are here. Inside %READING, the reader in main.rs goes first.
 
 (defvar *read-base* 10 "The radix of the integers that are read.")
 (defvar *read-eval* t "Is #. allowed?")
@@ -8,6 +8,7 @@
 (defvar *read-default-float-format* 'double-float "Has no effect: every float is a double.")
 (defvar %*labels* nil "The objects labelled with #n= in the form being read.")
 (defvar %*backquotes* 0 "How many backquotes are open.")
+(defvar %*offered* nil "The stream whose forms are offered to the reader in main.rs.")
 (defvar %*call-text* nil "The source of the tool call in progress.")
 (defvar %*lost-escapes* nil "What had a backslash that it did not need, in a string of that text.")
 
@@ -46,10 +47,16 @@
 (defun read-from-string (string &optional (eof-error-p t) eof-value
                          &key (start 0) end preserve-whitespace)
   "Read an object from STRING. The second value is the index where reading stopped."
-  (let ((in (make-string-input-stream string start end)))
-    (values (funcall (if preserve-whitespace 'read-preserving-whitespace 'read)
-                     in eof-error-p eof-value)
-            (%stream-position in))))
+  (flet ((read-from (in)
+           (values (funcall (if preserve-whitespace 'read-preserving-whitespace 'read)
+                            in eof-error-p eof-value)
+                   (%stream-position in))))
+    (cond ((or end (not (eq start 0)) (not (eq (%kind string) t)))
+           (read-from (make-string-input-stream string start end)))
+          ;; This is how many programs parse the numbers in a table.
+          ((and (%standard-syntax-p) (not *read-suppress*) (%plain-token-number string))
+           (values (%plain-token-number string) (%size string)))
+          (t (%reading string #'read-from)))))
 
 (defun read-delimited-list (char &optional stream recursive-p)
   "Read objects up to CHAR, and return a list of them."
@@ -72,8 +79,49 @@
 (defun %read-object (in)
   (%object-only in (%read-next in nil)))
 
+(defun %reading (text function)
+  "Call FUNCTION on a stream of TEXT, whose common syntax main.rs reads. It may have to give up
+half way and leave the form to us, so it is not given text where that could run a #. twice."
+  (let ((in (%input-stream text 0)))
+    (let ((%*offered* (and (not (%search "#." text 0)) in)))
+      (%with-source in text (lambda () (funcall function in))))))
+
 (defun %read-next (in closer)
   "Read an object, or return the mark for the end of the text, a lone dot or the character CLOSER."
+  (if (and (eq in %*offered*) (%standard-syntax-p)
+           (not (%memq (%peek-past-blanks in) '(nil #\) #\; #\.))))
+      (let* ((start (%stream-position in)) (labels %*labels*) (found (%read-form in start)))
+        (setf (%stream-position in) (if found (cdr found) start))
+        (if found
+            (car found)
+            (let ((%*offered* nil))
+              (setq %*labels* labels)
+              (%read-here in closer))))
+      (%read-here in closer)))
+
+(defun %standard-syntax-p ()
+  (and (eq *read-base* 10) (not (%readtable-changed-p *readtable*))))
+
+(defun %peek-past-blanks (in)
+  (let* ((text (%stream-text in))
+         (start (%scan-past (%readtable-blanks *readtable*) text (%stream-position in)
+                            (%size text))))
+    (and start (%ref text start))))
+
+(defun %read-at (in start)
+  "Read what main.rs has handed over. Return the object and where it ends, or NIL if there is none.
+Whether a ,@ is in its place depends on the list around it, so that is left to %READ-TAIL."
+  (setf (%stream-position in) start)
+  (let ((object (%read-here in #\))))
+    (and (not (%memq object (list %end-mark %close-mark %dot-mark)))
+         (not (and (eq (%first-atom object) '%splice) (%after-dot-p (%stream-text in) start)))
+         (list object (%stream-position in)))))
+
+(defun %after-dot-p (text start)
+  (eq (%ref text (%scan-past (%readtable-blanks *readtable*) text start 0)) #\.))
+
+(defun %read-here (in closer)
+  "Like %READ-NEXT, but do not offer this object to main.rs."
   (let* ((text (%stream-text in))
          (size (%size text))
          (start (%scan-past (%readtable-blanks *readtable*) text (%stream-position in) size))

@@ -5,7 +5,8 @@
   %readtable-case
   %readtable-blanks                     ; these three are sets of characters, to scan for
   %readtable-escapes
-  %readtable-stops)                     ; all that end a plain run of a token
+  %readtable-stops                      ; all that end a plain run of a token
+  %readtable-changed-p)                 ; may it differ from the standard one?
 
 ;; A syntax is never changed, so readtables can share it.
 (%defrecord syntax
@@ -28,7 +29,7 @@
        (#\P . %read-constructed) (#\S . %read-constructed))))
 
 (defun %new-readtable ()
-  (let ((readtable (%make 'readtable (%new-table 'eq) :upcase "" "" "")))
+  (let ((readtable (%make 'readtable (%new-table 'eq) :upcase "" "" "" nil)))
     (dolist (row %standard-syntaxes readtable)
       (%add-syntax (car row)
                    (%make 'syntax (car (cdr row)) (car (cdr (cdr row))) (cdr (cdr (cdr row))))
@@ -58,6 +59,7 @@
 (defun %changeable-readtable (readtable)
   (when (eq (%check readtable readtablep readtable) %standard-readtable)
     (error "The standard readtable cannot be changed. Bind *READTABLE* to a copy."))
+  (%readtable-changed-p readtable t)
   readtable)
 
 (defun %syntax (char readtable)
@@ -82,11 +84,13 @@
 (defun copy-readtable (&optional (from *readtable*) to)
   "Copy FROM, or for NIL the standard readtable, into TO or a new readtable."
   (let* ((from (%readtable from))
+         (changed-p (%readtable-changed-p from))
          (to (if to (%changeable-readtable to) (%new-readtable)))
          (syntaxes (%new-table 'eq)))
     (maphash (lambda (char syntax) (%puthash char syntaxes syntax)) (%readtable-syntaxes from))
     (setf (%readtable-syntaxes to) syntaxes
           (%readtable-case to) (%readtable-case from)
+          (%readtable-changed-p to) changed-p
           (%readtable-blanks to) (%readtable-blanks from)
           (%readtable-escapes to) (%readtable-escapes from)
           (%readtable-stops to) (%readtable-stops from))

@@ -40,8 +40,7 @@
     (cond (*read-suppress* nil)
           ((cdr parts) (%qualified-symbol in (%token-names parts)))
           ((%search ":" text 0) (%qualified-symbol in (%split-name text (%case-mode text))))
-          ((and (eq *read-base* 10) (%parse-fixnum text)))
-          ((and (%scan #\. text 0 (- (%size text) 1)) (%parse-float text))) ; but 12. is an integer
+          ((and (eq *read-base* 10) (%plain-token-number text)))
           ((%scan-past "." text 0 (%size text))
            (or (and (or (< (%id (%ref text 0)) 58) (> *read-base* 10))
                     (%parse-number text *read-base* in))
@@ -100,6 +99,11 @@
                                      (list (%missing-package-text package-name)))))))
 
 ;;; Numbers
+
+(defun %plain-token-number (text)
+  "Return the fixnum or the float with a point that is all of TEXT, or NIL. 12. is neither."
+  (or (%parse-fixnum text)
+      (and (> (%size text) 1) (%scan #\. text 0 (- (%size text) 1)) (%parse-float text))))
 
 (defun %skip-digits (text start radix)
   (%while (and (< start (%size text)) (%digit-weight (%ref text start) radix))

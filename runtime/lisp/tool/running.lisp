@@ -17,13 +17,21 @@
 
 (defun %each-form (source function)
   "Call FUNCTION on each form in SOURCE, and return its last values."
-  (let ((in (%input-stream source 0)) (start 0) (form nil) (values (list nil)))
-    (%while (not (eq (setq form (read-preserving-whitespace in nil in)) in))
-      (setq %*source*
-            (cons form (%slice source (%skip-comments source start) (%stream-position in))))
-      (setq start (%stream-position in))
-      (setq values (multiple-value-list (funcall function form))))
-    (values-list values)))
+  (%reading source
+            (lambda (in)
+              (let ((start 0) (form nil) (values (list nil)))
+                (%while (not (eq (setq form (read-preserving-whitespace in nil in)) in))
+                  (%note-escapes source)
+                  (setq %*source* (cons form (%slice source (%skip-comments source start)
+                                                     (%stream-position in))))
+                  (setq start (%stream-position in))
+                  (setq values (multiple-value-list (funcall function form))))
+                (values-list values)))))
+
+(defun %note-escapes (source)
+  (let ((characters (%needless-escapes)))
+    (dotimes (i (if (eq source %*call-text*) (%size characters) 0))
+      (pushnew (%ref characters i) %*lost-escapes*))))
 
 (defun %remark (control &rest arguments)
   (unless %*loading*

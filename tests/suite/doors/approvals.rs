@@ -79,8 +79,8 @@ fn a_yes_covers_only_what_was_shown() {
     let shown = [
         "/log\nwith 4 bytes: fair\n",
         "/log\nwith 4 bytes: foul\n",
-        "/old, in place of its 5 bytes\nwith 2 bytes: 12\n",
-        "with 1 byte: x",
+        "/old, in place of its 5 bytes\nwith 2 bytes, which differ from line 1 on.\nold: 12345\nnew: 12\n",
+        "new: x",
         "to append to",
         "to examine",
         "with 1 byte: 2",
