@@ -18,10 +18,9 @@
   "Are A and B EQL, or lists, strings, bit vectors or pathnames with EQUAL contents?"
   (cond ((eq a b) t)
         ((consp a) (and (consp b) (equal (car a) (car b)) (equal (cdr a) (cdr b))))
-        ((and (eq (%kind a) t) (eq (%kind b) t)) (equal a b))
         ((%missing-p (%kind a)) nil)
-        ((stringp a) (and (stringp b) (%same-items-p (%simple a) (%simple b))))
-        ((bit-vector-p a) (and (bit-vector-p b) (%same-items-p (%simple a) (%simple b))))
+        ((stringp a) (and (stringp b) (equal (%simple a) (%simple b))))
+        ((bit-vector-p a) (and (bit-vector-p b) (equalp a b)))
         ((pathnamep a) (and (pathnamep b) (equal (namestring a) (namestring b))))
         (t (eql a b))))
 
@@ -106,9 +105,7 @@
 
 (defun %catcher (tag)
   (or (assoc tag %*catches*)
-      (error '%simple-control-error
-             :format-control "attempt to THROW to a tag that does not exist: ~s"
-             :format-arguments (list tag))))
+      (%control-error "attempt to THROW to a tag that does not exist: ~s" tag)))
 
 (defmacro unwind-protect (form &body cleanup)
   "Run FORM, and then CLEANUP however FORM was left."
@@ -117,10 +114,8 @@
 ;;; Dispatch
 
 (defun %key-test (keys)
-  (cond ((not (consp keys))
-         (and keys `(,(if (%missing-p (%kind keys)) 'eq 'eql) %key ',keys)))
-        ((cdr keys) `(or ,(%key-test (list (car keys))) ,(%key-test (cdr keys))))
-        (t `(,(if (%missing-p (%kind (car keys))) 'eq 'eql) %key ',(car keys)))))
+  `(or ,@(%map (lambda (key) `(,(if (%missing-p (%kind key)) 'eq 'eql) %key ',key))
+               (%listify keys))))
 
 (defun %case-form (key clauses test)
   `(%let (%key) (,key)
@@ -131,11 +126,9 @@
 
 (defmacro case (key &body clauses)
   "Run the first clause (keys form...) that lists KEY, or the clause for T or OTHERWISE."
-  (%let (rest) (clauses)
-    (%while (cdr rest)
-      (when (%memq (car (car rest)) '(t otherwise))
-        (%program-error "The clause ~s must be the last in its CASE." (car rest)))
-      (setq rest (cdr rest))))
+  (dolist (clause (ldiff clauses (last clauses)))
+    (when (%memq (car clause) '(t otherwise))
+      (%program-error "The clause ~s must be the last in its CASE." clause)))
   (%case-form key clauses '%key-test))
 
 (defmacro ecase (key &body clauses)
@@ -185,10 +178,8 @@
 
 (defun %statements (body)
   "Return the forms of a loop's BODY, in a TAGBODY if there are tags among them."
-  (let* ((forms (%skip-declarations body)) (rest forms))
-    (%while (consp (car rest))
-      (setq rest (cdr rest)))
-    (if rest `((tagbody ,@forms)) forms)))
+  (let ((forms (%skip-declarations body)))
+    (if (%member 'consp '%if-not nil forms) `((tagbody ,@forms)) forms)))
 
 (defun %check-spec (spec form)
   (unless (and (consp (cdr spec)) (eq (cdr (cdr (cdr spec))) nil))

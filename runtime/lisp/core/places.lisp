@@ -34,13 +34,9 @@
     (values (%reverse-onto temps nil) (%reverse-onto forms nil) stores
             (funcall storer arguments) (cons (car place) arguments))))
 
-(defun %pair-up (temps forms)
-  (when temps
-    (cons (list (car temps) (car forms)) (%pair-up (cdr temps) (cdr forms)))))
-
 (defun %with-temporaries (temps forms body)
   "They are bound in order, but all at once, which is faster, unless one's form needs another."
-  `(,(if (%mentions-p temps forms nil) 'let* 'let) ,(%pair-up temps forms) ,body))
+  `(,(if (%mentions-p temps forms nil) 'let* 'let) ,(mapcar 'list temps forms) ,body))
 
 (defun %store-form (stores value setter)
   (if (and stores (not (cdr stores)))
@@ -124,11 +120,8 @@ values and those of the first are returned; without one, the last gets those of 
   "Put ITEM at the front of the list in PLACE."
   (if (%variable-p place %scope)
       `(setq ,place (cons ,item ,place))
-      (%push-form item place %scope)))
-
-(defun %push-form (item place scope)
-  (let ((new (%temp)))
-    `(let ((,new ,item)) ,(%modify place scope (lambda (old) `(cons ,new ,old))))))
+      (let ((new (%temp)))
+        `(let ((,new ,item)) ,(%modify place %scope (lambda (old) `(cons ,new ,old)))))))
 
 (defmacro pushnew (item place &rest options)
   "Like PUSH, unless the list holds ITEM already."
@@ -139,12 +132,9 @@ values and those of the first are returned; without one, the last gets those of 
   "Take the first element off the list in PLACE, and return it."
   (if (%variable-p place %scope)
       `(%let (%popped) ((car ,place)) (progn (setq ,place (cdr ,place)) %popped))
-      (%pop-form place %scope)))
-
-(defun %pop-form (place scope)
-  `(let ((%popped nil))
-     ,(%modify place scope (lambda (old) `(cdr (setq %popped ,old))))
-     (car %popped)))
+      `(let ((%popped nil))
+         ,(%modify place %scope (lambda (old) `(cdr (setq %popped ,old))))
+         (car %popped))))
 
 (defmacro remf (place key)
   "Take KEY out of the property list in PLACE, and return true if it was there."

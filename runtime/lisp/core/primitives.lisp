@@ -1,5 +1,6 @@
 ;;;; The kernel's primitives. Each does its common case in Rust. When it declines, the definition
-;;;; here is called instead; one with no body declines only a wrong number of arguments.
+;;;; here is called instead; one with no body declines only a wrong number of arguments. A private
+;;;; one needs no definition: its function or %DECLINED is called, and a comment says what it does.
 ;;;; The arithmetic primitives are in numbers/arithmetic.lisp.
 
 (%defprimitive eq (a b))
@@ -8,17 +9,12 @@
 (%defprimitive floatp (object))
 (%defprimitive characterp (object))
 (%defprimitive functionp (object))
-(%defprimitive %fixnump (object))
-(%defprimitive %namep (object))             ; any symbol but NIL and T
-(%defprimitive %id (object))                ; a character's code, a float's bits, or an address
-(%defprimitive %values (first others))
-(%defprimitive %eval (form))
-(%defprimitive %read (text))                ; NIL if the text is faulty or huge
-(%defprimitive %library ())                 ; the text of these files
-(%defprimitive %clock ())                   ; microseconds since 1970
-(%defprimitive %case (text upper-p))
-(%defprimitive %letterp (character))
-(%defprimitive %digits (number))            ; a fixnum in decimal, or a float as 1.5e3
+;; (%namep object)                          any symbol but NIL and T
+;; (%id object)                             a character's code, a float's bits, or an address
+;; (%read text)                             NIL if the text is faulty or huge
+;; (%library)                               the text of these files
+;; (%clock)                                 microseconds since 1970
+;; (%digits number)                         a fixnum in decimal, or a float as 1.5e3
 
 (%defprimitive car (list) (%type-error list 'list))
 (%defprimitive cdr (list) (%type-error list 'list))
@@ -36,16 +32,11 @@
 (%defprimitive eql (a b))
 (%defprimitive equal (a b))
 (%defprimitive nthcdr (n list) (funcall 'nthcdr n list))
-(%defprimitive %memq (item list) (funcall '%memq item list))
-(%defprimitive %find-key (arguments key) (funcall '%find-key arguments key))
-(%defprimitive %bounds (sequence start end) (funcall '%bounds sequence start end))
 
 ;;; Symbols. NIL and T have no slots of their own, and borrow those of a namesake.
 
-(%defprimitive %intern (name))
-(%defprimitive %interned (name))            ; NIL unless the library defines it, or it is a keyword
-(%defprimitive %all-symbols ())             ; all that %INTERNED finds
-(%defprimitive %symbol (name))
+;; (%interned name)                         NIL unless the library defines it, or it is a keyword
+;; (%all-symbols)                           all that %INTERNED finds
 
 (%defprimitive %name (symbol)
   (%name (%namesake symbol)))
@@ -62,21 +53,13 @@
 
 ;;; Objects: a kind and a row of items. The kind is NIL for a vector and T for a string.
 
-(%defprimitive %object (kind))
-(%defprimitive %kind (object &rest new))    ; the missing mark, if OBJECT is not an object
+;; (%kind object [new])                     the missing mark, if OBJECT is not an object
 (%defprimitive %size (object) (%type-error object 'sequence))
-(%defprimitive %hash (object) (%type-error object 'vector))
 (%defprimitive %slice (object start end) (%bounds object start (or end -1)))
 
 (%defprimitive %push (item object) (%resize object (+ (%size object) 1) item))
 (%defprimitive %add (object source) (%extend object source 0 (%size source)))
-
-(%defprimitive %list-to-object (kind items)
-  (%let (object) ((%object kind))
-    (progn (%while items
-             (%push (car items) object)
-             (setq items (cdr items)))
-           object)))
+(%defprimitive %list-to-object (kind items) (%gather (%object kind) items))
 
 ;; These two also see through the (array . offset) of a displaced array.
 (%defprimitive %ref (object index)
@@ -99,8 +82,7 @@
   (cond ((eq object source) (%extend object (%slice source start end) 0 (- end start)))
         ((eq (eq (%kind object) t) (eq (%kind source) t))
          (%too-large (+ (%size object) (- end start))))
-        (t (dotimes (i (- end start) object)
-             (%push (%ref source (+ start i)) object)))))
+        (t (%gather object source start end nil))))
 
 ;;; Loops over simple strings. Those that take FROM and TO return an index between the two, or NIL,
 ;;; and go backwards if TO is the lower. A SET is a string; %SCAN also takes one character.
@@ -108,11 +90,10 @@
 (%defprimitive %scan (set text from to) (%bad-span text from to))       ; for one in SET
 (%defprimitive %scan-past (set text from to) (%bad-span text from to))  ; for one that is not
 (%defprimitive %split-at (set text start end) (%too-large (%bounds text start end)))
-(%defprimitive %mismatch (a b))             ; how many characters they start with in common
-(%defprimitive %text-order (a b))           ; -1, 0 or 1
-(%defprimitive %parse-fixnum (text))        ; NIL unless it is all digits, after any sign
 (%defprimitive %utf-8-size (text) (%type-error text 'simple-string))
-(%defprimitive %count (character text))
+;; (%mismatch a b)                          how many characters they start with in common
+;; (%text-order a b)                        -1, 0 or 1
+;; (%parse-fixnum text)                     NIL unless it is all digits, after any sign
 
 ;; With a START and an END, this changes that part of a string.
 (%defprimitive %recase (character upper-p &rest span) (%type-error character 'character))
@@ -121,16 +102,10 @@
   (%bounds text (min from to) (max from to))
   (%type-error text 'simple-string))
 
-;; The kernel searches strings, and this does vectors.
+;; With no TO, a FROM beyond the end is no error: nothing is found.
 (%defprimitive %search (part whole from &rest to)
-  (when to
-    (%bad-span whole from (car to)))
-  (let ((size (%size part)) (matched 0))
-    (%while (and (< matched size) (<= (+ from size) (%size whole)))
-      (if (eq (%ref part matched) (%ref whole (+ from matched)))
-          (setq matched (+ matched 1))
-          (setq matched 0 from (+ from 1))))
-    (and (<= (+ from size) (%size whole)) from)))
+  (when (or to (not (simple-string-p part)) (not (simple-string-p whole)))
+    (%bad-span whole from (if to (car to) from))))
 
 (defsetf %ref %set)
 
@@ -141,17 +116,15 @@
   (%slice object start (%size object)))
 
 (defun %join (&rest strings)
-  (%let (joined) ((%object t))
-    (progn (%while strings
-             (%add joined (car strings))
-             (setq strings (cdr strings)))
-           joined)))
+  (let ((joined (%object t)))
+    (dolist (string strings joined)
+      (%add joined string))))
 
 (defun %same-items-p (a b)
-  (and (eq (%size a) (%size b)) (eq (%search a b 0) 0)))
+  (equal a b))
 
 (defun %one-of-p (text options)
-  (and options (or (%same-items-p text (car options)) (%one-of-p text (cdr options)))))
+  (%member text 'equal nil options))
 
 (defun %starts-with-p (prefix text)
   (eq (%mismatch prefix text) (%size prefix)))
