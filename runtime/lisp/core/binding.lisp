@@ -24,16 +24,15 @@
 (defun %declaration-p (form)
   (and (consp form) (eq (car form) 'declare)))
 
+(defun %option-arguments (key options)
+  "Return the arguments of all the OPTIONS that start with KEY."
+  (when options
+    (append (and (eq (car (car options)) key) (cdr (car options)))
+            (%option-arguments key (cdr options)))))
+
 (defun %declared-special (body)
-  (%let (names) (nil)
-    (progn (%while (%declaration-p (car body))
-             (%let (specifiers) ((cdr (car body)))
-               (%while specifiers
-                 (when (eq (car (car specifiers)) 'special)
-                   (setq names (%append (cdr (car specifiers)) names)))
-                 (setq specifiers (cdr specifiers))))
-             (setq body (cdr body)))
-           names)))
+  (when (%declaration-p (car body))
+    (%option-arguments 'special (%option-arguments 'declare (%declarations body)))))
 
 (defun %skip-declarations (body)
   (%while (%declaration-p (car body))
@@ -41,8 +40,7 @@
   body)
 
 (defun %declarations (body)
-  (when (%declaration-p (car body))
-    (cons (car body) (%declarations (cdr body)))))
+  (ldiff body (%skip-declarations body)))
 
 (defmacro declare (&rest specifiers)
   "Only SPECIAL declarations have an effect."

@@ -199,10 +199,6 @@ the other symbol stays."
   "Make the package NAME, or add to it, as OPTIONS such as (:USE ...) and (:EXPORT ...) say."
   `(%define-package ',name ',options))
 
-(defun %option-arguments (key options)
-  "Return the arguments of all the OPTIONS that start with KEY."
-  (loop for option in options when (eq (car option) key) append (cdr option)))
-
 (defun %option-names (key options)
   (loop for option in options
         when (eq (car option) key)
