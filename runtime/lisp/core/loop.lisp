@@ -8,7 +8,6 @@
 ;;;;        #:sum)
 
 (defvar %*clauses* nil "The words and forms yet to be parsed.")
-(defvar %*variables* nil "The names that the clauses have taken.")
 (defvar %*bindings* nil "The loop's variables and their values, last first. So are the next five.")
 (defvar %*parallel* nil "The bindings that wait for the end of the clauses joined by AND.")
 (defvar %*first-steps* nil "What starts the first round.")
@@ -27,7 +26,7 @@
 (defmacro loop (&rest clauses)
   "Repeat forms for ever, or iterate as the clauses (FOR, COLLECT, WHILE and so on) say."
   (if (and clauses (not (consp (car clauses))))
-      (let ((%*clauses* clauses) (%*variables* nil) (%*bindings* nil) (%*parallel* nil)
+      (let ((%*clauses* clauses) (%*bindings* nil) (%*parallel* nil)
             (%*first-steps* nil) (%*next-steps* nil) (%*body* nil) (%*accumulators* nil)
             (%*loop-result* nil) (%*loop-name* nil))
         (%parse-loop))
@@ -43,7 +42,7 @@
     (when (%word :named)
       (setq %*loop-name* (%next-form)))
     (%while %*clauses*
-      (cond ((%word :for :as) (%parse-for))
+      (cond ((%word :for :as) (if %*body* (push (%parse-late-drivers) %*body*) (%parse-drivers)))
             ((%word :with) (%parse-with))
             ((%word :repeat) (%parse-repeat))
             ((%word :initially) (push (%compound-forms) initially))
@@ -111,9 +110,8 @@
   variable)
 
 (defun %claim (variable)
-  (when (%memq variable %*variables*)
+  (when (%assoc variable nil nil (append %*parallel* %*bindings*))
     (%program-error "LOOP binds the variable ~s twice." variable))
-  (push variable %*variables*)
   variable)
 
 (defun %bind-in-parallel (variable value)
@@ -151,41 +149,32 @@
         (%declare-pattern pattern type))
     (if (%word :and) (%parse-with) (%end-parallel))))
 
-;;; Drivers. Each parser returns (first next), and each of those is (prepare... %then assign...),
-;;; so that clauses joined by AND can all look at the old values before any is changed.
+;;; Drivers. Each parser returns (first next), two lists of steps. Those of clauses joined by AND
+;;; are added after all have been parsed, so a step that a parser adds itself sees the old values.
 
-(defun %add-driver (first next)
-  (if %*body*
-      (let ((again (%loop-bind (%temp) nil)))
-        (push `(%test (if ,again
-                          ,(%chain (%reverse-onto next nil))
-                          (progn (setq ,again t) ,(%chain (%reverse-onto first nil)))))
-              %*body*))
-      (setq %*first-steps* (%reverse-onto first %*first-steps*)
-            %*next-steps* (%reverse-onto next %*next-steps*))))
+(defun %add-steps (first next)
+  (setq %*first-steps* (%reverse-onto first %*first-steps*)
+        %*next-steps* (%reverse-onto next %*next-steps*)))
 
 (defun %parse-repeat ()
   (let* ((count (%loop-bind (%temp) (%next-form)))
-         (step `(%test (> (setq ,count (- ,count 1)) -1))))
-    (push step %*first-steps*)
-    (push step %*next-steps*)))
+         (steps `((%test (> (setq ,count (- ,count 1)) -1)))))
+    (%add-steps steps steps)))
 
-(defun %parse-for ()
+(defun %parse-late-drivers ()
+  "Return a step for a FOR that comes after the body has begun."
+  (let ((%*first-steps* nil) (%*next-steps* nil) (again (%loop-bind (%temp) nil)))
+    (%parse-drivers)
+    `(%test (if ,again ,(%chain %*next-steps*) (progn (setq ,again t) ,(%chain %*first-steps*))))))
+
+(defun %parse-drivers ()
   (let ((drivers (list (%parse-driver))))
     (%while (%word :and)
       (%word :for :as)
       (setq drivers (%append drivers (list (%parse-driver)))))
     (%end-parallel)
-    (%add-driver (%merge-steps (%map 'car drivers))
-                 (%merge-steps (%map (lambda (driver) (car (cdr driver))) drivers)))))
-
-(defun %merge-steps (lists)
-  (let ((early nil) (late nil))
-    (dolist (steps lists)
-      (%while (consp (car steps))
-        (push (pop steps) early))
-      (setq late (%reverse-onto (cdr steps) late)))
-    (%reverse-onto early (%reverse-onto late nil))))
+    (dolist (driver drivers)
+      (%apply '%add-steps driver))))
 
 (defun %parse-driver ()
   (let* ((pattern (%next-form))
@@ -221,8 +210,8 @@
     (let ((step `(setq ,variable (,(if down '- '+) ,variable ,(or by 1))))
           (test (if down (if strict '> '>=) (if strict '< '<=))))
       (if limit
-          `((%then (%test (,test ,variable ,limit))) (%then (%test (,test ,step ,limit))))
-          `((%then) (%then ,step))))))
+          `(((%test (,test ,variable ,limit))) ((%test (,test ,step ,limit))))
+          `(() (,step))))))
 
 (defun %once (old new what)
   (if old (%program-error "A range in LOOP can have only one ~a." what) new))
@@ -236,28 +225,27 @@
          (rest (if (and on (%namep pattern)) pattern list))
          (next (if (%word :by) `(funcall ,(%loop-bind (%temp) (%next-form)) ,rest) `(cdr ,rest))))
     (%map (lambda (value)
-            `(%then (%test ,(if on `(consp (setq ,rest ,value)) `(setq ,rest ,value)))
-                    ,@(unless (eq rest pattern)
-                        (list (%assign pattern (if on rest `(car ,rest)))))))
+            `((%test ,(if on `(consp (setq ,rest ,value)) `(setq ,rest ,value)))
+              ,@(unless (eq rest pattern)
+                  (list (%assign pattern (if on rest `(car ,rest)))))))
           (list list next))))
 
 (defun %drive-vector (pattern)
   (let* ((vector (%loop-bind (%temp) (%next-form)))
          (size (%loop-bind (%temp) `(%vector-length ,vector)))
          (index (%loop-bind (%temp) -1))
-         (steps `(%then (%test (< (setq ,index (+ ,index 1)) ,size))
-                        ,(%assign pattern `(aref ,vector ,index)))))
+         (steps `((%test (< (setq ,index (+ ,index 1)) ,size))
+                  ,(%assign pattern `(aref ,vector ,index)))))
     (list steps steps)))
 
 (defun %drive-form (pattern)
   (let* ((first (%next-form))
          (next (if (%word :then) (%next-form) first))
-         (value (and (eq (%as-word (car %*clauses*)) :and) (%loop-bind (%temp) nil))))
-    (%map (lambda (form)
-            (if value
-                `((setq ,value ,form) %then ,(%assign pattern value))
-                `(,(%assign pattern form) %then)))
-          (list first next))))
+         (waiting (and (eq (%as-word (car %*clauses*)) :and) (%loop-bind (%temp) nil)))
+         (steps (and waiting (list (%assign pattern waiting)))))
+    (%add-steps (list (%assign (or waiting pattern) first))
+                (list (%assign (or waiting pattern) next)))
+    (list steps steps)))
 
 (defun %drive-being (pattern)
   (%word :each :the)
@@ -277,9 +265,9 @@
   (let* ((table (%loop-bind (%temp) (if (%word :in :of) (%next-form) (%loop-error "OF"))))
          (index (%loop-bind (%temp) nil))
          (other (and (%word :using) (%parse-using other-word)))
-         (steps `(%then (%test (setq ,index (%next-entry ,table ,index)))
-                        ,(%assign pattern `(,reader ,table ,index))
-                        ,@(and other (list (%assign other `(,other-reader ,table ,index)))))))
+         (steps `((%test (setq ,index (%next-entry ,table ,index)))
+                  ,(%assign pattern `(,reader ,table ,index))
+                  ,@(and other (list (%assign other `(,other-reader ,table ,index)))))))
     (%declare-pattern other nil)
     (list steps steps)))
 
@@ -337,9 +325,7 @@
     (%accumulator name family (%parse-type nil))))
 
 (defun %accumulator (name family type)
-  (let ((known (dolist (accumulator %*accumulators*)
-                 (when (eq (%accumulator-name accumulator) name)
-                   (return accumulator)))))
+  (let ((known (%find name nil (lambda (it) (%accumulator-name it)) %*accumulators*)))
     (cond ((not known) (car (push (%new-accumulator name family type) %*accumulators*)))
           ((eq (%accumulator-family known) family) known)
           (t (%program-error "LOOP makes ~:[its value~;~:*~s~] in two different ways." name)))))
