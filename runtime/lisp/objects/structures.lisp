@@ -47,19 +47,6 @@ each place that is skipped or holds the structure's name has one too, with 0 for
 (defun %slot-type (slot)
   (getf (cddr slot) :type t))
 
-(defun %constructor-parameters (slots parameters)
-  "Return the lambda list PARAMETERS, with the slots' defaults where it gives none."
-  (let ((optional-p nil))
-    (mapcar (lambda (parameter)
-              (let ((spec (%listify parameter)))
-                (cond ((%lambda-keyword-p parameter)
-                       (setq optional-p (%memq parameter '(&optional &key)))
-                       parameter)
-                      ((and optional-p (not (cdr spec)))
-                       (list (car spec) (second (assoc (car (%parameter-variables spec)) slots))))
-                      (t parameter))))
-            parameters)))
-
 (defun %parameter-variables (parameter)
   (let ((spec (%listify parameter)))
     (append (last (%listify (car spec))) (cddr spec) nil)))
@@ -70,49 +57,40 @@ each place that is skipped or holds the structure's name has one too, with 0 for
       `(%let (%new) (,form)
          (if (typep %new ',(%slot-type slot)) %new (%check-type %new ',(%slot-type slot))))))
 
-(defun %constructor-form (name slots maker parameters)
+(defun %constructor-form (name type slots parameters)
   "Define a constructor with the given PARAMETERS. A bare &AUX variable leaves its slot unset."
-  (let ((variables (mapcan #'%parameter-variables parameters))
-        (unset (remove-if #'cdr (mapcar #'%listify (cdr (%memq '&aux parameters))))))
+  (let* ((variables (mapcan #'%parameter-variables parameters))
+         (unset (remove-if #'cdr (mapcar #'%listify (cdr (%memq '&aux parameters)))))
+         (items (mapcar (lambda (slot)
+                          (unless (assoc (car slot) unset)
+                            (%checked-slot-form
+                             slot (if (%memq (car slot) variables) (car slot) (second slot)))))
+                        slots)))
     `(%define-function
       ',name
-      (%named-lambda (,name ,parameters) nil ,(%constructor-parameters slots parameters)
-        (,@maker ,@(mapcar (lambda (slot)
-                             (unless (assoc (car slot) unset)
-                               (%checked-slot-form
-                                slot (if (%memq (car slot) variables) (car slot) (second slot)))))
-                           slots))))))
+      (%named-lambda (,name ,parameters) nil
+          ,(%with-defaults parameters (lambda (variable) (second (assoc variable slots))))
+        ,(cond ((not type) `(%make %class ,@items))
+               ((eq type 'list) `(list ,@items))
+               (t `(%as-type ',type (list ,@items))))))))
 
-(defun %keyword-constructor-form (name slots maker)
-  "The variables are nameless, so that a slot's default form cannot see another slot."
-  (let* ((named (remove 0 slots :key #'car))
-         (keys (mapcar (lambda (slot) `((,(%keyword (car slot)) ,(%temp)) ,(second slot))) named))
-         (rest keys))
-    `(%define-function
-      ',name
-      (%named-lambda (,name (&key ,@(mapcar #'car named))) nil (&key ,@keys)
-        (,@maker ,@(mapcar (lambda (slot)
-                             (if (eq (car slot) 0)
-                                 (second slot)
-                                 (%checked-slot-form slot (second (car (pop rest))))))
-                           slots))))))
+(defun %keyword-constructor-form (name type slots)
+  "The variables are new symbols, so that a slot's default form cannot see another slot."
+  (let ((slots (mapcar (lambda (slot)
+                         (if (eq (car slot) 0) slot (cons (copy-symbol (car slot)) (cdr slot))))
+                       slots)))
+    (%constructor-form name type slots `(&key ,@(remove 0 (mapcar #'car slots))))))
 
 (defun %constructor-forms (name options slots)
-  (let* ((type (%structure-option :type options))
-         (maker (cond ((not type) '(%make %class))
-                      ((eq type 'list) '(list))
-                      (t `(%typed-vector ',type)))))
+  (let ((type (%structure-option :type options)))
     (mapcan (lambda (option)
               (let ((constructor (if (cdr option) (second option) (%symbol-from "MAKE-" name))))
                 (cond ((or (not (eq (car option) :constructor)) (not constructor)) nil)
                       ((cddr option)
-                       (list (%constructor-form constructor slots maker (third option))))
+                       (list (%constructor-form constructor type slots (third option))))
                       (t `((%set-note ',name '%constructor ',constructor)
-                           ,(%keyword-constructor-form constructor slots maker))))))
+                           ,(%keyword-constructor-form constructor type slots))))))
             (if (assoc :constructor options) options '((:constructor))))))
-
-(defun %typed-vector (type &rest items)
-  (%as-type type items))
 
 (defmacro defstruct (name-and-options &rest specs)
   "Define a structure type, with its constructor, accessors, predicate and copier."

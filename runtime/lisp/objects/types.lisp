@@ -2,19 +2,24 @@
 
 (defmacro deftype (name parameters &body body)
   "Make NAME a type, which stands for the type that BODY returns."
-  (let* ((optional nil)
-         (parameters (mapcar (lambda (parameter)
-                               (cond ((%lambda-keyword-p parameter)
-                                      (setq optional (%memq parameter '(&optional &key)))
-                                      parameter)
-                                     ((and optional (not (cdr (%listify parameter))))
-                                      `(,(%first-atom parameter) '*))
-                                     (t parameter)))
-                             parameters)))
+  (let ((parameters (%with-defaults parameters (constantly ''*))))
     `(progn (%check-definable ',name ,(%library-p %scope))
             (%symbol-type ',name ,(%macro-form name parameters body))
             ,(and (not (%library-p %scope)) `(%set-note ',name 'type ,(%docstring body)))
             ',name)))
+
+(defun %with-defaults (parameters default)
+  "Return the lambda list PARAMETERS. Where it gives no default, DEFAULT makes one for a variable."
+  (let ((optional-p nil))
+    (mapcar (lambda (parameter)
+              (cond ((%lambda-keyword-p parameter)
+                     (setq optional-p (%memq parameter '(&optional &key)))
+                     parameter)
+                    ((and optional-p (not (cdr (%listify parameter))))
+                     (list (%first-atom parameter)
+                           (funcall default (car (%parameter-variables parameter)))))
+                    (t parameter)))
+            parameters)))
 
 (defun %type-expander (type)
   (let ((meaning (and (%namep (%first-atom type)) (%symbol-type (%first-atom type)))))
