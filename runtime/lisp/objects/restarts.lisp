@@ -30,13 +30,8 @@
     (flet ((binding (clause)
              (let ((body (cddr clause)) (options nil))
                (%while (and (%memq (car body) '(:report :interactive :test)) (cdr body))
-                 (setq options (list* (case (car body)
-                                        (:report :report-function)
-                                        (:test :test-function)
-                                        (t :interactive-function))
-                                      (if (stringp (second body)) (second body) `#',(second body))
-                                      options))
-                 (setq body (cddr body)))
+                 (let ((key (%intern (%join (%name (pop body)) "-FUNCTION"))) (value (pop body)))
+                   (setq options (list* key (if (stringp value) value `#',value) options))))
                `(,(car clause)
                  (lambda (&rest %arguments)
                    (return-from ,chosen (cons (lambda ,(cadr clause) ,@body) %arguments)))
@@ -57,18 +52,11 @@
         form)))
 
 (defun %signal-with-restarts (count operator &rest arguments)
-  (let* ((control (and (eq operator 'cerror) (pop arguments)))
-         (condition (%condition (car arguments)
-                                (and (not (and control (%condition-p (car arguments))))
-                                     (cdr arguments))
-                                (case operator
-                                  (signal 'simple-condition)
-                                  (warn 'simple-warning)
-                                  (t 'simple-error)))))
-    (with-condition-restarts condition (ldiff %*restarts* (nthcdr count %*restarts*))
-      (if control
-          (apply #'cerror control condition (cdr arguments))
-          (funcall operator condition)))))
+  "OPERATOR makes the condition, so the first handler that sees it ties the restarts to it."
+  (let ((restarts (ldiff %*restarts* (nthcdr count %*restarts*)))
+        (%*associations* %*associations*))
+    (handler-bind ((t (lambda (condition) (push (cons condition restarts) %*associations*))))
+      (%apply operator arguments))))
 
 (defmacro with-simple-restart ((name control &rest arguments) &body body)
   "Run BODY. If the restart NAME is invoked, return NIL and T."
