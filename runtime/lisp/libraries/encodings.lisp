@@ -7,9 +7,7 @@
 (%defprimitive %decode-lossily (bytes) (%type-error bytes 'string))
 
 (defun %octets (bytes)
-  (let ((octets (%resize (%object nil) (%size bytes) 0)))
-    (dotimes (i (%size bytes) octets)
-      (setf (%ref octets i) (%id (%ref bytes i))))))
+  (map 'vector #'char-code bytes))
 
 (defun %bytes (octets)
   (let ((bytes (%object t)) (octets (%simple (coerce octets 'vector))))

@@ -71,9 +71,6 @@
 
 ;;; Folders
 
-(defun %folder-names (folder)
-  (sort (mapcar #'first (%try-file "list" folder)) #'string<))
-
 (defun directory (pattern &key resolve-symlinks)
   "Return the files and folders that match PATTERN, in which *, ? and **/ are wild."
   (let* ((path (%path pattern))

@@ -41,14 +41,10 @@
 
 (defun %other-ranges (ranges)
   "Return in order the ranges of all that is not in RANGES."
-  (let ((from 0))
-    (%collecting
-      (dolist (range (sort (copy-list ranges) #'< :key #'car))
-        (when (< from (car range))
-          (%collect (cons from (- (car range) 1))))
-        (setq from (max from (+ (cdr range) 1))))
-      (when (< from %regex-many)
-        (%collect (cons from %regex-many))))))
+  (loop with from = 0 and beyond = (+ %regex-many 1)
+        for (low . high) in (sort (acons beyond beyond (copy-list ranges)) #'< :key #'car)
+        when (< from low) collect (cons from (- low 1))
+        do (setq from (max from (+ high 1)))))
 
 (defun %literal-ranges (low high)
   "Return the ranges for the codes from LOW to HIGH, in both cases if the mode asks for that."

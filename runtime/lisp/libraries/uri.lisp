@@ -124,26 +124,18 @@
 
 (defconstant %base-64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")
 
-(defun %regroup-bits (numbers from to)
-  (let ((bits 0) (count 0))
-    (%collecting
-      (dolist (number numbers)
-        (setq bits (+ (ash (ldb (byte count 0) bits) from) number) count (+ count from))
-        (%while (>= count to)
-          (%collect (ldb (byte to (decf count to)) bits)))))))
-
 (defun base64:usb8-array-to-base64-string (octets)
   "Return OCTETS in base 64."
   (%base-64-text (%bytes octets)))
 
 (defun base64:base64-string-to-usb8-array (string)
   "Return the octets that STRING holds in base 64."
-  (coerce (%regroup-bits (map 'list (lambda (char)
-                                      (or (position char %base-64)
-                                          (error "~s is not base 64." char)))
-                              (remove-if (lambda (char) (or (eq char #\=) (%blank-p char))) string))
-                         6 8)
-          'vector))
+  (loop with bits = 0 and count = 0
+        for char across (remove-if (lambda (char) (or (eq char #\=) (%blank-p char))) string)
+        for digit = (or (position char %base-64) (error "~s is not base 64." char))
+        do (setq bits (+ (ash (ldb (byte count 0) bits) 6) digit))
+        when (>= (incf count 6) 8) collect (ldb (byte 8 (decf count 8)) bits) into octets
+        finally (return (coerce octets 'vector))))
 
 (defun base64:string-to-base64-string (string)
   "Return STRING, whose characters must each fit an octet, in base 64."

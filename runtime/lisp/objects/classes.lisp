@@ -130,9 +130,7 @@
                       (%append slots (list slot)))))))
 
 (defun %find-slot (name slots)
-  (dolist (slot slots)
-    (when (eq (%slot-name slot) name)
-      (return slot))))
+  (%find name nil (lambda (slot) (%slot-name slot)) slots))
 
 (defun %build-class (name metaclass supers direct initargs &optional old)
   "Make a class, out of the OLD one if there is one."
@@ -160,10 +158,7 @@
     (%renew-layout class)))
 
 (defun %defined-supers (supers)
-  (or (%collecting
-        (dolist (super supers)
-          (when (find-class super nil)
-            (%collect super))))
+  (or (remove-if-not (lambda (super) (find-class super nil)) supers)
       (and supers '(standard-object))))
 
 (defun %renew-layout (class)
@@ -178,11 +173,12 @@
     class))
 
 (defun %undefined-ancestor (class)
-  (let ((undefined nil))
-    (dolist (name (%class-precedence class) undefined)
-      (dolist (super (%class-supers (find-class name)))
-        (unless (find-class super nil)
-          (setq undefined super))))))
+  (find-if-not (lambda (name) (find-class name nil)) (%all-supers class)))
+
+(defun %all-supers (class)
+  "Return the names that CLASS and its ancestors list as superclasses, be they defined or not."
+  (%apply 'append (%map (lambda (name) (%class-supers (find-class name)))
+                        (%class-precedence class))))
 
 (defvar %*classes* nil "The names of the model's classes, newest first.")
 
@@ -204,10 +200,7 @@
 
 (defun %check-superclass (name metaclass super)
   (let ((class (find-class super nil)))
-    (cond ((or (eq super name)
-               (and class (some (lambda (ancestor)
-                                  (%memq name (%class-supers (find-class ancestor))))
-                                (%class-precedence class))))
+    (cond ((or (eq super name) (and class (%memq name (%all-supers class))))
            (error "The class ~s cannot be its own superclass." name))
           ((and class (not (eq super t)) (not (eq (%class-metaclass class) metaclass)))
            (error "~s is a ~s, and cannot be a superclass of the ~s ~s."

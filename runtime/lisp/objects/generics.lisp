@@ -41,10 +41,9 @@
 (defun %define-generic (name parameters order combination)
   "Define the generic function NAME, or change it. It loses the methods of its last DEFGENERIC."
   (let* ((generic (%ensure-generic name))
-         (methods (%generic-methods generic))
+         (methods (remove-if (lambda (method) (%memq method (%generic-initial-methods generic)))
+                             (%generic-methods generic)))
          (required (%required-part parameters)))
-    (dolist (method (%generic-initial-methods generic))
-      (setq methods (remove method methods)))
     (dolist (method methods)
       (%check-congruent name parameters (%method-parameters method)))
     (when (and order (not (and (subsetp required order) (= (length order) (length required)))))
@@ -178,9 +177,7 @@
     (when (%generic-methods generic)
       (%set-note (%function-symbol name) '%extended t))
     (let ((old (%find-method generic (%method-qualifier method) (%method-specializers method))))
-      (when old
-        (setf (%generic-methods generic) (remove old (%generic-methods generic)))))
-    (push method (%generic-methods generic))
+      (setf (%generic-methods generic) (cons method (remove old (%generic-methods generic)))))
     (setf (%method-name method) name
           (%generic-cache generic) nil)
     method))
@@ -201,15 +198,13 @@
 
 (defun find-method (function qualifiers specializers &optional (error-p t))
   "Return the method of the generic FUNCTION that has the given QUALIFIERS and SPECIALIZERS."
-  (let ((generic (%generic-of function)))
-    (unless (= (length specializers) (%required-count generic))
-      (error "~s takes ~d specializer~:p." function (%required-count generic)))
+  (let* ((generic (%generic-of function))
+         (parameters (%generic-parameters generic))
+         (count (if (listp parameters) (length (%required-part parameters)) 0)))
+    (unless (= (length specializers) count)
+      (error "~s takes ~d specializer~:p." function count))
     (or (%find-method generic (car qualifiers) (%map '%specializer specializers))
         (and error-p (error "~s has no method for ~s." function specializers)))))
-
-(defun %required-count (generic)
-  (let ((parameters (%generic-parameters generic)))
-    (if (listp parameters) (length (%required-part parameters)) 0)))
 
 (defun add-method (function method)
   "Put METHOD, which no other generic function may have, into the generic FUNCTION."

@@ -32,7 +32,6 @@
 (%defprimitive %fill-slots (instance defaulted initargs)
   (%fill-slots (%update-instance instance) defaulted initargs))
 
-
 (defun %check-initargs (instance initargs &rest calls)
   "Check INITARGS against those of the slots, and the keywords of the methods that will get them:
 those of SHARED-INITIALIZE and of CALLS, each a generic function's name and its arguments."
