@@ -61,7 +61,10 @@ fn text_at<'a>(value: &'a JsonValue, path: &[&str]) -> &'a str {
 
 const DESCRIPTION: &str = "Run Common Lisp. Returns what it prints, and its last value. Examples: \
     (expt 2 100), (defun square (x) (* x x)), (length (parse-csv *input*)), (dex:get url). Floats \
-    are doubles. JSON's null is :null, which is true in a test. *input* is the latest piped data. \
+    are doubles. JSON's null is :null, which is true in a test, and NIL is written as false, so an \
+    empty array is #(). *input* is the latest piped data. Your functions will be run on other data, \
+    so let them read *input*, not a variable made from it. parse-csv returns a list of rows, header \
+    first, each a list of strings, and (write-csv rows) returns CSV text. \
     (emit text) writes any amount straight to the user's stdout: use it for data that they want \
     as a file. There are also (parse-number text :exact t), (html-text html :links t), (skills), \
     (agent task) for a sub-agent, and (ask-each prompts), which puts a list of strings to a model \

@@ -4,7 +4,7 @@
 use super::settings::{Command, settings};
 use super::turns::{self, Caller, caller};
 use super::{data, memory, requests, server, skills};
-use crate::runtime::machine::Value::{self, Cons, Int, Nil, Str};
+use crate::runtime::machine::Value::{self, Cons, Int, Nil, Str, True};
 use crate::runtime::machine::{
     Outcome, call, elements, intern, list, pair, primitives, string, text,
 };
@@ -22,6 +22,14 @@ primitives! { AGENT:
         Ok(text(name))
     });
     "%TEXTS" [] => or_error(os::with_clock(os::FOR_EVER, latest_texts));
+    "%GIVEN-DATA-P" [] => if data::is_piped() || !settings().files.is_empty() { True } else { Nil };
+    "%STORED-TEXT" [name] => or_error(skills::stored_value(&text(name)).map(|(contents, file)| {
+        Cons(pair(string(contents), string(file.to_string_lossy())))
+    }));
+    "%COMPLAIN" [words] => {
+        os::complain(os::hide_tokens(text(words)));
+        Nil
+    };
     "%SKILL-DESCRIPTIONS" [] => serve(|| skills::listing().map(string));
     "%INSTRUCTIONS" [name] => serve(|| skills::instructions(&text(name)).map(string));
     "%TRANSCRIPT" [Int(first @ 0..), Int(last @ 0..), branch] => serve(|| {

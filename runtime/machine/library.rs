@@ -19,8 +19,8 @@ const BUILT_IN: &str = lisp_files! {
         directives numerals describe
     "libraries": system encodings pathnames files contents programs uri http html json regex
         scanners ppcre split csv amounts alexandria
-    "tool": toplevel results hints notation calls running changes pieces keeping removing watching
-        values storing restoring closures environment saving listing
+    "tool": toplevel running results hints notation calls input forms changes log keeping watching
+        variables marks writing restoring closures environment saving loading listing copying
 };
 
 static REPLACEMENT: OnceLock<String> = OnceLock::new();

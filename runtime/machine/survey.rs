@@ -1,7 +1,10 @@
-//! What saving the skills asks of the kernel: to see that a value has changed, to read a large one
-//! quickly, and to look into a closure.
+//! What saving the skills asks of the machine: to see that a value has changed,
+//! and to look into a closure.
 
-use super::{Value, Value::*, call, each_width, elements, get, id, list, object, pair, primitives};
+use super::{
+    Value, Value::*, call, each_width, elements, get, id, list, object, pair, prepend, primitives,
+    truth,
+};
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, Hasher};
 use std::rc::Rc;
@@ -29,6 +32,7 @@ fn unbox(cell: &Value) -> Value {
 struct Walk {
     hash: i64,
     size: i64,
+    has_record: bool,
     /// The parts that something else may hold too.
     parts: Vec<Value>,
 }
@@ -63,8 +67,9 @@ fn mix(hash: i64, more: i64) -> i64 {
 
 type Register = HashMap<i64, Holders, BuildHasherDefault<Mixer>>;
 
-/// Returns for each of `values` a fingerprint, a size, and vectors of the parts that only it holds
-/// more than once, and of those that another holds too. The fingerprint depends on the last.
+/// Returns a list for each of `values`: a fingerprint, a hash, a size, whether it holds any record,
+/// a vector of the parts that only it holds more than once, and one of those that another holds too.
+/// The hash depends on the value alone, and the fingerprint on what it shares as well.
 fn survey(values: &[Value], room: i64) -> Value {
     let mut holders = Register::default();
     let walks = values.iter().enumerate().map(|(i, value)| walk(value, i, room, &mut holders));
@@ -74,7 +79,8 @@ fn survey(values: &[Value], room: i64) -> Value {
             walk.parts.into_iter().partition(|part| holders[&id(part)].are_several);
         own.retain(|part| holders[&id(part)].is_repeated);
         let fingerprint = shared.iter().map(id).fold(walk.hash, i64::wrapping_add);
-        list(&[Int(fingerprint), Int(walk.size), object(Nil, own), object(Nil, shared)])
+        let facts = [Int(fingerprint), Int(walk.hash), Int(walk.size), truth(walk.has_record)];
+        prepend(&facts, list(&[object(Nil, own), object(Nil, shared)]))
     };
     list(&Vec::from_iter(walks.into_iter().map(report)))
 }
@@ -123,6 +129,7 @@ fn walk(value: &Value, number: usize, room: i64, holders: &mut Register) -> Walk
             }
             Object(object) => {
                 found.hash = mix(found.hash, id(&get(&object.kind)));
+                found.has_record |= get(&object.kind) != Nil;
                 work.extend(object.items.borrow().iter().take(room as usize).cloned());
             }
             Closure(function) => {

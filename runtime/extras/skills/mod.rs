@@ -4,16 +4,17 @@
 mod markdown;
 mod saved;
 
+use crate::runtime::os::Fallible;
 pub use markdown::{instructions, read_markdown};
-pub use saved::{keep, keeping, load, save, sealed};
+pub use saved::{keep, keeping, load, save, sealed, stored_value};
 
 /// A label and a line of description for each skill of either kind.
-pub fn descriptions() -> crate::runtime::os::Fallible<Vec<(String, String)>> {
+pub fn descriptions() -> Fallible<Vec<(String, String)>> {
     Ok([markdown::descriptions(), saved::descriptions()?].concat())
 }
 
 /// The same as text, for `(skills)` and /skills.
-pub fn listing() -> crate::runtime::os::Fallible {
+pub fn listing() -> Fallible {
     let markdown =
         markdown::descriptions().into_iter().map(|(label, line)| format!("{label}: {line}"));
     let saved = saved::descriptions()?.into_iter().map(|(_name, line)| line);

@@ -36,6 +36,9 @@ pub fn keep_skills(form: &str, eval: fn(&str) -> Fallible<Evaluation>) -> Fallib
     if result.skills_changed
         && let Err(failure) = skills::save()
     {
+        if caller() == Caller::Eval {
+            return os::fail(Kind::Fatal, ""); // `save` has said why
+        }
         notes.push(format!("This will not be there in the next run: {}", failure.words));
     }
     if caller() == Caller::Model {
@@ -59,10 +62,14 @@ pub fn keep_skills(form: &str, eval: fn(&str) -> Fallible<Evaluation>) -> Fallib
 pub fn run_typed(forms: &str) -> Fallible<()> {
     USED.set(0);
     skills::load(None)?;
-    let result = keep_skills(forms, crate::lisp_eval)?;
-    if result.failed && result.emitted.is_some() {
+    // What is emitted waits until the changes are saved, since --eval fails if they cannot be.
+    let (result, emitted) = door::hold_output(|| keep_skills(forms, crate::lisp_eval));
+    let result = result?;
+    emitted.into_iter().for_each(door::emit);
+    if result.failed && (result.emitted.is_some() || result.text.is_empty()) {
         os::HAS_EMITTED.store(true, Relaxed); // stdout is meant for data, so the error is not
     }
+    os::write_out("", true)?;
     os::show(&result.text)?;
     if result.failed { os::fail(Kind::Fatal, "") } else { Ok(()) }
 }

@@ -207,7 +207,8 @@
   (%symbol-value name)                  ; reads the library's definition, which sets the mark
   (cond (macro (car macro))
         ((eq (%symbol-mark name) '%constant) `',(%symbol-value name))
-        ((and (eq (%symbol-mark name) '%global) (eq (%missing-p (%symbol-value name)) nil))
+        ((and (eq (%symbol-mark name) '%global) (eq (%missing-p (%symbol-value name)) nil)
+              (eq (%note name '%late) nil))
          `(%symbol-value ',name))
         (t `(%let (%value) ((%symbol-value ',name))
               (if (%missing-p %value) (%late-value ',name) %value)))))

@@ -68,9 +68,9 @@
               (%symbol-mark ',name '%global)
               ,(unless (eq (%ref (%name name) 0) #\%)
                  `(%watch-setting ',name (%lambda (%self) 0 nil (%symbol-value ',name)))))
-      (%variable-definition name more (and more `(if (%missing-p (%symbol-value ',name))
-                                                     ,(%initial-assignment name (car more))
-                                                     (%changed 'old-value ',name))))))
+      (%variable-definition name more (and more `(if (boundp ',name)
+                                                     (%changed 'old-value ',name)
+                                                     ,(%initial-assignment name (car more)))))))
 
 (defmacro defparameter (name value &rest doc)
   "Make NAME a special variable with the given VALUE."

@@ -36,3 +36,10 @@
   %symbol-notes)                        ; see %NOTE
 
 (defsetf %slot %slot)
+
+(defmacro %create (kind &rest fields-and-values)
+  "Make a record of up to twelve fields, as in (%create point %point-y 4). The others are NIL."
+  (if fields-and-values
+      `(%let (%record) ((%create ,kind ,@(cdr (cdr fields-and-values))))
+         (progn (,(car fields-and-values) %record ,(car (cdr fields-and-values))) %record))
+      `(%resize (%object ',kind) 12 nil)))

@@ -34,7 +34,8 @@
 (defun boundp (symbol)
   "Does SYMBOL have a value?"
   (or (not (%missing-p (%symbol-value symbol))) (constantp symbol)
-      (and (%note symbol '%deferred) t)))
+      (eq (%note symbol '%late) '%read-late)
+      (and (%note symbol '%late) (not (%missing-p (%try-late symbol))))))
 
 (defun symbol-value (symbol)
   "Return the dynamic value of SYMBOL."
@@ -43,8 +44,12 @@
         (t (%late-value symbol))))
 
 (defun %late-value (symbol)
-  "Return the value of SYMBOL, which has none unless it is waiting to be read from the environment."
-  (if (%note symbol '%deferred) (%read-deferred symbol) (%unbound symbol)))
+  "Return the value of SYMBOL, which has none unless it is waiting to be read: see tool/data.lisp."
+  (let ((value (%try-late symbol)))
+    (if (%missing-p value) (%unbound symbol) value)))
+
+(defun %try-late (symbol)
+  (if (%note symbol '%late) (%symbol-value symbol (funcall (%note symbol '%late) symbol)) (%missing)))
 
 (defun set (symbol value)
   "Give SYMBOL the dynamic VALUE."
@@ -60,8 +65,8 @@
 (defun makunbound (symbol)
   "Take away the value of SYMBOL, from the saved skills too."
   (%check-unlocked symbol)
-  (%symbol-value symbol (%missing))
   (%changed 'no-value symbol)
+  (%symbol-value symbol (%missing))
   symbol)
 
 (defun symbol-plist (symbol)

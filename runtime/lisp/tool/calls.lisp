@@ -3,22 +3,7 @@
 
 (%defprimitive %emit (text data-p) (error "Saved skills can only compute while they load."))
 
-;;; Data
-
-;; The agent has the data, and hands it over when the model's code first names a variable.
-(defvar agent:*files* (%texts)
-  "The latest texts from -f or a pipe, each as (name . text).")
-
-(defvar *input* (%first-text) "The data that was piped to the agent, as a string.")
-
-(defun %first-text ()
-  (if agent:*files* (cdr (car agent:*files*)) (%missing)))
-
-(defun %renew-data ()
-  "Data goes with its question, so it is fetched again when questions are taken away."
-  (setf (%symbol-value 'agent:*files*) (ignore-errors (%texts))
-        (%symbol-value '*input*) (%first-text))
-  nil)
+;;; Output
 
 (defvar %*emitted* nil "Has the call in progress written to stdout?")
 

@@ -1,8 +1,6 @@
 ;;;; The one hook. Whatever changes global state tells %CHANGED, and then the change is saved, or
 ;;;; the result of the call says that it will not be there in the next run.
 
-(defvar %*claimed* nil "Is a definition or a call running, which will be saved with all it does?")
-
 (defun %changed (kind subject &rest details)
   "Hear of a change of the given KIND to SUBJECT. A definition or a call is yet to be run."
   (when (and (%namep subject) (gethash subject %*part-labels*))
@@ -15,15 +13,15 @@
     (old-value (%remark-old-value subject))
     (value (when (%nameable-p subject) (%watch-variable subject)))
     (place (when (%nameable-p subject) (apply #'%watch-place subject details)))
-    (function (apply #'%note-replaced details))
-    (no-value (%drop-variable subject))
+    (function (%before-redefining subject nil)
+     (when (and %*keeping* (not (%captured (car details))))
+       (push (car details) %*replaced*)))
+    (no-value (when (%note subject '%kept) (%clear-variable subject)))
     (no-function (%keep-removal subject))
-    (no-method (unless %*claimed* (%drop-method subject)))
-    (t (unless %*claimed* (%remark-loss subject "it was not made by a defining form")))))
-
-(defun %claiming (function)
-  (let ((%*claimed* t))
-    (funcall function)))
+    (no-method (unless %*claimed* (%keep-method-removal subject)))
+    (t (if %*claimed*
+           (push (%base-name subject) %*claimed*)
+           (%remark-loss subject "it was not made by a defining form")))))
 
 (defun %remark-loss (what reason)
   (when (eq %*keeping* :all)
@@ -47,7 +45,9 @@
 
 (defun %watch-setting (form reader)
   (unless (%memq form %unwatched-variables)
-    (setq %*settings* (cons (%make 'setting form reader (%state-of form reader)) %*settings*))))
+    (setq %*settings* (cons (%create setting %setting-form form %setting-reader reader
+                                 %setting-state (%state-of form reader))
+                           %*settings*))))
 
 (defun %state-of (form reader)
   "Return what differs after a change. A variable's stream or random state changes by being used."

@@ -41,6 +41,9 @@
     (error "it closes over two variables of one name"))
   variables)
 
+(defun %cell-key (variable)
+  `(cell ,(%id (cdr variable))))
+
 (defun %closure-parts (function)
   "Return a form for FUNCTION, and then the variables that it needs."
   (destructuring-bind (&optional name parameters doc source) (%self-of function)
@@ -50,7 +53,7 @@
           (body (if (eq name 'lambda)
                     (car source)
                     (%function-body (%base-name name) (car source)))))
-      (when (some (lambda (variable) (gethash (cdr variable) %*watches*)) variables)
+      (when (some (lambda (variable) (gethash (%cell-key variable) %*watches*)) variables)
         (error "it shares a variable with a definition"))
       (cons (%with-local-definitions `(lambda ,parameters ,@body)
                                      (find-if #'consp (first source)) (second source))
@@ -59,66 +62,78 @@
 ;;; Definitions that share a variable are written in one LET.
 
 (%defrecord enclosed
-  %enclosed-keys
+  %enclosed-definitions                 ; as an entry has them
   %enclosed-form
   %enclosed-variables)
 
 (defvar %*enclosed* nil "The definitions that close over a variable, last first.")
 
-(defun %keep-enclosed (keys form variables path)
-  (push (%make 'enclosed keys form variables) %*enclosed*)
+(defun %keep-enclosed (definitions form variables path)
+  "Keep a FORM that closes over VARIABLES. PATH has the forms around it, which bind them."
+  (push (%create enclosed %enclosed-definitions definitions %enclosed-form form
+                       %enclosed-variables variables)
+        %*enclosed*)
   (dolist (variable variables)
-    (let ((watch (%watch (cdr variable) (lambda () (second variable))
-                         (lambda (watch) (%write-group variable))))
+    (let ((watch (%watch (%cell-key variable) (lambda () (second variable))))
           (binding (loop for outer in path
                          thereis (and (%memq (car outer) '(let let*))
                                       (find (car variable) (second outer) :key #'%first-atom)))))
+      (setf (%watch-captured watch) variable)
       (%note-origin watch (second (%listify binding)))))
-  (multiple-value-bind (all-keys forms) (%group variables)
-    (%place all-keys `(let () ,@forms) nil)))
+  ;; This holds the group's place in the log. Its text is made with the values, after the call.
+  (multiple-value-bind (definitions forms) (%group variables)
+    (%place definitions `(let () ,@forms) nil)))
 
 (defun %group (variables)
-  "Return the keys, the forms and the variables of all the definitions that VARIABLES tie together."
-  (let ((keys nil) (forms nil) (all variables))
+  "Return the definitions, the forms and the variables that VARIABLES tie together."
+  (let ((definitions nil) (forms nil) (all variables))
     (dolist (it %*enclosed*)
       (when (intersection variables (%enclosed-variables it) :key #'cdr)
-        (setq keys (append (%enclosed-keys it) keys)
+        (setq definitions (append (%enclosed-definitions it) definitions)
               forms (cons (%enclosed-form it) forms)
               all (union all (%enclosed-variables it) :key #'cdr))))
     (if (> (length all) (length variables))
         (%group all)
-        (values keys forms (sort (copy-list all) #'string< :key #'car)))))
+        (values definitions forms (sort (copy-list all) #'string< :key #'car)))))
 
-(defun %write-group (variable)
-  (multiple-value-bind (keys forms variables) (%group (list variable))
-    (%or-left-out keys
-      (let* ((piece (and keys (%owner (car keys))))
-             (form (and keys (%group-form variables forms (second (car keys)) piece)))
-             ;; A macro that was used with the old values must be loaded with them.
-             (free-p (and keys (not (%needed-p piece t)))))
-        (cond ((not keys) (remhash (cdr variable) %*watches*))
-              ((and free-p (subsetp keys (%piece-keys piece) :test #'equal)
-                    (%set-bindings piece form)))
-              ((and (or free-p (not (%piece-text piece))) (%definitions-p (%piece-form piece))
-                    (not (set-exclusive-or keys (%piece-keys piece) :test #'equal)))
-               (%set-text piece (%source-text form (%piece-package piece))))
-              (t (%place keys form (%source-text form))))))))
+(defun %watches-around (key)
+  "Return the watches of the variables that the definition with KEY closes over."
+  (loop for it in %*enclosed*
+        when (assoc key (%enclosed-definitions it) :test #'equal)
+          append (loop for variable in (%enclosed-variables it)
+                       collect (gethash (%cell-key variable) %*watches*))))
 
-(defun %set-bindings (piece form)
-  "If PIECE is a LET of the same variables as FORM, replace just their values, and return true."
-  (let ((old (%piece-form piece)) (text (%piece-text piece)))
-    (when (and text (%starts-with-p "(let (" text) (not (search "#1=" text)) (%definitions-p old)
-               (not (set-exclusive-or (second old) (second form) :key #'%first-atom)))
-      (%set-text piece (%join "(let " (%source-text (second form) (%piece-package piece))
-                              (subseq text (%form-end text 5))))
-      t)))
+(defun %write-group (watch)
+  "Put a LET into the log. If only its values have changed, the rest of its text stays."
+  (multiple-value-bind (definitions forms variables) (%group (list (%watch-captured watch)))
+    (%or-left-out (mapcar #'car definitions)
+      (let* ((key (car (car definitions))) (entry (%owner key))
+             (form (and key (%group-form variables forms key))))
+        (cond ((not key) (remhash (%watch-key watch) %*watches*))
+              ((and entry (%set-bindings entry form)))
+              (t (setq entry (%place definitions `(let () ,@forms) (%source-text form)))))
+        (when key
+          (setf (%entry-data-p entry) (some #'%marked-p (mapcar #'second (second form)))))))))
 
-(defun %group-form (variables forms user piece)
+(defun %set-bindings (entry form)
+  (let ((text (%entry-text entry)) (old (second (%entry-code entry))) (*package* (%entry-package entry)))
+    (when (or (not text)                ; as %KEEP-ENCLOSED left it
+              (and (eq (%entry-kind entry) :definition) (not (%needed-p entry))
+                   (%starts-with-p "(let (" text) (not (search "#1=" text))
+                   (not (set-exclusive-or (or old (second form)) (second form) :key #'%first-atom))))
+      (setf %*unsaved* t
+            (%entry-text entry) (if text
+                                    (%join "(let " (%source-text (second form))
+                                           (subseq text (%form-end (%input-stream text 0) 5)))
+                                    (%source-text form))))))
+
+(defun %group-form (variables forms key)
   (let ((bindings nil) (body (%code-copy forms)))
-    (loop for (name . cell) in (%distinct-variables variables)
-          for watch = (gethash cell %*watches*)
+    (loop for variable in (%distinct-variables variables)
+          for name = (car variable)
+          for watch = (gethash (%cell-key variable) %*watches*)
           for (form reason) = (multiple-value-list
-                               (%watched-form watch (format nil "~a in ~a" name user) piece))
+                               (%watched-form watch (format nil "~a in ~a" name (second key)) key))
           do (if (%environment-form-p form)
                  (setq body `((symbol-macrolet ((,name ,form)) ,@body)))
                  (push (list name (if reason (%fresh-form watch) form)) bindings)))

@@ -1,7 +1,6 @@
 ;;;; Environment variables, which are never written into the skills: the way to read one is.
 
 (defvar %*secrets* nil "What has been read from the environment, as (name . value).")
-(defvar %*secret-p* nil "Does the value at hand hold one of those?")
 
 (defun uiop:getenv (name)
   "Return the value of the environment variable NAME, or NIL. Needs --allow env."
@@ -19,7 +18,7 @@
         for part = (if (search value string) value (quri:url-encode value))
         for start = (and (>= (length value) 8) (search part string))
         when (eq value string)
-          return (setq %*secret-p* `(agent:call uiop:getenv ,name))
+          do (%note-timing :environment) and return `(agent:call uiop:getenv ,name)
         when (and start (not (eq part value)) (equal part string))
           return `(agent:call quri:url-encode ,value)
         when start
@@ -41,21 +40,12 @@
 
 (defun %environment-form-p (form)
   "Does FORM, which is a definition's or from %VALUE-FORM, make its value from the environment?"
-  (if (eq (%first-atom form) 'agent:restore)
-      (eq (third form) :environment)
-      (and (%mentions-p '(uiop:getenv sb-ext:posix-getenv) (list form) nil) (%inert-p form))))
+  (if (%code-p form)
+      (and (%mentions-p '(uiop:getenv sb-ext:posix-getenv) (list form) nil) (%inert-p form))
+      (eq (%timing form) :environment)))
 
-(defmacro agent:when-needed (definition)
-  "Stand in the skills file for the DEFINITION of a variable, which is run when it is first read."
-  (let ((name (second definition)))
-    `(progn ,(if (%memq (car definition) '(setq setf)) `(%watch-variable ',name) `(defvar ,name))
-            (%set-note ',name 'variable ,(fourth definition))
-            (%set-note ',name '%deferred ',(third definition)))))
-
-(defun %read-deferred (name)
-  (let* ((form (%note name '%deferred))
-         (value (%symbol-value name (eval form)))
-         (watch (%watch-variable name)))
-    (%note-origin watch form)
-    (setf (%watch-due-p watch) nil (%watch-survey watch) (%survey-of value))
-    value))
+(defun %remakes-p (form value)
+  "Is FORM, which made VALUE, the way to save it?"
+  (if (eq (%kind value) 'ppcre:scanner)
+      (and (consp form) (%inert-p form))
+      (and (typep value '(or string number symbol)) (%environment-form-p form))))

@@ -1,24 +1,30 @@
-;;;; Listing what is kept, for the system message and for (skills).
+;;;; Listing what is kept, for the model's notes and for (skills).
 
 (defun %kept-forms ()
-  (mapcar (lambda (piece) (%piece-form piece)) %*pieces*))
+  (mapcar (lambda (entry) (%entry-code entry)) %*log*))
 
 (defun %skill-lines ()
-  "Return (name . line) for each definition: its head, and the start of its docstring."
-  (let ((*print-case* :downcase) (*print-length* 20) (*print-level* 4) (*print-base* 10))
-    (loop for piece in (reverse %*pieces*)
-          nconc (loop for key in (reverse (%piece-keys piece))
-                      for line = (%skill-line (second key) (car key) (%claim-form (%claim-for key)))
-                      when line
-                        collect (cons (princ-to-string (second key))
-                                      (substitute #\Space #\Newline line))))))
+  "Return the name of each definition, followed by its head and the start of its docstring."
+  (let ((*print-case* :downcase) (*print-length* 20) (*print-level* 4) (*print-base* 10)
+        (latest (%new-table 'equal)))
+    (dolist (entry (reverse (append %*log* %*users-log*)))
+      (dolist (definition (reverse (%entry-definitions entry)))
+        (%puthash (car definition) latest (cdr definition))))
+    (mapcan (lambda (definition)
+              (let* ((key (car definition))
+                     (line (%skill-line (second key) (car key) (cdr definition))))
+                (and line (list (princ-to-string (second key))
+                                (substitute #\Space #\Newline line)))))
+            (%entries latest))))
 
 (defun %skill-line (name kind form)
-  (let ((doc (cond (form (find-if #'stringp (butlast (cddr form))))
-                   ((eq kind 'variable) (%note name kind)))))
-    (flet ((line (head) (format nil "~s~@[ ~a~]" head (and doc (%clip doc 300)))))
-      (cond ((and (eq kind 'method) (eq (car form) 'defgeneric)) nil)
-            ((eq (car form) 'defstruct) (line (remove-if #'stringp form)))
-            (form (line (remove-if #'stringp (ldiff form (cdr (member-if #'listp (cddr form)))))))
-            ((eq kind 'fdefinition) (line (list kind name)))
-            ((and (eq kind 'variable) (boundp name)) (line `(defvar ,name)))))))
+  (flet ((line (head doc) (format nil "~s~@[ ~a~]" head (and doc (%clip doc 300)))))
+    (let ((doc (find-if #'stringp (butlast (cddr form)))))
+      (cond ((and (eq kind 'variable) (not (%definer-p (car form))))
+             (and (boundp name) (line `(defvar ,name) (%note name kind))))
+            ((eq kind 'fdefinition)
+             (and (gethash (list kind name) %*watches*) (line (list kind name) nil)))
+            ((or (not (%definer-p (car form))) (and (eq kind 'method) (not (eq (car form) 'defmethod))))
+             nil)
+            ((eq (car form) 'defstruct) (line (remove-if #'stringp form) doc))
+            (t (line (remove-if #'stringp (ldiff form (cdr (member-if #'listp (cddr form))))) doc))))))

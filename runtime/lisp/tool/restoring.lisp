@@ -1,10 +1,47 @@
-;;;; Building a value again from what values.lisp wrote.
+;;;; Building a value again from what writing.lisp wrote. A last argument of AGENT:RESTORE and of
+;;;; AGENT:STORED may say when a variable's value is loaded:
+;;;;   :AT-ONCE      in its place in the log, since it holds code, which uses the macros before it
+;;;;   :LINKED       when any linked value is first read: see %LOAD-LINKED
+;;;;   :ENVIRONMENT  when it is first read, with the permissions that there are then
+;;;; Without one, a small value is loaded at once, and a large one when it is first read.
+
+(defun %stored-p (form)
+  (or (eq (%first-atom form) 'agent:stored) (%format-3-p form)))
+
+(defun %format-3-p (form)
+  "Format 3 has a large value as (agent:restore '(agent:stored name)), in the library's syntax."
+  (and (eq (%first-atom form) 'agent:restore) (eq (%first-atom (second (second form))) 'agent:stored)))
+
+(defun %timing (form)
+  (and (consp form) (%memq (car form) '(agent:restore agent:stored))
+       (or (third form) (and (%format-3-p form) :linked))))
+
+(defun %linked-p (form)
+  (eq (%timing form) :linked))
+
+(defun %late-p (form)
+  (or (%environment-form-p form) (%linked-p form) (and (%stored-p form) (not (%timing form)))))
+
+(defun %code-p (form)
+  "Is FORM one that a person wrote to compute a value, and not one that we wrote to restore it?"
+  (and (consp form) (not (%memq (car form) '(quote agent:restore agent:stored agent:from-data)))))
+
+(defun agent:stored (name &optional timing)
+  "Return the large value in the file called NAME. TIMING says when the skills load it."
+  (eval (%read-stored name (lambda (text)
+                             (with-standard-io-syntax
+                               (let ((*package* %standard-package) (*read-eval* nil))
+                                 (values (read-from-string text))))))))
+
+(defun %read-stored (name reader)
+  (destructuring-bind (text . path) (%stored-text name)
+    (or (ignore-errors (funcall reader text)) (error "The file ~a is damaged." path))))
 
 (defconstant %markers '(agent:named-function agent:call agent:shared agent:closure agent:table
                         agent:complex-array agent:instance agent:vector agent:stored))
 
-(defun agent:restore (data &optional source)
-  "Return the value that DATA, from the skills file, describes. SOURCE tells of any other need."
+(defun agent:restore (data &optional timing)
+  "Return the value that DATA, from the skills file, describes. TIMING says when it is loaded."
   (let ((built (%new-table 'eq)) (labelled (%new-table 'eql))
         (tree-p (not (%survey-repeated (%survey-of data))))) ; format 2 had the reader's #1= too
     (labels ((build (it)
@@ -12,7 +49,7 @@
                      ((gethash it built))
                      ((atom it) (fill-vector it it))
                      (t (case (car it)
-                          (agent:stored (build (%stored-data (second it))))
+                          (agent:stored (build (%read-stored (second it) (lambda (text) (%read text)))))
                           (agent:named-function (fdefinition (build (second it))))
                           (agent:call
                            (%puthash it built (apply (second it) (mapcar #'build (cddr it)))))
@@ -44,7 +81,7 @@
                (map-into (%puthash it built vector) #'build vector))
              (enclose (it code cells)
                (let ((maker `(%lambda (%self ,@(mapcar #'build (mapcar #'car (cddr it))))
-                               ,(length cells) nil ,(car (push code %*code*)))))
+                               ,(length cells) nil ,(caar (push (list code) %*code*)))))
                  (or (gethash it built) ; by way of one of its own variables
                      (%puthash it built (%apply-to-cells (eval maker) cells)))))
              (fill-array (it data dimensions fill-pointer adjustable)

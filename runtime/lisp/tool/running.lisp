@@ -1,15 +1,18 @@
 ;;;; Running the forms of a call, one at a time, and seeing afterwards what they have changed.
 
 (defvar %*source* nil "The top-level form being run, and its text if that is known: (form . text).")
+(defvar %*inner-call-p* nil "Is the call in progress one of a sub-agent, and so inside another?")
 (defvar %*notes* nil "What the result of this call is to say, last first.")
 
 (defun %run-source (source)
   "Run every form in SOURCE, and return the values of the last."
-  (when (eq %*keeping* :all)
+  (when (and (eq %*keeping* :all) (not %*inner-call-p*))
     (%changed-settings))                ; those were not the doing of SOURCE
   (let ((%*source* nil))
     (%each-form source
                 (lambda (form)
+                  (when (cdr %*log*)
+                    (%note-unparked-data form))
                   (multiple-value-prog1 (eval form)
                     (when (and (%memq (%first-atom form) '(setq setf)) (%namep (cadr form))
                                (%note (cadr form) '%kept))
@@ -37,19 +40,39 @@
   (unless %*loading*
     (pushnew (format nil "~?" control arguments) %*notes* :test #'equal)))
 
+(defun %warn-user (control &rest arguments)
+  (%complain (format nil "~?" control arguments)))
+
 (defmacro %problem-with (&body body)
   "Run BODY. Return NIL, or the words of its error."
   `(let ((%*handlers* nil))
      (%catch '%unhandled (progn ,@body nil))))
 
-(defun %after-call ()
-  "Return the notes for the result of a call, and whether the skills file needs writing."
-  (let ((write-p (eq %*keeping* :all)))
-    (when write-p
-      (%save-changed-values)
-      (dolist (form (%changed-settings))
-        (%remark-loss (format nil "The change to ~a" form) "that starts afresh in each run"))
-      (%follow-package))
-    (when (and %*removals* (%confirm-removals))
-      (setq write-p t))
-    (values (prog1 (%reverse-onto %*notes* nil) (setq %*notes* nil)) (and write-p %*unsaved*))))
+(defun %after-call (failed-p)
+  "Put what a call has changed into the log. Return NIL, or why --eval cannot save its changes. The
+values are left to the outermost call, since one around a sub-agent may have bound some."
+  (let ((problem nil))
+    (cond (%*inner-call-p*)
+          ((eq %*keeping* :all) (%save-everything))
+          ((and (eq %*keeping* :changes) (not failed-p) (or (cdr %*log*) %*users-log*))
+           (setq problem (%problem-with (%save-changes)))))
+    (when %*superseded*
+      (%sweep))
+    (unless %*inner-call-p*
+      (%take-back-data)
+      (when (%entries %*watches*)
+        (%park-marked-values))
+      (dolist (form (and (eq %*keeping* :all) (%changed-settings)))
+        (%remark-loss (format nil "The change to ~a" form) "that starts afresh in each run")))
+    problem))
+
+(defun %save-everything ()
+  (when (%entries %*watches*)
+    (%save-changed-values))
+  (%follow-package))
+
+(defun %save-changes ()
+  "Save what --eval has done to the values and functions that were saved already."
+  (%save-changed-values)
+  (let ((%*keeping* :all))
+    (mapc #'%keep-removal (remove-if #'fboundp %*removals*))))

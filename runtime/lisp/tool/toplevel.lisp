@@ -1,6 +1,15 @@
-;;;; The tool itself: source text in, printed result out.
+;;;; The tool itself: source text in, printed result out. This folder also saves what a call defines.
+;;;; Read it in the order that machine/library.rs lists. It uses these words:
+;;;;   entry   one form in the skills file, which is a log of them
+;;;;   key     what an entry defines, such as (function square) or (variable *rows*)
+;;;;   place   where a value is held: a variable, a property list, a slot, a closure's variable
+;;;;   watch   what we know of one place, in order to see that its value has changed
+;;;;   survey  a quick walk through a value, which gives its size and a fingerprint
+;;;;   remark  a line that is added to the result of the call, in brackets
+;;;; (%note symbol name) is the library's own property list. %DEFRECORD is in core/records.lisp.
 
-(defvar %*keeping* nil "What goes into the skills file: :ALL, only :REMOVALS, or NIL for nothing.")
+(defvar %*keeping* nil
+  "What is saved: :ALL, or under --eval only :CHANGES to what is saved already, or NIL for nothing.")
 (defvar %*call-output* nil "The stream of the latest call, for when a limit stops all of it.")
 (defvar %*typed-values* '(nil nil nil) "What *, ** and *** are at the prompt.")
 
@@ -15,7 +24,7 @@ whether it was an error, and whether the skills have changed."
          (*query-io* stream) (*debug-io* stream)
          (%*result-room* (%room-for caller)) (%*branches* nil) (%*emitted* nil)
          (%*model* model) (agent:*model* model)
-         (%*call-text* source) (%*lost-escapes* nil) (%*good-values* (%standard-values source))
+         (%*inner-call-p* %*call-text*) (%*call-text* source) (%*lost-escapes* nil) (%*good-values* (%standard-values source))
          (%*comma-number* nil) (%*point-number* nil)
          (texts nil) (problem nil))
     (setq %*keeping* (%keeping) %*call-output* stream)
@@ -46,18 +55,23 @@ whether it was an error, and whether the skills have changed."
 
 (defun %stopped (limit milliseconds)
   "Return what %TOPLEVEL would have, when LIMIT has stopped even that."
-  (let* ((caller (%caller)) (%*result-room* (%room-for caller)))
+  (let* ((caller (%caller)) (%*result-room* (%room-for caller)) (%*inner-call-p* %*call-text*))
     (%finish-call %*call-output* nil (%limit-message limit milliseconds) caller)))
 
 (defun %finish-call (stream texts problem caller)
   (when (eq caller :prompt)
     (fresh-line stream))
-  (multiple-value-bind (notes changed-p) (%after-call)
-    (let ((result (%result (if (eq caller :prompt) "" (get-output-stream-string stream))
-                           (if problem (list (%join "ERROR: " problem)) texts))))
-      (dolist (note (if %*branches* (cons (%branches-note) notes) notes))
-        (setq result (%join result %newline "[" (%masked note) "]")))
-      (list result problem changed-p))))
+  (let* ((refusal (or (and (eq caller :eval) (not problem) (%stale-data-problem))
+                      (%after-call problem)))
+         (result (%result (if (eq caller :prompt) "" (get-output-stream-string stream))
+                          (if problem (list (%join "ERROR: " problem)) texts))))
+    (dolist (note (reverse (if %*branches* (cons (%branches-note) %*notes*) %*notes*)))
+      (setq result (%join result %newline "[" (%masked note) "]")))
+    (setq %*notes* nil)
+    (when refusal                       ; nothing goes to stdout, which is meant for the result
+      (%complain refusal))
+    (list (if refusal "" result) (or problem refusal)
+          (and %*unsaved* (or (eq %*keeping* :all) (and (eq caller :eval) (not (or problem refusal))))))))
 
 ;;; The standard variables. Each call needs them, so a value that is unfit must not outlast one.
 
@@ -113,9 +127,7 @@ whether it was an error, and whether the skills have changed."
 (defun %with-skills (function arguments)
   "Call one of the functions that load, list and save skills, for Rust."
   (setq %*keeping* (%keeping))
-  (case function
-    (%skill-lines (mapcan (lambda (it) (list (car it) (cdr it))) (%skill-lines)))
-    (t (%apply function arguments))))
+  (%apply function arguments))
 
 (defun %unfinished-p (text)
   "Does TEXT end in the middle of a form, so that the prompt should ask for another line?"

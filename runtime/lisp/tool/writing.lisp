@@ -1,13 +1,18 @@
-;;;; Values as source. What has no printed form is written as a list that starts with a marker, such
-;;;; as (agent:table equal ("a" . 1)), and AGENT:RESTORE builds it again. A part that is held twice
-;;;; is (agent:shared label part), and after that just (agent:shared label). If several places hold
-;;;; it, each has it in full, and the first to be loaded builds it. Other labels are below zero.
+;;;; Writing a value as source. What has no printed form is written as a list that starts with a
+;;;; marker, such as (agent:table equal ("a" . 1)), and AGENT:RESTORE builds it again. A part that is
+;;;; held twice is (agent:shared label part), and after that just (agent:shared label). If several
+;;;; places hold it, each has it in full, and the first to be loaded builds it. A label that only one
+;;;; value uses is below zero. A large value has the same form, but in a file of its own.
 
+(defconstant %inline-limit 4000 "The most parts in a value that is written in the skills file.")
 (defconstant %value-limit 1000000 "The most parts in a saved value. Eight characters count as one.")
 (defconstant %depth-limit 100000 "How deep they may lie, if they are to be loaded again.")
 (defconstant %too-large "it is too large")
 
 (defvar %*code* nil "The forms of the closures in the value at hand.")
+(defvar %*timing* nil "When the value at hand is to be loaded.")
+(defvar %*symbols* nil "For --keep, a list that collects the symbols in values, which stay inline.")
+(defvar %*to-store* nil "The files for large values that are yet to be written, each (name text).")
 (defvar %*part-labels* (make-hash-table :test 'eq) "The label of each shared part.")
 (defvar %*last-label* (%clock) "No run is to use the labels of another.")
 (defvar %*labelled-parts* (make-hash-table) "The part that each label in the file stands for.")
@@ -15,20 +20,25 @@
 (%defprimitive %survey (values room))   ; a survey of each: see kernel/machine/survey.rs
 
 (defmacro %survey-fingerprint (survey) `(car ,survey))
-(defmacro %survey-size (survey) `(second ,survey))
-(defmacro %survey-repeated (survey) `(%listed (third ,survey)))
-(defmacro %survey-shared (survey) `(%listed (fourth ,survey)))
+(defmacro %survey-hash (survey) `(second ,survey))
+(defmacro %survey-size (survey) `(third ,survey))
+(defmacro %survey-objects-p (survey) `(fourth ,survey))
+(defmacro %survey-repeated (survey) `(%listed (nth 4 ,survey)))
+(defmacro %survey-shared (survey) `(%listed (nth 5 ,survey)))
 
 (defun %survey-of (value)
   (car (%survey (list value) %value-limit)))
 
-(defun %source-text (form &optional (package *package*))
-  "Print FORM so that it reads back in PACKAGE, with labels only if it has any sharing."
+(defun %source-text (form &optional (package *package*) large-p)
+  "Print FORM so that it reads back in PACKAGE. Unless it is LARGE-P, it is laid out for people."
   (with-standard-io-syntax
     (let* ((*package* package) (*print-case* :downcase) (*print-right-margin* 100)
-           (labelled (write-to-string form :circle t))
-           (plain-p (or (search "#1=" labelled) (> (length labelled) 5000))))
-      (%part-line-ends (if plain-p labelled (write-to-string form :pretty t))))))
+           (text (write-to-string form :circle (not large-p))))
+      (unless (equal (%masked text) text)
+        (error "it holds a secret from the environment. Compute it in a function instead"))
+      (%part-line-ends (if (or (> (length text) 5000) (search "#1=" text))
+                           text
+                           (write-to-string form :pretty t))))))
 
 (defun %part-line-ends (text)
   "Put a backslash inside each CRLF that a string in TEXT holds, lest it pass for a line's end."
@@ -66,19 +76,38 @@
 
 (defun %value-form (value shared)
   "Return a form that makes VALUE, or signal an error. SHARED are the parts that others hold too."
-  (let ((survey (%survey-of value)) (names (%new-table 'eq)) (count 0) (%*secret-p* nil))
+  (let ((survey (%survey-of value)) (names (%new-table 'eq)) (count 0) (%*timing* nil))
     (when (> (%survey-size survey) %value-limit)
       (error %too-large))
     (dolist (part (%survey-repeated survey))
       (%puthash part names (decf count)))
     (dolist (part shared)
-      (%puthash part names (%label part)))
+      (%puthash part names (%label part))
+      (%note-timing :linked))
     (multiple-value-bind (data marked-p) (%marked-copy value names)
-      (when (> (%survey-size survey) %inline-limit)
-        (setq data (%store-data data) marked-p t))
-      (cond (marked-p `(agent:restore ',data ,@(and %*secret-p* '(:environment))))
-            ((or (consp data) (and (%namep data) (not (keywordp data)))) `',data)
-            (t data)))))
+      (let* ((timing (%listify %*timing*))
+             (form (cond (marked-p `(agent:restore ',data ,@timing))
+                         ((or (consp data) (and (%namep data) (not (keywordp data)))) `',data)
+                         (t data))))
+        (cond ((and (> (%survey-size survey) %inline-limit) (not %*symbols*))
+               `(agent:stored ,(%store-form form) ,@timing))
+              (t (%source-text form) ; which refuses a secret
+                 form))))))
+
+(defun %closures-code ()
+  "Return the code in the value at hand, as a definition: loading it runs only its macros."
+  (and %*code* `(defun nil ,@(mapcar #'car %*code*))))
+
+(defun %note-timing (timing)
+  "Note when the value at hand is to be loaded. restoring.lisp explains each TIMING."
+  (setq %*timing* (find-if (lambda (it) (or (eq it timing) (eq it %*timing*)))
+                           '(:environment :at-once :linked))))
+
+(defun %store-form (form)
+  "Return the name of a new file for FORM. It is read late, so in a package that never changes."
+  (let ((name (format nil "~d.lisp" (incf %*last-label*))))
+    (push (list name (%join (%source-text form %standard-package t) %newline)) %*to-store*)
+    name))
 
 (defun %marked-copy (value names)
   "Return VALUE as a tree, and whether that holds any marker. NAMES has the labels of its parts."
@@ -92,6 +121,8 @@
                      ((gethash object names) (share object (gethash object names) depth))
                      (t (copy-new object (+ depth 1)))))
              (copy-name (name)
+               (when %*symbols*
+                 (push name %*symbols*))
                (cond ((%memq name %markers) (mark 'agent:call `(intern ,(string name) "AGENT")))
                      ((%nameable-p name) (%puthash name symbols (or (%note name '%alias) name)))
                      (t (share name (%homeless-label name) 0))))
@@ -125,9 +156,12 @@
     (array (%array-parts object))
     (hash-table `(agent:table ,(hash-table-test object) ,@(%entries object)))
     (function (let ((name (%function-name object)))
-                (if (and (not (eq name 'lambda)) (eq (fboundp name) object))
-                    (list 'agent:named-function name)
-                    (cons 'agent:closure (car (push (%closure-parts object) %*code*))))))
+                (cond ((and (not (eq name 'lambda)) (eq (fboundp name) object)
+                            (not (member name %*unkept* :test #'equal)))
+                       (%note-timing :linked)
+                       (list 'agent:named-function name))
+                      (t (%note-timing :at-once)
+                         (cons 'agent:closure (car (push (%closure-parts object) %*code*)))))))
     (pathname (and (%secret-marker (namestring object))
                    `(agent:call pathname ,(namestring object))))
     (package `(agent:call find-package ,(package-name object)))
@@ -157,6 +191,9 @@
     (unless (and class (or (eq class own)
                            (equal (%slot-names object) (%slot-names (allocate-instance class)))))
       (error "it holds ~:[a~;an outdated~] ~(~a~), which cannot be printed" class name))
+    (when (%memq name %*unkept*)
+      (error "it holds a ~(~a~), and --eval saves no new type" name))
+    (%note-timing :linked)
     `(agent:instance ,name ,@(loop for slot in (%class-slots class)
                                    for value = (%raw-slot object (%slot-name slot))
                                    unless (or (%slot-cell slot) (%missing-p value))
