@@ -1,11 +1,15 @@
 //! The primitives for numbers. What they decline, `lisp/numbers/` works out or reports.
 
+mod amounts; // reading numbers as people write them
+mod decimals; // printing floats
 mod digits; // natural numbers of any size
 mod integers; // their signs, bits and text
 mod random; // the generator
 mod tower; // ratios, floats and complex numbers, and arithmetic on any two kinds
 
-use super::{Value, Value::*, id, list, octets, pair, primitives, size, string, text, truth};
+use super::{
+    Value, Value::*, from_codes, id, list, octets, pair, primitives, size, string, text, truth,
+};
 pub use integers::Bignum;
 use integers::combine;
 use std::cmp::Ordering;
@@ -45,6 +49,8 @@ primitives! { NUMERIC:
     "RATIONAL" [x] => tower::exact(x)?;
     "COMPLEX" [x] => tower::complex(x.clone(), Int(0))?,
         [x, y] => tower::complex(x.clone(), y.clone())?;
+    "NUMERATOR" [x] => with_parts(x, Kind::Ratio, |top, _| Some(top.clone()))?;
+    "DENOMINATOR" [x] => with_parts(x, Kind::Ratio, |_, bottom| Some(bottom.clone()))?;
     "REALPART" [z] => with_parts(z, Kind::Complex, |x, _| Some(x.clone()))?;
     "IMAGPART" [z @ Object(_)] => with_parts(z, Kind::Complex, |_, y| Some(y.clone()))?;
 
@@ -72,12 +78,27 @@ primitives! { NUMERIC:
 
     // Text
     "%DIGITS" [Int(n)] => octets(n.to_string().into()), [x] => string(format!("{:e}", real(x)?));
-    "%INTEGER-TEXT" [n, Int(radix @ 2..=36)] => integers::print(n, *radix as u32)?;
-    "%FLOAT-TEXT" [x] => string(print_float(real(x)?));
-    "%FIXED-FLOAT" [x, Int(places @ 1..100)] => print_fixed(real(x)?, *places as usize);
-    "%SCAN-INTEGER" [Str(text), Int(start), Int(end), Int(radix @ 2..=36)] => {
+    "%INTEGER-TEXT" [Int(n), Int(10)] => string(n.to_string()),
+        [n, Int(radix @ 2..=36)] => integers::print(n, *radix as u32)?;
+    "%GROUP-DIGITS" [digits, Char(comma), Int(interval @ 1..)] => {
+        let digits = Vec::from_iter(text(digits).chars());
+        let groups = Vec::from_iter(digits.rchunks(*interval as usize).rev());
+        from_codes(&groups.join(&char::from_u32(*comma as u32)?))
+    };
+    "%FLOAT-TEXT" [x] => string(decimals::print(real(x)?));
+    "%FLOAT-PARTS" [x] => {
+        let (digits, point) = decimals::shortest(real(x)?)?;
+        two_values((string(digits), Int(point)))
+    };
+    "%FIXED-TEXT" [x, sign, width, places, scale, least] => {
+        string(decimals::fixed(real(x)?, &text(sign), [width, places, scale, least])?)
+    };
+    "%DIGITS-VALUE" [Str(text), Int(start), Int(end), Int(radix @ 2..=36)] => {
         let (value, end) = integers::scan(text, *start as usize..*end as usize, *radix as u32)?;
         two_values((value, Int(end as i64)))
+    };
+    "%AMOUNT" [written, Char(decimal), exact] => {
+        amounts::read(&text(written), *decimal as u8 as char, *exact != Nil).unwrap_or(Nil)
     };
     "%PARSE-FLOAT" [digits] => float(text(digits).parse().ok()?)?;
     "%PARSE-FIXNUM" [digits] => text(digits).parse().map_or(Nil, Int);
@@ -99,23 +120,13 @@ pub fn real(number: &Value) -> Option<f64> {
     }
 }
 
-/// The exact order of two integers or floats. No limit makes it give up, so a sort can rely on it.
+/// The order of two integers or floats, unless an integer would be rounded to meet a float.
 #[inline(always)]
-pub fn order(a: &Value, b: &Value) -> Option<Ordering> {
+fn order(a: &Value, b: &Value) -> Option<Ordering> {
     match (a, b) {
         (Int(a), Int(b)) => Some(a.cmp(b)),
-        (Float(_), Float(_)) => real(a)?.partial_cmp(&real(b)?),
-        _ => mixed_order(a, b),
-    }
-}
-
-/// A float with a fraction is too small to be near a bignum, or a fixnum that rounding changes.
-#[inline(never)]
-fn mixed_order(a: &Value, b: &Value) -> Option<Ordering> {
-    match (a, b) {
-        (Int(_), Float(_)) if real(a) != real(b) => real(a)?.partial_cmp(&real(b)?),
-        (Int(_) | Big(_), Float(_)) => order(a, &tower::whole(real(b)?)?),
-        (Float(_), _) => mixed_order(b, a).map(Ordering::reverse),
+        (Int(n), Float(_)) | (Float(_), Int(n)) if n.unsigned_abs() > 1 << 53 => None,
+        (Float(_), _) | (_, Float(_)) => real(a)?.partial_cmp(&real(b)?),
         _ => integers::compare(a, b),
     }
 }
@@ -173,22 +184,4 @@ fn math(name: &str) -> Option<fn(f64) -> f64> {
 
 fn two_values((first, second): (Value, Value)) -> Value {
     Several(pair(first, list(&[second])))
-}
-
-/// The fewest digits that read back as `x`, with an exponent where SBCL has one.
-fn print_float(x: f64) -> String {
-    let is_plain = x == 0.0 || (1e-3..1e7).contains(&x.abs());
-    let text = if is_plain { format!("{x:?}") } else { format!("{x:e}") };
-    if text.contains('.') { text } else { text.replace('e', ".0e") }
-}
-
-/// `x` to so many places, or `Nil` if it may lie halfway, where SBCL has its own rules.
-fn print_fixed(x: f64, places: usize) -> Value {
-    let shortest = x.to_string();
-    let (whole, fraction) = shortest.split_once('.').unwrap_or((&shortest, ""));
-    match fraction.get(places..) {
-        None | Some("") => string(format!("{whole}.{fraction:0<places$}")),
-        Some("5") => Nil,
-        Some(_) => string(format!("{x:.places$}")),
-    }
 }

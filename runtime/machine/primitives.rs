@@ -1,11 +1,11 @@
 //! The main table of primitives. A new one is one more row, and `operate.rs` says how to write it.
 
 use super::{
-    EQL, EQUAL, EQUALP, FUNCTION, Text, Value, Value::*, all_symbols, compare, each_width,
-    elements, extend, find, find_key, from_codes, get, hash, id, intern, interned, is_simple, item,
-    length, library, list, lookup, member, mismatch, object, pair, primitives, recase, resize,
-    same, scan, search, set, size, slice, split, store, string, symbol, text, to_char, truth, walk,
-    wide,
+    EQL, EQUAL, EQUALP, FOREIGN_ZEROS, FUNCTION, Text, Value, Value::*, all_symbols, change_case,
+    compare, digit_weight, each_width, elements, extend, find, find_key, from_codes, get, hash, id,
+    intern, interned, is_alphanumeric, is_kind, is_simple, item, length, library, list, lookup,
+    member, mismatch, object, pair, primitives, recase, resize, same, scan, search, set, size,
+    slice, split, store, string, symbol, text, to_char, trim, truth, walk, wide,
 };
 use crate::{Author, eval, read};
 use std::cmp::Ordering;
@@ -84,15 +84,29 @@ primitives! { OTHERS:
 
     // Characters and strings
     "CODE-CHAR" [Int(code @ 0..0x11_0000)] => Char(*code);
-    "%LETTERP" [Char(code)] => truth(to_char(&(*code as u32)).is_alphabetic());
+    "ALPHA-CHAR-P" [Char(code)] => truth(to_char(&(*code as u32)).is_alphabetic());
+    "ALPHANUMERICP" [Char(code)] => truth(is_alphanumeric(*code as u32));
+    "DIGIT-CHAR-P" [Char(code)] => digit(*code, 10);
+    "%DIGIT-WEIGHT" [Char(code), Int(radix @ 2..=36)] => digit(*code, *radix);
+    "%FOREIGN-ZEROS" [] => list(&FOREIGN_ZEROS.map(|zero| Int(zero.into())));
+    "STRINGP" [value] if !is_kind(value, "%ARRAY") => truth(matches!(value, Str(_)));
     "%CASE" [letters, True] => string(text(letters).to_uppercase()),
         [letters, Nil] => string(text(letters).to_lowercase());
+    // In a string, an `upper` that is neither T nor NIL capitalizes each word.
     "%RECASE" [Char(code), upper] => Char(recase(*code as u32, *upper != Nil).into()),
         [string @ Str(text), upper, start, end] => {
-            let mut span = span(start, end)?;
-            text.edit(|it| span.try_for_each(|i| it.set(i, recase(it.get(i)?, *upper != Nil))))??;
+            text.edit(|it| change_case(it, span(start, end)?, *upper != Nil, *upper == True))??;
             string.clone()
         };
+    "%PAD" [out, text, Int(width), fill @ Char(_), left] => {
+        let (length, width) = (size(text)?, *width.max(&0) as usize);
+        let end = size(out)? + width.max(length);
+        if *left != Nil {
+            resize(out, end - length, fill)?;
+        }
+        resize(&extend(out, text, 0..length)?, end, fill)?
+    };
+    "%TRIM" [Str(set), Str(text), left, right] => trim(set, text, *left != Nil, *right != Nil)?;
     "%COUNT" [Char(code), Str(text)] => each_width!(text.borrow().codes(),
         codes => Int(codes.iter().filter(|it| wide(*it) == *code as u32).count() as i64));
     "%UTF-8-SIZE" [Str(string)] => {
@@ -112,10 +126,6 @@ primitives! { OTHERS:
         [Char(code), Str(text), from, to] => position(*code, text, span(from, to)?)?;
     "%SCAN-PAST" [Str(set), Str(text), from, to] => scan(set, false, text, span(from, to)?)?;
     "%SPLIT-AT" [Str(set), Str(text), start, end] => split(set, text, span(start, end)?)?;
-    "DIGIT-CHAR-P" [Char(code @ 0..128)] => match code - '0' as i64 {
-        weight @ 0..10 => Int(weight),
-        _ => Nil,
-    };
     "STRING=" [Str(a), Str(b)] => truth(compare(a, b).is_eq());
     "STRING-EQUAL" [a @ Str(_), b @ Str(_)] => same(a, b, EQUALP).map(truth);
     "STRING<" [Str(a), Str(b)] => parting(a, b, Ordering::Less);
@@ -139,6 +149,10 @@ primitives! { OTHERS:
 fn span(from: &Value, to: &Value) -> Option<Range<usize>> {
     let (Int(from), Int(to)) = (from, to) else { return None };
     Some(*from as usize..*to as usize)
+}
+
+fn digit(code: i64, radix: i64) -> Value {
+    digit_weight(code as u32, radix as u32).map_or(Nil, |weight| Int(weight.into()))
 }
 
 fn position(code: i64, text: &Text, span: Range<usize>) -> Option<Value> {

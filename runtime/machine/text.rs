@@ -242,6 +242,17 @@ pub fn scan(set: &Text, wanted: bool, text: &Text, span: Range<usize>) -> Option
     })
 }
 
+/// `text` without the characters in `set` at its `left` end, its `right` end or both.
+pub fn trim(set: &Text, text: &Text, left: bool, right: bool) -> Option<Value> {
+    let is_member = member_of(set);
+    each_width!(text.borrow().codes(), codes => {
+        let start = codes.iter().take_while(|code| left && is_member(wide(*code))).count();
+        let cut = codes[start..].iter().rev().take_while(|code| right && is_member(wide(*code)));
+        let end = codes.len() - cut.count();
+        within_limits().then(|| from_codes(&codes[start..end]))
+    })
+}
+
 /// The list of the parts of `text` between the characters in `set`.
 pub fn split(set: &Text, text: &Text, span: Range<usize>) -> Option<Value> {
     let is_member = member_of(set);
@@ -266,4 +277,33 @@ pub fn recase(code: u32, upper: bool) -> u32 {
             other.filter(|other| change(*other, !upper) == letter).map_or(code, u32::from)
         }
     }
+}
+
+/// The zeros of the Arabic, Indic, Thai and full-width digits.
+pub const FOREIGN_ZEROS: [u32; 14] =
+    [1632, 1776, 2406, 2534, 2662, 2790, 2918, 3046, 3174, 3302, 3430, 3664, 3792, 65296];
+
+pub fn digit_weight(code: u32, radix: u32) -> Option<u8> {
+    let weight = match code {
+        ..128 => to_char(&code).to_digit(radix),
+        _ => {
+            FOREIGN_ZEROS.iter().map(|zero| code.wrapping_sub(*zero)).find(|it| *it < radix.min(10))
+        }
+    };
+    weight.map(|weight| weight as u8)
+}
+
+pub fn is_alphanumeric(code: u32) -> bool {
+    to_char(&code).is_alphabetic() || digit_weight(code, 10).is_some()
+}
+
+/// Puts the `first` letter of each word in a span into upper case or lower, and so the `rest`.
+pub fn change_case(text: &mut Storage, span: Range<usize>, first: bool, rest: bool) -> Option<()> {
+    let mut in_word = false;
+    for i in span {
+        let code = text.get(i)?;
+        text.set(i, recase(code, if in_word { rest } else { first }));
+        in_word = first != rest && is_alphanumeric(code); // words matter only if the two differ
+    }
+    Some(())
 }

@@ -247,9 +247,7 @@
 
 (defun %set-fill-pointer (vector new)
   (fill-pointer vector)
-  (let ((size (car (%array-dimensions vector))))
-    (setf (%array-fill-pointer vector)
-          (if (and (%fixnump new) (<= 0 new size)) new (%check-type new `(integer 0 ,size))))))
+  (setf (%array-fill-pointer vector) (%check-range new 0 (car (%array-dimensions vector)))))
 
 (defun vector-push (item vector)
   "Add ITEM at the fill pointer of VECTOR and return its index, or NIL if there is no room."

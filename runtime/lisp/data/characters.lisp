@@ -44,12 +44,11 @@
 
 (defun alpha-char-p (character)
   "Is CHARACTER a letter?"
-  (%letterp (%check character characterp character)))
+  (alpha-char-p (%check character characterp character)))
 
 (defun alphanumericp (character)
   "Is CHARACTER a letter or a digit?"
-  (or (%letterp (%check character characterp character))
-      (and (%digit-weight character 10) t)))
+  (alphanumericp (%check character characterp character)))
 
 (defun graphic-char-p (character)
   "Is CHARACTER anything but a control character?"
@@ -59,35 +58,15 @@
   "Is CHARACTER a newline or a printing ASCII character?"
   (or (< 31 (char-code character) 127) (eq character #\Newline)))
 
-(defun %digit-weight (character radix)
-  (let* ((code (%id character))
-         (weight (cond ((< code 48) radix)
-                       ((< code 58) (- code 48))
-                       ((<= 65 code 90) (- code 55))
-                       ((<= 97 code 122) (- code 87))
-                       ((< code 1632) radix)
-                       (t (%foreign-digit code radix)))))
-    (and (< weight radix) weight)))
-
-(defconstant %foreign-zeros
-  '(1632 1776 2406 2534 2662 2790 2918 3046 3174 3302 3430 3664 3792 65296))
-
-(defun %foreign-digit (code default)
-  "Return the value of a digit of the Arabic, Indic, Thai or full-width sets, or else DEFAULT."
-  (dolist (zero %foreign-zeros default)
-    (when (<= zero code (+ zero 9))
-      (return (- code zero)))))
+(defconstant %foreign-zeros (%foreign-zeros) "The codes of the zeros beyond ASCII.")
 
 (defun digit-char-p (character &optional (radix 10))
   "Return the value of CHARACTER as a digit in RADIX, or NIL."
-  (%digit-weight (%check character characterp character) (%check-radix radix)))
-
-(defun %check-radix (radix)
-  (if (and (%fixnump radix) (<= 2 radix 36)) radix (%type-error radix '(integer 2 36))))
+  (%digit-weight (%check character characterp character) (%check-range radix 2 36)))
 
 (defun digit-char (weight &optional (radix 10))
   "Return the digit for WEIGHT in RADIX, or NIL."
-  (and (< (%check-natural weight) (%check-radix radix))
+  (and (< (%check-natural weight) (%check-range radix 2 36))
        (code-char (+ weight (if (< weight 10) 48 55)))))
 
 ;;; Comparison is by code. The functions with words for names ignore case.

@@ -2,7 +2,7 @@
 
 (defun stringp (object)
   "Is OBJECT a string?"
-  (if (%header-p object) (%vector-of-p t object) (eq (%kind object) t)))
+  (if (%header-p object) (%vector-of-p t object) (stringp object)))
 
 (defun simple-string-p (object)
   "Is OBJECT a string with no fill pointer?"
@@ -42,10 +42,7 @@
   "Return the characters of SEQUENCE as a simple string, which is how the kernel takes a set."
   (if (eq (%kind sequence) t)
       sequence
-      (let ((set (%object t)))
-        (dolist (item (%listed sequence) set)
-          (when (characterp item)
-            (%push item set))))))
+      (%sift (%object t) nil most-positive-fixnum 'characterp '%if-not nil sequence)))
 
 (defun %split (text separators &rest drop-empty)
   "Return the parts of TEXT between the characters in the sequence SEPARATORS."
@@ -53,9 +50,7 @@
     (if drop-empty (%without-empty parts) parts)))
 
 (defun %without-empty (parts)
-  (%collecting (dolist (part parts)
-                 (when (> (length part) 0)
-                   (%collect part)))))
+  (%sift nil nil most-positive-fixnum 0 nil 'length parts))
 
 (defun %lines (text)
   (let ((lines (%split text '(#\Newline))))
@@ -80,9 +75,9 @@
 
 ;;; Case
 
-(defun %change-case (string upper-p start end)
+(defun %change-case (string upper start end)
   (let* ((text (%text string)) (copy (%slice text 0 (%size text))))
-    (%recase copy upper-p start (%bounds copy start end))))
+    (%recase copy upper start (%bounds copy start end))))
 
 (defun string-upcase (string &key (start 0) end)
   "Return STRING in upper case."
@@ -94,11 +89,7 @@
 
 (defun string-capitalize (string &key (start 0) end)
   "Return STRING with the first letter of each word in upper case, and the others in lower."
-  (let ((copy (%change-case string nil start end)))
-    (%while (setq start (%position 'alphanumericp '%if nil copy start end nil))
-      (%recase copy t start (+ start 1))
-      (setq start (or (%position 'alphanumericp '%if-not nil copy start end nil) end (%size copy))))
-    copy))
+  (%change-case string :capitalize start end))
 
 (defun nstring-upcase (string &rest options)
   "Like STRING-UPCASE, but STRING is changed."
@@ -114,31 +105,26 @@
 
 ;;; Trimming
 
-(defmacro %trim-string (bag string left-p right-p)
-  "BAG and STRING are variables. Being a macro saves a call for each word of a text."
-  `(let ((text (%text ,string)) (set (if (eq (%kind ,bag) t) ,bag (%character-set ,bag))))
-     (let ((last ,(if right-p '(%scan-past set text (%size text) 0) '(- (%size text) 1))))
-       (if last
-           (%slice text ,(if left-p '(or (%scan-past set text 0 (%size text)) (%size text)) 0)
-                   (+ last 1))
-           (%object t)))))
+;; The kernel takes only simple strings.
+(%defprimitive %trim (bag string left-p right-p)
+  (%trim (%character-set bag) (string string) left-p right-p))
 
 (defun string-trim (bag string)
   "Return STRING without the characters in BAG at either end."
-  (%trim-string bag string t t))
+  (%trim bag string t t))
 
 (defun string-left-trim (bag string)
   "Return STRING without the characters in BAG at its start."
-  (%trim-string bag string t nil))
+  (%trim bag string t nil))
 
 (defun string-right-trim (bag string)
   "Return STRING without the characters in BAG at its end."
-  (%trim-string bag string nil t))
+  (%trim bag string nil t))
 
 (defconstant %blanks (%list-to-object t (%map 'code-char '(9 10 11 12 13 32))))
 
 (defun %trim-blanks (text)
-  (%trim-string %blanks text t t))
+  (%trim %blanks text t t))
 
 ;;; Comparison. The functions with words for names ignore case.
 

@@ -11,8 +11,6 @@
 (defconstant %tests '(eq eql equal equalp))
 (defconstant %first-value 6)
 
-(%defprimitive %key-hash (key test))
-
 ;; The index of the value for KEY, or NIL.
 (%defprimitive %find-entry (key table) (%type-error table 'hash-table 'gethash))
 (%defprimitive %gethash (key table default both-p) (%find-entry key table))

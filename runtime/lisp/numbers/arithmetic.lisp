@@ -1,14 +1,6 @@
 ;;;; Arithmetic and comparison. The kernel does the work, on every kind of number. What it declines
 ;;;; is nearly always an error, which is worded here.
 
-(%defrecord %ratio
-  %ratio-numerator
-  %ratio-denominator)
-
-(%defrecord %complex
-  %complex-real
-  %complex-imaginary)
-
 (defun integerp (object)
   "Is OBJECT an integer?"
   (integerp object))
@@ -35,13 +27,11 @@
 
 (defun numerator (rational)
   "Return the numerator of RATIONAL in lowest terms."
-  (if (eq (%kind rational) '%ratio)
-      (%ratio-numerator rational)
-      (%check rational integerp rational)))
+  (numerator (%check rational rationalp rational)))
 
 (defun denominator (rational)
   "Return the denominator of RATIONAL in lowest terms."
-  (if (eq (%kind rational) '%ratio) (%ratio-denominator rational) (and (numerator rational) 1)))
+  (denominator (%check rational rationalp rational)))
 
 (defun complex (real &optional (imaginary 0))
   "Return the number REAL + IMAGINARY i."
@@ -49,11 +39,11 @@
 
 (defun realpart (number)
   "Return the real part of NUMBER."
-  (if (complexp number) (%complex-real number) (%check number numberp number)))
+  (realpart (%check number numberp number)))
 
 (defun imagpart (number)
   "Return the imaginary part of NUMBER."
-  (if (complexp number) (%complex-imaginary number) (* 0 number)))
+  (if (complexp number) (imagpart number) (* 0 number)))
 
 (defun conjugate (number)
   "Return NUMBER with its imaginary part negated."

@@ -22,7 +22,7 @@
   (cond ((= (%check float floatp float) 0) float)
         ((> (abs (%check power integerp integer)) 1000)
          (scale-float (scale-float float (%floor power 2)) (- power (%floor power 2))))
-        (t (* float (%pow 2.0 (%float power))))))
+        (t (* float (%pow 2.0 power)))))
 
 (defun integer-decode-float (float)
   "Return the significand of FLOAT as an integer, its exponent of two, and its sign."
@@ -70,18 +70,6 @@
       (values (ceiling low))
       (let ((whole (- (ceiling low) 1)))
         (+ whole (/ (%simplest-between (/ (- high whole)) (/ (- low whole))))))))
-
-(defun %float-parts (float)
-  "Return the fewest digits that read back as FLOAT, and how many come before the point."
-  (let* ((text (%digits (abs float))) (e (%search "e" text 0)))
-    (values (%extend (%slice text 0 1) text (min e 2) e)
-            (+ 1 (%parse-fixnum (%from text (+ e 1)))))))
-
-(defun %place-point (digits point)
-  "Return the digits before and after the POINT, filled out with zeros."
-  (cond ((<= point 0) (values "" (%join (%repeat #\0 (- 0 point)) digits)))
-        ((< point (%size digits)) (values (%slice digits 0 point) (%from digits point)))
-        (t (values (%join digits (%repeat #\0 (- point (%size digits)))) ""))))
 
 ;;; The limits. Short and single floats have those of 32 bits, although they are kept as doubles.
 

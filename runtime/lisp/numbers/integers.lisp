@@ -38,9 +38,6 @@
 (define-compiler-macro truncate (number &rest divisor) (%division-form %form %one))
 (define-compiler-macro round (number &rest divisor) (%division-form %form %one))
 
-(defun %ceiling (a b)
-  (values (ceiling a b)))
-
 (defun %float-quotient (operator number divisor)
   (multiple-value-bind (quotient remainder) (%divide operator number divisor)
     (values (if (and (eq quotient 0) (floatp remainder)) (* 0.0 number divisor) (float quotient))
@@ -111,35 +108,31 @@
 (define-compiler-macro %check-natural (integer)
   `(%check-natural ,integer ',(%enclosing-operator %scope)))
 
+(defun %check-range (integer low high)
+  "Like %CHECK-TYPE, but quick, as it takes no type apart."
+  (if (and (%fixnump integer) (<= low integer high))
+      integer
+      (%check-type integer `(integer ,low ,high))))
+
 ;;; Text
 
 (%defprimitive %integer-text (integer radix) (%refuse 'write '(integer 2 36) radix))
-(%defprimitive %scan-integer (text start end radix) (%refuse 'parse-integer '(integer 2 36) radix))
+
+;; The integer that TEXT spells from START, or NIL, and where that ends, which is by END.
+(%defprimitive %digits-value (text start end radix) (%refuse 'parse-integer '(integer 2 36) radix))
 
 (defun %small-digits (number radix width)
   "Return the digits of NUMBER, which is not negative, with leading zeros to fill WIDTH."
-  (let ((digits (%integer-text number radix)))
-    (%join (%repeat #\0 (- width (%size digits))) digits)))
-
-(defun %digits-value (text start end radix)
-  "Return the integer that TEXT spells from START, and where that ends, which is by END."
-  (multiple-value-bind (value stop) (%scan-integer text start end radix)
-    (if (and (< stop end) (%digit-weight (%ref text stop) radix)) ; the kernel knows only ASCII's
-        (let* ((stop (min end (%skip-digits text stop radix)))
-               (ascii (map 'string #'%ascii-digit (%slice text start stop))))
-          (values (%scan-integer ascii 0 (%size ascii) radix) stop))
-        (values value stop))))
-
-(defun %ascii-digit (character)
-  (if (digit-char-p character) (digit-char (digit-char-p character)) character))
+  (%pad (%object t) (%integer-text number radix) width #\0 t))
 
 (defun parse-integer (string &key (start 0) end (radix 10) junk-allowed)
   "Return the integer written in STRING, and the index where it ends."
-  (let* ((text (%simple (%check string stringp string)))
+  (%check string stringp string)
+  (let* ((text (%text string))
          (end (%bounds text start end))
          (start (%skip-blanks text start end)))
     (multiple-value-bind (value stop) (%digits-value text start end radix)
-      (cond (junk-allowed (values value stop))
+      (cond ((or junk-allowed (and value (eq stop end))) (values value stop))
             ((and value (eq (%skip-blanks text stop end) end)) (values value end))
             (t (error '%simple-parse-error
                       :format-control (cond ((< stop end) "junk in string ~s")

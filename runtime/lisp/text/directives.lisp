@@ -1,43 +1,39 @@
-;;;; FORMAT's directives for text and integers. Each takes the buffer, the directive, its two
-;;;; modifiers and its parameters.
+;;;; FORMAT's directives for text and integers. Each takes the buffer, any argument that it prints,
+;;;; the directive, its two modifiers, and its parameters, whose defaults are in %HANDLER-FOR.
 
-(defun %pad (out text width pad left-p)
-  (let ((end (+ (%size out) width)))
-    (cond ((<= width (%size text)) (%add out text))
-          (left-p (%add (%resize out (- end (%size text)) pad) text))
-          (t (%resize (%add out text) end pad)))))
+;; Adds TEXT to OUT, with PAD after it or on its left to fill WIDTH.
+(%defprimitive %pad (out text width pad left-p)
+  (%check pad characterp character)
+  (%too-large (%check width integerp integer)))
 
-(defun %format-object (out directive colon at parameters)
-  (let* ((object (%argument))
-         (escape (eq (%directive-character directive) #\S))
+(defun %format-object (out object directive colon at width increment least pad)
+  (let* ((escape (eq (%directive-character directive) #\S))
          (text (cond ((and (eq (%kind object) t) (not escape)) object)
                      ((and colon (not object)) "()")
-                     (parameters (%text-of object escape)))))
+                     ((%directive-parameters directive) (%text-of object escape)))))
     (cond ((not text) (%print-object object out escape))
-          ((not (cdr parameters)) (%pad out text (or (car parameters) 0) #\Space at))
-          (t (%directive ((width 0) (increment 1) (least 0) (pad #\Space))
-               (let ((size (+ (%size text) (max least 0))))
-                 (%pad out text (+ size (* increment (max 0 (%ceiling (- width size) increment))))
-                       (%check pad characterp character) at)))))))
+          ((and (eq increment 1) (eq least 0)) (%pad out text width pad at))
+          (t (let ((size (+ (%size text) (max least 0))))
+               (%pad out text (+ size (* increment (max 0 (ceiling (- width size) increment))))
+                     pad at))))))
 
-(defun %format-write (out directive colon at parameters)
+(defun %format-write (out object directive colon at)
   (let ((*print-pretty* (or colon *print-pretty*)))
-    (%print-object (%argument) out *print-escape*)))
+    (%print-object object out *print-escape*)))
 
-(defun %format-character (out directive colon at parameters)
-  (let ((char (%argument)))
-    (%check char characterp character)
-    (cond ((and colon (or (eq char #\Space) (not (graphic-char-p char))))
-           (%add out (char-name char)))
-          (t (%print-object char out (and at (not colon)))))))
+(defun %format-character (out char directive colon at)
+  (%check char characterp character)
+  (if (and colon (or (eq char #\Space) (not (graphic-char-p char))))
+      (%add out (char-name char))
+      (%print-object char out (and at (not colon)))))
 
-(defun %format-plural (out directive colon at parameters)
+(defun %format-plural (out directive colon at)
   (when colon
-    (%format-skip out directive t nil nil))
+    (%format-skip out directive t nil 1))
   (%add out (if (eq (%argument) 1) (if at "y" "") (if at "ies" "s"))))
 
-(defun %format-repeat (out directive colon at parameters)
-  (let ((count (or (car parameters) 1)) (char (%directive-character directive)))
+(defun %format-repeat (out directive colon at count)
+  (let ((char (%directive-character directive)))
     (when (or colon at)
       (%format-error "~~~a takes no modifier" char))
     (when (and (eq char #\&) (> count 0))
@@ -45,7 +41,7 @@
       (setq count (- count 1)))
     (%pad out "" count (case char (#\~ #\~) (#\| (code-char 12)) (t #\Newline)) nil)))
 
-(defun %format-layout (out directive colon at parameters)
+(defun %format-layout (out directive colon at indent)
   "A tilde before a newline, and the hints for a pretty printer, which go unused on one line."
   (when (and at (eq (%directive-character directive) #\Newline))
     (%push #\Newline out)))
@@ -61,55 +57,37 @@
       (setq %*long-line* (and (> column 1000) (list out (%size out) (- (%size out) column))))
       column)))
 
-(defun %format-tab (out directive colon at parameters)
-  (%directive ((target 1) (increment 1))
-    (let ((column (%tab-column out)))
-      (%add out (%repeat #\Space
-                         (cond (colon 0)
-                               (at (+ target (mod (- (+ column target)) (max increment 1))))
-                               ((< column target) (- target column))
-                               ((eq increment 0) 0)
-                               (t (- increment (mod (- column target) increment)))))))))
+(defun %format-tab (out directive colon at target increment)
+  (let ((column (%tab-column out)))
+    (%add out (%repeat #\Space
+                       (cond (colon 0)
+                             (at (+ target (mod (- (+ column target)) (max increment 1))))
+                             ((< column target) (- target column))
+                             ((eq increment 0) 0)
+                             (t (- increment (mod (- column target) increment))))))))
 
-(defun %format-call (out directive colon at parameters)
+(defun %format-call (out directive colon at &rest parameters)
   (apply (%directive-clauses directive) (%output-stream out) (%argument) colon at parameters))
 
 ;;; Integers
 
-(defun %group-digits (digits comma interval)
-  (let ((text (%object t)))
-    (dotimes (i (%size digits) text)
-      (when (and (> i 0) (eq (mod (- (%size digits) i) interval) 0))
-        (%push comma text))
-      (%push (%ref digits i) text))))
+(%defprimitive %group-digits (digits comma interval)
+  (%format-error "digits cannot be grouped by ~s with ~s between" interval comma))
 
-(defun %format-in-radix (out number radix colon at parameters)
-  (%directive ((width 0) (pad #\Space) (comma #\,) (interval 3))
-    (if (integerp number)
-        (let ((digits (%integer-text (abs number) radix)))
-          (%pad out (%join (cond ((< number 0) "-") (at "+") (t ""))
-                           (if colon (%group-digits digits comma interval) digits))
-                width (%check pad characterp character) t))
-        (let ((*print-base* radix) (*print-radix* nil)) ; SBCL pads nothing but integers
-          (%print-object number out nil)))))
-
-(defun %format-integer (out directive colon at parameters)
-  (let ((number (%argument))
-        (radix (case (%directive-character directive) (#\D 10) (#\X 16) (#\B 2) (t 8))))
-    (if (and (%fixnump number) (not (or colon at (cdr parameters))))
-        (%pad out (if (eq radix 10) (%digits number) (%integer-text number radix))
-              (or (car parameters) 0) #\Space t)
-        (%format-in-radix out number radix colon at parameters))))
-
-(defun %format-radix (out directive colon at parameters)
-  (let ((number (%argument)))
-    (cond ((car parameters)
-           (%format-in-radix out number (%check-type (car parameters) '(integer 2 36)) colon at
-                             (cdr parameters)))
-          (at (%add out (%roman (%check-type number (if colon '(integer 1 4999) '(integer 1 3999)))
-                                colon)))
-          (colon (%add out (%ordinal (%check number integerp integer))))
-          (t (%add out (%cardinal (%check number integerp integer)))))))
+(defun %format-integer (out number directive colon at radix width pad comma interval)
+  (cond ((not radix)
+         (%add out (cond (at (%roman (%check-range number 1 (if colon 4999 3999)) colon))
+                         (colon (%ordinal (%check number integerp integer)))
+                         (t (%cardinal (%check number integerp integer))))))
+        ((integerp number)
+         (let ((text (%integer-text (abs number) radix)))
+           (when colon
+             (setq text (%group-digits text comma interval)))
+           (when (or at (< number 0))
+             (setq text (%join (if (< number 0) "-" "+") text)))
+           (%pad out text width pad t)))
+        (t (let ((*print-base* (%check-range radix 2 36)) (*print-radix* nil))
+             (%print-object number out nil))))) ; SBCL pads nothing but integers
 
 (defun %roman (number old-p)
   (let ((text (%object t)))

@@ -7,9 +7,11 @@
   %directive-colon
   %directive-at
   %directive-varies                     ; is a parameter V or #?
+  %directive-prints                     ; does it print an argument, which its handler is given?
   %directive-clauses                    ; what a bracket such as ~[ encloses; for ~/, the function
   %directive-marks                      ; the directives that end its clauses, the last first
-  %directive-handler)                   ; found on first use
+  %directive-handler                    ; found on first use: see %HANDLER-FOR
+  %directive-settings)                  ; see %SETTINGS
 
 (defvar %*arguments* nil "The arguments that FORMAT has yet to use.")
 (defvar %*all-arguments* nil "All the arguments at this level, which ~* moves among.")
@@ -27,26 +29,40 @@
              (%format out control arguments))
            nil)))
 
-;; With nothing but ~A and ~D, (format nil "~a!" x) becomes (%add (%format-plain out x nil) "!").
+;; Where no directive steers, each becomes a call of its handler, and nothing is looked up as it
+;; runs: (format nil "~a!" x) is (progn (%format-plain out x nil) (%add out "!") out).
 (define-compiler-macro format (destination control &rest arguments)
-  (let ((parts (and (not destination) (eq (%kind control) t) (not (%library-p %scope))
-                    (%split-at "~" control 0 (%size control)))))
-    (if (and (eq (length parts) (+ (length arguments) 1))
-             (every (lambda (part) (eq (%scan "aAdD" part 0 (%size part)) 0)) (cdr parts)))
-        (let ((temps (%map (lambda (argument) (%temp)) arguments))
-              (form `(%add (%object t) ,(pop parts))))
-          (dolist (temp temps `(%let ,temps ,arguments ,form))
-            (setq form `(%format-plain ,form ,temp ,(char-equal (char (car parts) 0) #\d)))
-            (when (> (%size (car parts)) 1)
-              (setq form `(%add ,form ,(%from (car parts) 1))))
-            (pop parts)))
-        %form)))
+  (or (and (eq (%kind control) t) (not (%library-p %scope))
+           (%direct-format destination control arguments))
+      %form))
+
+(defun %direct-format (destination control arguments)
+  "Return a form for the call, or NIL. A mistake in it is left to be reported when it is run."
+  (let* ((temps (%map (lambda (argument) (%temp)) arguments))
+         (%*arguments* temps)
+         (steps (ignore-errors (%map '%item-form (%parsed control)))))
+    (cond ((or (not steps) (%memq nil steps)) nil)
+          (destination `(format ,destination
+                                (%lambda (%self %stream ,@temps) ,(+ (length temps) 1) nil
+                                  (%let (%out) ((%stream-buffer %stream)) (progn ,@steps nil)))
+                                ,@arguments))
+          (t `(%let (,@temps %out) (,@arguments (%object t)) (progn ,@steps %out))))))
+
+(defun %item-form (item)
+  "Return a form that does ITEM, or NIL if it steers. %*ARGUMENTS* holds variables, not values."
+  (cond ((eq (%kind item) t) `(%add %out ,item))
+        ((or (not item) (eq item t)) `(%format-plain %out ,(%argument) ,item))
+        ((and (not (eq item :escape)) (%directive-prints item))
+         (let ((settings (%settings item)) (handler (%directive-handler item)))
+           `(,(car handler) %out ,(%argument) ',item
+             ,@(mapcar (lambda (given default) (if (%namep given) `(or ,given ,default) given))
+                       settings (list* nil nil (cdr handler))))))))
 
 (defun %format-plain (out object decimal-p)
   "Add OBJECT to OUT as a bare ~A does, or a bare ~D. Return OUT."
   (cond ((eq (%kind object) t) (%add out object))
         ((%fixnump object) (%add out (if decimal-p (%digits object) (%text-of object nil))))
-        (decimal-p (%format-in-radix out object 10 nil nil nil) out)
+        (decimal-p (%format-integer out object nil nil nil 10 0 #\Space nil nil) out)
         (t (%print-object object out nil) out)))
 
 (defmacro formatter (control)
@@ -98,10 +114,11 @@
     (cons (%reverse-onto items nil) mark)))
 
 (defun %simplified (directive)
-  "Return a bare ~% as a string, a bare ~A as NIL and a bare ~D as T, which are done at once."
+  "Return a bare ~% as a string, ~A as NIL, ~D as T and ~^ as :ESCAPE, which are done at once."
   (if (or (%directive-parameters directive) (%directive-colon directive) (%directive-at directive))
       directive
-      (case (%directive-character directive) (#\% %newline) (#\A nil) (#\D t) (t directive))))
+      (case (%directive-character directive)
+        (#\% %newline) (#\A nil) (#\D t) (#\^ :escape) (t directive))))
 
 (defun %parse-parameter (in)
   (let* ((text (%stream-text in)) (start (%stream-position in))
@@ -128,7 +145,7 @@
            (directive (%make '%directive char (and (or (car parameters) (cdr parameters))
                                                    (%reverse-onto parameters nil))
                              colon at (or (%memq '%next parameters) (%memq '%count parameters))
-                             nil nil nil)))
+                             (find char "ASDBOXRCWF$EG") nil nil nil nil)))
       (cond ((%memq char '(#\[ #\{ #\( #\<))
              (%parse-clauses in directive (second (%memq char '(#\[ #\] #\{ #\} #\( #\) #\< #\>)))))
             ((eq char #\/) (%parse-function-name in directive))
@@ -164,78 +181,86 @@
   (dolist (item items)
     (cond ((eq (%kind item) t) (%add out item))
           ((or (not item) (eq item t)) (%format-plain out (%argument) item))
-          (t (let ((parameters (%directive-parameters item)))
-               (funcall (or (%directive-handler item) (%find-handler item))
-                        out item (%directive-colon item) (%directive-at item)
-                        (if (and parameters (%directive-varies item))
-                            (%map '%parameter-value parameters)
-                            parameters)))))))
+          ((eq item :escape) (unless %*arguments* (%throw '%escape '%round)))
+          (t (let ((more (cons item (or (%directive-settings item) (%settings item)))))
+               (%apply (car (%directive-handler item))
+                       (cons out (if (%directive-prints item) (cons (%argument) more) more))))))))
+
+(defun %settings (directive)
+  "Return the modifiers and all the parameters of DIRECTIVE. They are kept, unless they vary."
+  (let* ((defaults (cdr (or (%directive-handler directive) (%find-handler directive))))
+         (settings (list* (%directive-colon directive) (%directive-at directive)
+                          (%parameter-values (%directive-parameters directive) defaults))))
+    (if (%directive-varies directive) settings (setf (%directive-settings directive) settings))))
+
+(defun %parameter-values (given defaults)
+  (if given
+      (cons (or (case (car given)
+                  (%next (%argument))
+                  (%count (length %*arguments*))
+                  (t (car given)))
+                (car defaults))
+            (%parameter-values (cdr given) (cdr defaults)))
+      defaults))
 
 (defun %find-handler (directive)
-  (let* ((char (%directive-character directive)) (handler (%handler-for char)))
-    (when (nthcdr (second handler) (%directive-parameters directive))
-      (%format-error "~~~a takes at most ~d parameter~:p" char (second handler)))
-    (setf (%directive-handler directive) (car handler))))
-
-(defun %parameter-value (parameter)
-  (cond ((eq parameter '%next) (%argument))
-        ((eq parameter '%count) (length %*arguments*))
-        (t parameter)))
+  (let* ((char (%directive-character directive)) (handler (%handler-for char))
+         (radix (case char (#\D 10) (#\X 16) (#\B 2) (#\O 8)))
+         (most (- (length (cdr handler)) (if radix 1 0))))
+    (when (and (nthcdr most (%directive-parameters directive)) (not (eq char #\/)))
+      (%format-error "~~~a takes at most ~d parameter~:p" char most))
+    (when radix                         ; ~5D is ~10,5R
+      (setf (%directive-parameters directive) (cons radix (%directive-parameters directive))))
+    (setf (%directive-handler directive) handler)))
 
 (defun %handler-for (char)
-  "Return the function for a directive, and the most parameters that it takes."
+  "Return the function for a directive, and the default of each parameter that it takes."
   (case char
-    ((#\A #\S) '(%format-object 4)) ((#\D #\B #\O #\X) '(%format-integer 4))
-    ((#\% #\& #\| #\~) '(%format-repeat 1)) (#\F '(%format-fixed 5)) (#\{ '(%format-each 1))
-    (#\^ '(%format-escape 3)) (#\[ '(%format-choice 1)) (#\( '(%format-case 0))
-    (#\$ '(%format-money 4)) (#\E '(%format-exponential 7)) (#\G '(%format-general 7))
-    (#\R '(%format-radix 5)) (#\P '(%format-plural 0)) (#\C '(%format-character 0))
-    (#\T '(%format-tab 2)) (#\* '(%format-skip 1)) (#\? '(%format-nested 0))
-    (#\< '(%format-justified 4)) (#\W '(%format-write 0)) (#\/ '(%format-call 99))
-    ((#\Newline #\_ #\I) '(%format-layout 1))
+    ((#\A #\S) '(%format-object 0 1 0 #\Space))
+    ((#\D #\B #\O #\X #\R) '(%format-integer nil 0 #\Space #\, 3))
+    (#\F '(%format-fixed nil nil 0 nil #\Space)) (#\$ '(%format-money 2 1 0 #\Space))
+    ((#\% #\& #\| #\~) '(%format-repeat 1)) (#\{ '(%format-each nil))
+    (#\^ '(%format-escape nil nil nil)) (#\[ '(%format-choice nil)) (#\( '(%format-case))
+    (#\E '(%format-exponential nil nil 1 1 nil #\Space #\e))
+    (#\G '(%format-general nil nil nil 1 nil #\Space #\e))
+    (#\P '(%format-plural)) (#\C '(%format-character))
+    (#\T '(%format-tab 1 1)) (#\* '(%format-skip nil)) (#\? '(%format-nested))
+    (#\< '(%format-justified 0 1 0 #\Space)) (#\W '(%format-write)) (#\/ '(%format-call))
+    ((#\Newline #\_ #\I) '(%format-layout nil))
     (t (%format-error "unknown directive ~~~a" char))))
 
-(defmacro %directive (parameters &body body)
-  "Run BODY with each (name default) in PARAMETERS bound to the next of the directive's."
-  `(let* ,(%map (lambda (spec)
-                  `(,(car spec) (if parameters (or (pop parameters) ,(cadr spec)) ,(cadr spec))))
-                parameters)
-     ,@body))
-
-(defun %format-escape (out directive colon at parameters)
+(defun %format-escape (out directive colon at a b c)
   (when (and colon (eq %*later-rounds* t))
     (%format-error "~~:^ is outside a ~~:{"))
-  (let ((given (and parameters (remove nil parameters))))
+  (let ((given (and (or a b c) (remove nil (list a b c)))))
     (when (cond ((not given) (not (if colon %*later-rounds* %*arguments*)))
                 ((not (cdr given)) (eq (car given) 0))
                 ((not (cdr (cdr given))) (eql (car given) (car (cdr given))))
                 (t (%apply '<= given)))
       (%throw '%escape (if colon '%all '%round)))))
 
-(defun %format-skip (out directive colon at parameters)
+(defun %format-skip (out directive colon at count)
   (let* ((size (length %*all-arguments*))
          (here (- size (length %*arguments*)))
-         (target (if at
-                     (or (car parameters) 0)
-                     (+ here (* (if colon -1 1) (or (car parameters) 1))))))
+         (target (if at (or count 0) (+ here (* (if colon -1 1) (or count 1))))))
     (unless (<= 0 target size)
       (%format-error "~~* goes beyond the arguments"))
     (setq %*arguments* (nthcdr target %*all-arguments*))))
 
-(defun %format-nested (out directive colon at parameters)
+(defun %format-nested (out directive colon at)
   (let ((control (%argument)))
     (if at
         (setq %*arguments* (%format out control %*arguments*))
         (%format out control (%argument)))))
 
-(defun %format-choice (out directive colon at parameters)
+(defun %format-choice (out directive colon at index)
   (let ((clauses (%directive-clauses directive))
         (last-separator (second (%directive-marks directive))))
     (when (and (or colon at) (not (eq (length clauses) (if colon 2 1))))
       (%format-error "~~:[ needs two clauses, and ~~@[ one"))
     (%run-format (cond (colon (if (%argument) (second clauses) (first clauses)))
                        (at (if (car %*arguments*) (first clauses) (%argument)))
-                       (t (let ((index (or (car parameters) (%argument))))
+                       (t (let ((index (or index (%argument))))
                             (cond ((< -1 (%check index integerp integer) (length clauses))
                                    (nth index clauses))
                                   ((and last-separator (%directive-colon last-separator))
@@ -245,15 +270,15 @@
 (defun %items-of (control)
   "Return the parse of CONTROL, a string or a function, for a ~{ that encloses nothing."
   (if (functionp control)
-      (list (%make '%directive #\? nil nil nil nil nil nil
-                   (lambda (out &rest others)
-                     (setq %*arguments* (%format out control %*arguments*)))))
+      (list (%make '%directive #\? nil nil nil nil nil nil nil
+                   (list (lambda (out &rest others)
+                           (setq %*arguments* (%format out control %*arguments*))))
+                   nil))
       (%parsed control)))
 
-(defun %format-each (out directive colon at parameters)
+(defun %format-each (out directive colon at limit)
   (let* ((items (or (car (%directive-clauses directive)) (%items-of (%argument))))
          (list (if at %*arguments* (%argument)))
-         (limit (car parameters))
          (once (%directive-colon (car (%directive-marks directive)))))
     (let ((%*arguments* (%check list listp list)) (%*all-arguments* list))
       (%catch '%escape
@@ -269,7 +294,7 @@
     (when at
       (setq %*arguments* list))))
 
-(defun %format-case (out directive colon at parameters)
+(defun %format-case (out directive colon at)
   (let ((start (%size out)))
     (unwind-protect (%run-format (car (%directive-clauses directive)) out)
       (let ((text (%from out start)))
@@ -280,23 +305,22 @@
                           (string-upcase (string-downcase text) :end (if first (+ first 1) 0))))
                     (t (string-downcase text))))))))
 
-(defun %format-justified (out directive colon at parameters)
-  (let ((segments nil) (first-mark (car (last (%directive-marks directive)))))
-    (if (%directive-colon (car (%directive-marks directive)))
-        (%format-block out (%directive-clauses directive) colon at)
-        (%directive ((width 0) (increment 1) (least 0) (pad #\Space))
-          (%catch '%escape (dolist (clause (%directive-clauses directive))
-                             (let ((text (%object t)))
-                               (%run-format clause text)
-                               (push text segments))))
-          (setq segments (reverse segments))
-          (let* ((overflow (and (%directive-colon first-mark) (pop segments)))
-                 (text (if segments (%justify segments colon at width increment least pad) ""))
-                 (parameters (mapcar #'%parameter-value (%directive-parameters first-mark))))
-            (%directive ((spare 0) (line 72))
-              (when (and overflow (> (+ (%column out) (%size text) spare) line))
-                (%add out overflow)))
-            (%add out text))))))
+(defun %format-justified (out directive colon at width increment least pad)
+  (if (%directive-colon (car (%directive-marks directive)))
+      (%format-block out (%directive-clauses directive) colon at)
+      (let* ((first-mark (car (last (%directive-marks directive))))
+             (segments (%collecting
+                         (%catch '%escape (dolist (clause (%directive-clauses directive))
+                                            (let ((text (%object t)))
+                                              (%run-format clause text)
+                                              (%collect text))))))
+             (overflow (and (%directive-colon first-mark) (pop segments)))
+             (text (if segments (%justify segments colon at width increment least pad) ""))
+             (spare-and-line (%parameter-values (%directive-parameters first-mark) '(0 72))))
+        (when (and overflow (> (+ (%column out) (%size text) (first spare-and-line))
+                               (second spare-and-line)))
+          (%add out overflow))
+        (%add out text))))
 
 (defun %justify (segments before after width increment least pad)
   (let* ((least (if (or before after (cdr segments)) least 0)) ; SBCL's rule for a lone segment

@@ -244,27 +244,14 @@
 
 (defun write-string (string &optional stream &key (start 0) end)
   "Write STRING, and return it."
-  (%writing stream
-    (%extend out (%data (%check string stringp string)) start (%bounds string start end)))
-  string)
-
-(define-compiler-macro write-string (string stream)
-  `(%write-string ,string ,stream))
-
-(defun %write-string (string stream)
-  (%writing stream (%add out (%simple (%check string stringp string))))
+  (%check string stringp string)
+  (%writing stream (%add out (%part string start end)))
   string)
 
 (defun write-line (string &optional stream &key (start 0) end)
   "Write STRING and a newline, and return STRING."
-  (%write-line (subseq (%check string stringp string) start end) stream)
-  string)
-
-(define-compiler-macro write-line (string stream)
-  `(%write-line ,string ,stream))
-
-(defun %write-line (string stream)
-  (%writing stream (%push #\Newline (%add out (%simple (%check string stringp string)))))
+  (%check string stringp string)
+  (%writing stream (%push #\Newline (%add out (%part string start end))))
   string)
 
 (defun write-sequence (sequence stream &key (start 0) end)
@@ -371,8 +358,7 @@
     end))
 
 (defun %rest-of (in)
-  (prog1 (%from (%stream-text in) (%stream-position in))
-    (setf (%stream-position in) (%size (%stream-text in)))))
+  (%take-until in (%size (%stream-text in))))
 
 ;;; Positions. In a file they count octets.
 

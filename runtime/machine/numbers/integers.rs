@@ -2,7 +2,9 @@
 //! Each function gives `None` for anything else, and when `digits.rs` does.
 
 use super::digits::{self, Digits};
-use crate::runtime::machine::{Text, Value, Value::*, Weight, octets, weigh};
+use crate::runtime::machine::{
+    Text, Value, Value::*, Weight, digit_weight, octets, to_char, weigh,
+};
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -42,7 +44,7 @@ impl Bignum {
     }
 }
 
-fn integer(is_negative: bool, digits: Digits) -> Value {
+pub fn integer(is_negative: bool, digits: Digits) -> Value {
     match *digits {
         [] => Int(0),
         [word] if !is_negative && word < 1 << 63 => Int(word as i64),
@@ -64,6 +66,7 @@ fn parts(n: &Value) -> Option<(bool, Cow<'_, Digits>)> {
     }
 }
 
+#[inline(never)]
 pub fn compare(a: &Value, b: &Value) -> Option<Ordering> {
     Some(match (parts(a)?, parts(b)?) {
         ((false, a), (false, b)) => digits::compare(&a, &b),
@@ -191,10 +194,10 @@ pub fn print(n: &Value, radix: u32) -> Option<Value> {
 /// digit, and where it ends.
 pub fn scan(text: &Text, span: Range<usize>, radix: u32) -> Option<(Value, usize)> {
     let text = text.borrow();
-    let mut letters = span.clone().map_while(|i| char::from_u32(text.get(i)?)).peekable();
-    let sign = letters.next_if(|letter| matches!(letter, '+' | '-'));
-    let numerals = Vec::from_iter(letters.map_while(|letter| Some(letter.to_digit(radix)? as u8)));
-    let value = integer(sign == Some('-'), digits::from_numerals(&numerals, radix.into())?);
+    let mut codes = span.clone().map_while(|i| text.get(i)).peekable();
+    let sign = codes.next_if(|code| matches!(to_char(code), '+' | '-'));
+    let numerals = Vec::from_iter(codes.map_while(|code| digit_weight(code, radix)));
+    let value = integer(sign == Some('-'.into()), digits::from_numerals(&numerals, radix.into())?);
     let end = span.start + usize::from(sign.is_some()) + numerals.len();
     Some((if numerals.is_empty() { Nil } else { value }, end))
 }

@@ -132,7 +132,7 @@ pub fn exact(number: &Value) -> Option<Value> {
 }
 
 /// Rounds towards zero.
-pub fn whole(x: f64) -> Option<Value> {
+fn whole(x: f64) -> Option<Value> {
     if x.abs() < 1e18 { Some(Int(x as i64)) } else { exact(&float(x)?) }
 }
 
