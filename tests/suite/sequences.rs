@@ -55,6 +55,52 @@ fn stored_checksums_keep_their_values() {
     assert_eq!(Agent::new().eval(form), "(3884091818 3755095649)");
 }
 
+/// A control string that is written in the call is compiled, and any other is interpreted.
+#[test]
+fn format_gives_the_same_either_way() {
+    let rows = [
+        (r#""~4,'0d-~2,'0d ~:@d ~,,'.,4:b" 987 3 1234567 37"#, "0987-03 +1,234,567 10.0101"),
+        (r#""~va|~v@a|~v,vd|~#d" 4 "ab" nil 'c 3 nil -7 5 6"#, "ab  |C| -7| 5"),
+        (
+            r#""~8,2f|~,0f|~,0f|~3f|~f" -2.675 20.5 21.5 0.126 1e10"#,
+            "   -2.67|20.|22.|.13|10000000000.0",
+        ),
+        (
+            r#""~$ ~2,3,8,'*:@$ ~,2e ~3,1,,'#f" 1999/100 0.5 999.9 99.96"#,
+            "19.99 +*000.50 1.00e+3 ###",
+        ),
+        (r#""~3,4r ~:r ~@r ~5d ~s" 8 2 14 'x "y""#, r#"  22 second XIV X \"y\""#),
+    ];
+    for (call, text) in rows {
+        let both = format!(
+            "(list (format nil {call}) (apply #'format nil (list {call})) \
+                                  (with-output-to-string (out) (format out {call})))"
+        );
+        assert_eq!(Agent::new().eval(&both), format!(r#"("{text}" "{text}" "{text}")"#));
+    }
+    check(
+        &Agent::new(),
+        r#"(if t 1 (format nil "~a ~q")) => 1
+           (let ((to nil) (n 0)) (list (format to "~2d~2d" (incf n) (incf n) (incf n)) n)) => (" 1 2" 3)
+           (format nil "~2d~2d" 1) => ERROR: no more arguments
+           (format nil "~1,2,3,4,5d" 1) => ERROR: ~D takes at most 4
+           (format nil "~,vf" "2" 1.5) => ERROR: no integer
+           (format nil "~5,vd" 0 1) => ERROR: CHARACTER"#,
+    );
+}
+
+#[test]
+fn cleaning_text() {
+    check(
+        &Agent::new(),
+        r#"(string-capitalize "éCOLE o'neil 2ND x-ray") => "École O'Neil 2nd X-Ray"
+           (string-capitalize "ab cd ef" :start 1 :end 4) => "aB Cd ef"
+           (list (string-trim "’ " " ’a b’") (string-left-trim '(#\A 1) 'aba) (string-right-trim #(#\a) "aa")) => ("a b" "BA" "")
+           (map 'list #'alphanumericp "a٢-é") => (T T NIL T)
+           (let (seen) (list (assoc (progn (push 1 seen) "b") '(("b")) :test (progn (push 2 seen) 'equal)) seen)) => (("b") (2 1))"#,
+    );
+}
+
 #[test]
 fn the_time_limit_stops_the_kernels_loops() {
     let ring = "(defun ring () (let ((l (list 1))) (setf (cdr l) l)))";

@@ -25,6 +25,15 @@
 (%defprimitive %member (item test key list) (%type-error list 'list nil))
 (%defprimitive %assoc (item test key alist) (%type-error alist 'list nil))
 
+;; (assoc a b :test c) is common in a loop over rows, and is spared the search for its keyword.
+(defun %test-form (primitive form)
+  (if (eq (fourth form) :test)
+      `(%let (%item %list %key %test) ,(cdr form) (,primitive %item %test nil %list))
+      form))
+
+(define-compiler-macro member (item list key value) (%test-form '%member %form))
+(define-compiler-macro assoc (item alist key value) (%test-form '%assoc %form))
+
 (defun adjoin (item list &key key test test-not)
   "Return LIST with ITEM in front, unless it is there already."
   (if (%member (%keyed item key) (%test test test-not) key list) list (cons item list)))
