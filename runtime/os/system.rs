@@ -5,6 +5,7 @@
 use std::ffi::{c_char, c_int, c_long, c_short, c_ulong};
 use std::os::unix::process::CommandExt;
 use std::process::{self, Command};
+use std::sync::Once;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 pub type TerminalMode = [u64; 32];
@@ -95,7 +96,8 @@ pub fn terminal_width() -> u16 {
 pub fn local_time(seconds: i64, format: &std::ffi::CStr) -> String {
     let mut time = CalendarTime::default();
     let mut text = [0; 64];
-    tzset();
+    static ZONE_READ: Once = Once::new();
+    ZONE_READ.call_once(|| tzset()); // which costs a system call
     localtime_r(&seconds, &mut time);
     let size = unsafe { strftime(text.as_mut_ptr(), text.len(), format.as_ptr(), &time) };
     String::from_utf8_lossy(&text[..size]).into()

@@ -104,6 +104,7 @@ fn edges() {
         (multiple-value-list (parse-integer "x-1٢3y" :start 1 :junk-allowed t)) => (-123 5)
         (multiple-value-list (parse-integer " +" :junk-allowed t)) => (NIL 2)
         (list (typep 255 '(unsigned-byte 8)) (typep 256 '(mod 256)) (typep 1.0 'bit)) => (T NIL NIL)
+        (list (< (expt 2.0 53) (1+ (expt 2 53))) (= (expt 2.0 53) (expt 2 53)) (= (expt 2.0 70) (expt 2 70))) => (T T T)
         (parse-integer "1" :radix 37) => ERROR: (INTEGER 2 36)
         (floor (expt 2 70) 0) => ERROR: DIVISION-BY-ZERO
         (/ #c(1 2) 0) => ERROR: DIVISION-BY-ZERO
@@ -116,6 +117,37 @@ fn edges() {
         (random 0) => ERROR: (INTEGER 1)
         (floor 1 2 3) => ERROR: 3 arguments"#;
     check(&Agent::new(), table);
+}
+
+#[test]
+fn each_date_follows_the_last() {
+    let form = "
+        (let ((time 0))
+          (loop for year from 1900 to 2401
+                for leap = (and (zerop (mod year 4)) (or (plusp (mod year 100)) (zerop (mod year 400))))
+                do (loop for month from 1
+                         for days in (list 31 (if leap 29 28) 31 30 31 30 31 31 30 31 30 31)
+                         do (loop for day from 1 to days
+                                  do (assert (= time (encode-universal-time 0 0 0 day month year 0)))
+                                     (assert (equal (subseq (multiple-value-list (decode-universal-time time 0)) 3 6)
+                                                    (list day month year)))
+                                     (incf time 86400))))
+          (/ time 86400))";
+    assert_eq!(Agent::new().with("AGENT_TIMEOUT", "300").eval(form), "183352");
+}
+
+#[test]
+fn local_time() {
+    check(
+        &Agent::new().with("TZ", "NST3:30NDT,M3.2.0,M11.1.0"),
+        "(multiple-value-list (decode-universal-time 3976214400)) => (0 30 20 31 12 2025 2 NIL 7/2)
+         (multiple-value-list (decode-universal-time 3991852800)) => (0 30 21 30 6 2026 1 T 7/2)
+         (encode-universal-time 0 30 21 30 6 2026) => 3991852800
+         (multiple-value-list (decode-universal-time 0 1)) => (0 0 23 31 12 1899 6 NIL 1)
+         (encode-universal-time 60 0 0 1 1 2026) => ERROR: (MOD 60)
+         (encode-universal-time 0 0 0 1 13 2026) => ERROR: (INTEGER 1 12)
+         (encode-universal-time 0 0 0 1 1 1066) => ERROR: (INTEGER 1899)",
+    );
 }
 
 #[test]

@@ -25,42 +25,57 @@
     (+ (* 365 year) (%floor year 4) (- (%floor year 100)) (%floor year 400)
        (%floor (+ (* 153 (mod (- month 3) 12)) 2) 5) day -693902)))
 
+(defun %date (day-number)
+  "Return the day, month and year. Four centuries have 146,097 days, and four years have 1,461."
+  (let* ((quarters (+ (* 4 (+ day-number 693901)) 3)) ; of days, since March of the year 0
+         (in-century (logior (mod quarters 146097) 3))
+         (fifths (+ (* 5 (%floor (mod in-century 1461) 4)) 2)) ; of days, since March
+         (months (+ (%floor fifths 153) 2)))  ; since the January before that
+    (values (+ (%floor (mod fifths 153) 5) 1)
+            (+ (mod months 12) 1)
+            (+ (* 100 (%floor quarters 146097)) (%floor in-century 1461) (%floor months 12)))))
+
 (%defprimitive %zone (unix-time) "+0000")
 
 (defun %local-zone (time)
   "Return how many hours west of Greenwich the local clocks are at TIME."
-  (multiple-value-bind (hours minutes) (truncate (parse-integer (%zone (- time %unix-epoch))) 100)
-    (- (+ hours (/ minutes 60)))))
+  (let ((east (%parse-fixnum (%zone (- time %unix-epoch))))) ; hours and minutes, as in 530
+    (- (+ (truncate east 100) (/ (rem east 100) 60)))))
+
+(defvar %*standard-zones* (%new-table 'eql) "That of each year that has been asked about.")
 
 (defun %standard-zone (year)
   "Daylight saving puts the clocks forward, and never in both January and July."
-  (max (%local-zone (* 86400 (%day-number 1 1 year)))
-       (%local-zone (* 86400 (%day-number 1 7 year)))))
+  (or (gethash year %*standard-zones*)
+      (setf (gethash year %*standard-zones*)
+            (max (%local-zone (* 86400 (%day-number 1 1 year)))
+                 (%local-zone (* 86400 (%day-number 1 7 year)))))))
+
+(defun %full-year (year)
+  "A YEAR of two digits is the one nearest to now."
+  (if (and (integerp year) (>= year 1899))
+      year
+      (let ((earliest (- (nth-value 5 (get-decoded-time)) 50)))
+        (+ earliest (mod (- (%check-type year '(or (mod 100) (integer 1899))) earliest) 100)))))
 
 (defun encode-universal-time (second minute hour day month year &optional zone)
   "Return the universal time of a date. ZONE is in hours west of Greenwich."
-  (mapc #'%check-type
-        (list second minute hour day month year)
-        '((mod 60) (mod 60) (mod 24) (integer 1 31) (integer 1 12) (or (mod 100) (integer 1899))))
-  (when (< year 100)
-    (let ((earliest (- (nth-value 5 (get-decoded-time)) 50)))
-      (setq year (+ earliest (mod (- year earliest) 100)))))
-  (let ((time (+ second (* 60 minute) (* 3600 hour) (* 86400 (%day-number day month year)))))
-    (flet ((shifted (zone) (+ time (* 3600 zone))))
-      (%check-natural (shifted (or zone (%local-zone (shifted (%local-zone time)))))))))
+  (let* ((time (+ (%check-range second 0 59) (* 60 (%check-range minute 0 59))
+                  (* 3600 (%check-range hour 0 23))
+                  (* 86400 (%day-number (%check-range day 1 31) (%check-range month 1 12)
+                                        (%full-year year)))))
+         (west (or zone (%local-zone (+ time (* 3600 (%local-zone time)))))))
+    (%check-natural (+ time (* 3600 west)))))
 
 (defun decode-universal-time (time &optional zone)
   "Return second, minute, hour, day, month, year, weekday (Monday is 0), daylight-p and zone."
-  (let ((west (or zone (%local-zone (%check-natural time)))))
-    (multiple-value-bind (days seconds) (floor (- (%check-natural time) (* 3600 west)) 86400)
-      (let* ((year (loop for year downfrom (+ 1901 (floor (* days 400) 146097))
-                         when (<= (%day-number 1 1 year) days) return year))
-             (month (loop for month downfrom 12
-                          when (<= (%day-number 1 month year) days) return month))
-             (standard (or zone (max west (%standard-zone year)))))
-        (values (mod seconds 60) (mod (floor seconds 60) 60) (floor seconds 3600)
-                (- days (%day-number 0 month year)) month year (mod days 7)
-                (< west standard) standard)))))
+  (%check-natural time)
+  (let ((west (or zone (%local-zone time))))
+    (multiple-value-bind (days seconds) (floor (- time (* 3600 west)) 86400)
+      (multiple-value-bind (day month year) (%date days)
+        (let ((standard (or zone (max west (%standard-zone year)))))
+          (values (mod seconds 60) (mod (floor seconds 60) 60) (floor seconds 3600)
+                  day month year (mod days 7) (< west standard) standard))))))
 
 (%defprimitive %sleep (milliseconds) (error "Saved skills can only compute while they load."))
 
