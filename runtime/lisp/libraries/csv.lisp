@@ -2,6 +2,7 @@
 
 (defconstant %csv-marks (%make t #\Tab #\; #\, #\|))
 (defconstant %no-separator (code-char 65535) "No text has this character.")
+(defvar %*tables* nil "The last text that each separator cut: (separator . text), latest first.")
 
 (defun parse-csv (text &key separator (quotes :check))
   "Return the rows of TEXT as lists of strings. Rows of only blanks and separators are skipped.
@@ -10,15 +11,25 @@ header has a space after each one, spaces there are dropped in every row. QUOTES
 strays are an error: with :QUOTES NIL all are plain text, and with T those that pair up are right."
   (let* ((text (%simple (%check text stringp string)))
          (start (if (%starts-with-p (%make t (code-char 65279)) text) 1 0))
-         (told (or (%scan-past "\"" text start (%size text)) start)))
-    (when (and (> (%size text) (+ told 5)) (string-equal "sep=" text :start2 told :end2 (+ told 4)))
+         (told (%sep-line text start)))
+    (when told
       (setq separator (or separator (%ref text (+ told 4))) start (+ told 5 (- told start))))
     (let* ((given (if (eq separator :none) %no-separator (and separator (character separator))))
            (outline (%csv-outline text start (if given (string given) %csv-marks)))
            (separator (or given (%csv-separator outline)))
            (header (first (%csv-table outline separator))))
+      (setq %*tables* (acons separator text (remove separator %*tables* :key #'car)))
       (%csv-rows text start separator (and header (every (lambda (use) (eq use :spaced)) header))
                  quotes))))
+
+(defun %sep-line (text start)
+  "If the first line names the separator, as Excel's sep=; does, return the index of that word."
+  (let ((at (or (%scan-past "\"" text start (%size text)) start)))
+    (and (> (%size text) (+ at 5)) (string-equal "sep=" text :start2 at :end2 (+ at 4)) at)))
+
+(defun %from-semicolons-p (cell)
+  "Has the latest table that holds CELL semicolons? If none holds it, had any table?"
+  (eq (car (or (rassoc cell %*tables* :test #'search) (assoc #\; %*tables*))) #\;))
 
 ;;; Finding the separator. There is one rule. A mark's table is the longest run of lines that it
 ;;; cuts, and is sure from the first line where the mark cannot be punctuation, as it can in "May 3,

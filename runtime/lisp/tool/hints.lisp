@@ -44,8 +44,23 @@
                 regex needs, write ~:*~{\\\\~a~^ and ~} there.~:[~; For a newline, write ~~% in ~
                 FORMAT or a real line break. The characters are #\\Newline, #\\Tab and #\\Return.~]"
                chars (intersection %*lost-escapes* '(#\n #\t #\r)))))
-  (when (and %*comma-number* %*point-number* (not failed-p)) ; the model's code hid the error
-    (%remark "PARSE-NUMBER refused some numbers. ~a" (%mixed-marks))))
+  (let ((doubt (%number-doubt)))
+    (when (and doubt (not failed-p))
+      (%remark "~a" doubt))))
+
+(defun %number-doubt ()
+  "Return why PARSE-NUMBER's work in this call may be wrong, or NIL, and start afresh for the next."
+  (let ((doubt (and %*point-number* (%doubt-about-points))))
+    (setq %*comma-number* nil %*point-number* nil %*sure-point* nil)
+    doubt))
+
+(defun %doubt-about-points ()
+  (cond (%*comma-number*                ; there was an error, which the model's code may have hidden
+         (%join "PARSE-NUMBER refused some numbers. " (%mixed-marks)))
+        ((and (not %*sure-point*) (%from-semicolons-p %*point-number*))
+         (format nil "PARSE-NUMBER took the point in ~s for a decimal point, but in a table with ~
+                      semicolons it may mark thousands. Pass :decimal #\\, if it does, or ~
+                      :decimal #\\. if not." %*point-number*))))
 
 (defun %remark-line-ends (path)
   (%remark "~a had CRLF line endings, and now has lines that end in LF. Unless that is meant, ~
