@@ -78,6 +78,7 @@ fn amounts() {
            (mapcar #'parse-number '("3.50-" "1.200,50-" "7- €" "$2−" "4 EUR-")) => (-3.5 -1200.5 -7 -2 -4)
            (list (parse-number "1,234" :decimal #\.) (parse-number "1,234" :decimal ",") (parse-number "1.234" :decimal #\,)) => (1234 1.234 1234)
            (loop for text in '("19.99" " -.5 " "1.5e-3" "2E2" "$1,000.10-" "0,1" "7" "0.1000000000000000000001") collect (parse-number text :exact t)) => (1999/100 -1/2 3/2000 200 -10001/10 1/10 7 1000000000000000000001/10000000000000000000000)
+           (mapcar #'parse-number '("$١٢٣.٥" "($0.00)" "123,456,789,012,345,678,901")) => (123.5 -0.0 123456789012345678901)
            (parse-number "1,234") => ERROR: pass :decimal #\. to read 1234, or :decimal #\, to read 1.234
            (parse-number "1.000 €") => ERROR: :decimal
            (parse-number "1.5" :decimal #\,) => ERROR: not a number
@@ -98,6 +99,74 @@ fn a_doubtful_point_is_refused_among_decimal_commas() {
     );
     let hidden = r#"(loop for x in '("4,5" "1.000") sum (or (ignore-errors (parse-number x)) 0))"#;
     has(&Agent::new().calls(&[hidden])[0], "[PARSE-NUMBER refused some numbers.");
+}
+
+#[test]
+fn a_point_in_a_table_with_semicolons_may_mark_thousands() {
+    let table =
+        |text: &str| format!(r#"(length (setf (get 'a 'rows) (parse-csv (format nil "{text}"))))"#);
+    let total = |keys: &str| {
+        format!("(loop for (nil x) in (rest (get 'a 'rows)) sum (parse-number x {keys}))")
+    };
+    let steps = [
+        (table("Name;Betrag~%A;1.250~%B;2.500~%C;750"), false),
+        (total(""), true),
+        ("(parse-number \"750\")".into(), false),
+        (total(":exact t"), true),
+        (total(":decimal #\\,"), false),
+        (total(":decimal #\\."), false),
+        (format!("(parse-csv \"a,b\") {}", total("")), true),
+        (format!("{} {}", table("name,kg~%A,1.250~%B,2.500"), total("")), false),
+        (format!("{} {}", table("name;kg~%A;1.250~%B;2.5"), total("")), false),
+        (format!("{} {}", table("name;kg~%A;0.125~%B;1.250"), total("")), false),
+        (format!("{} {}", table("name;kg~%A;-1.250"), total("")), true),
+    ];
+    let forms = Vec::from_iter(steps.iter().map(|(form, _)| form.as_str()));
+    for ((form, is_doubtful), result) in steps.iter().zip(Agent::new().calls(&forms)) {
+        lacks(&result, "ERROR");
+        assert_eq!(result.contains(":decimal"), *is_doubtful, "{form}: {result}");
+    }
+}
+
+#[test]
+fn cells_are_written_as_a_spreadsheet_takes_them() {
+    check(
+        &Agent::new(),
+        r#"(write-csv '((a nil #\b :c) #(5/2 -1/8 1/3 1e7 1e-5 1e300))) => "A,,b,C⏎2.5,-0.125,0.3333333333333333,10000000.0,0.00001,1.0e300⏎"
+           (write-csv #((12345678901234567890123/100))) => "123456789012345678901.23⏎"
+           (let ((*print-base* 2) (*print-radix* t) (*print-case* :downcase)) (write-csv '((9 5/2 a)))) => "9,2.5,A⏎"
+           (write-csv '(("a" "b") ("1,5" " x")) :separator ";") => "a;b⏎\"1,5\";\" x\"⏎"
+           (write-csv '(("=1+2" " @a" "+x" - "-2+3" "-3.5" "+1e3" "-$5" -4 "a=b"))) => "'=1+2,' @a,'+x,'-,'-2+3,-3.5,+1e3,-$5,-4,a=b⏎"
+           (char (caar (parse-csv (write-csv (list (list (format nil " ~cx" #\Tab)))))) 0) => #\'
+           (write-csv '(("=1+2")) :formulas t) => "=1+2⏎"
+           (write-csv nil) => ""
+           (write-csv '((1 (2)))) => ERROR: (2) cannot be a cell
+           (write-csv '((#c(1 2)))) => ERROR: cannot be a cell
+           (write-csv '("ab" "cd")) => ERROR: a list of rows
+           (write-csv '((1)) :separator #\") => ERROR: is not of type"#,
+    );
+}
+
+#[test]
+fn what_is_written_is_read_back() {
+    let form = r#"
+        (let ((*random-state* (sb-ext:seed-random-state 1))
+              (cells (list "" "" " " "a" " a " "1" "50" "1,50" "a, b" "a;b" "|" "\"" "x\"y" "sep=;" "é’"
+                           (string #\Tab) (format nil "a~%b") (format nil "~c~%" #\Return)
+                           (string (code-char 65279)))))
+          (loop repeat 3000
+                for width = (1+ (random 3))
+                for separator = (elt (list #\, #\, #\; #\Tab #\|) (random 5))
+                for rows = (loop repeat (1+ (random 3))
+                                 collect (loop repeat width collect (elt cells (random (length cells)))))
+                unless (equal (parse-csv (write-csv rows :separator separator :formulas t) :quotes t) rows)
+                  return (list rows separator)))"#;
+    assert_eq!(Agent::new().with("AGENT_TIMEOUT", "300").eval(form), "NIL");
+    check(
+        &Agent::new(),
+        r#"(parse-csv (write-csv '((1 50) (2 75)))) => (("1" "50") ("2" "75"))
+           (parse-csv (write-csv '((a 1.5) (b 2)) :separator #\.) :separator #\.) => (("A" "1.5") ("B" "2"))"#,
+    );
 }
 
 #[test]

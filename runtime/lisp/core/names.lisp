@@ -65,7 +65,7 @@
 
 (defconstant %agent-names
     '("*INPUT*" "AGENT" "ASK-EACH" "EMIT" "HTML-TEXT" "PARSE-CSV" "PARSE-NUMBER" "SAY"
-      "SEARCH-TRANSCRIPT" "SKILL" "SKILLS" "TRANSCRIPT"))
+      "SEARCH-TRANSCRIPT" "SKILL" "SKILLS" "TRANSCRIPT" "WRITE-CSV"))
 
 (defun %standard-p (name)
   (if (%interned (%plain-key name))

@@ -1,4 +1,4 @@
-;;;; PARSE-CSV.
+;;;; PARSE-CSV and WRITE-CSV.
 
 (defconstant %csv-marks (%make t #\Tab #\; #\, #\|))
 (defconstant %no-separator (code-char 65535) "No text has this character.")
@@ -162,3 +162,66 @@ ABOVE is the row before, whose width shows whether a quote has shifted or swallo
   (error "A quoted field on line ~d of the CSV ~a. Inside one, a quote must be \"\", not \\\". ~
           Pass :quotes nil if quotes are plain text, or :quotes t if they are all meant."
          (1+ (max (count #\Newline text :end at) (count #\Return text :end at))) what))
+
+;;; Writing
+
+(defun write-csv (rows &key separator formulas)
+  "Return ROWS, which are lists or vectors of cells, as CSV. SEPARATOR is a comma unless given. A
+cell is text, a real number, or NIL for an empty one. Text that a spreadsheet would run, such as
+=1+2, gets an apostrophe in front, unless FORMULAS is true."
+  (let* ((separator (%check-type (character (or separator #\,))
+                                 '(not (member #\" #\Newline #\Return))))
+         (marks (%join %csv-marks (%make t separator #\" #\Newline #\Return (code-char 65279))))
+         (text (%csv-text rows separator marks formulas)))
+    (cond ((%sep-line text 0) (format nil "sep=~c~%~a" separator text)) ; a cell that looks like one
+          ((ignore-errors (%csv-separator (%csv-outline text 0 %csv-marks))) text)
+          ;; In quotes, the two cells of 1,50 cannot be taken for one with a decimal comma.
+          (t (%csv-text rows separator (%join marks "0123456789") formulas)))))
+
+(defun %csv-text (rows separator marks formulas)
+  "A cell is put in quotes if it has one of MARKS, or a space at either end."
+  (let ((out (%object t)))
+    (dolist (row (%csv-items rows) out)
+      (let ((cells (%csv-items row)) (start (%size out)))
+        (%while cells                   ; a hot path
+          (let* ((text (%csv-cell (pop cells) formulas)) (size (%size text)))
+            (if (or (%scan marks text 0 size) (< (%size (%trim " " text t t)) size))
+                (%add out (%join "\"" (%replace-all "\"" "\"\"" text) "\""))
+                (%add out text)))
+          (cond (cells (%push separator out))
+                ((eq (- (%size out) start) (- (length row) 1)) ; a blank row would be skipped
+                 (%add out "\"\""))))
+        (%push #\Newline out)))))
+
+(defun %csv-items (sequence)
+  (if (or (listp sequence) (and (vectorp sequence) (not (stringp sequence))))
+      (%listed sequence)
+      (error "WRITE-CSV takes a list of rows, each a list or a vector of cells: ~s is not one."
+             sequence)))
+
+(defun %csv-cell (value formulas)
+  (cond ((not value) "")
+        ((integerp value) (%integer-text value 10))
+        ((floatp value) (%json-decimal value))
+        ((rationalp value) (%ratio-decimal value))
+        ((or (stringp value) (symbolp value) (characterp value))
+         (let ((text (%text value)))
+           (if (and (not formulas) (%formula-p text)) (%join "'" text) text)))
+        (t (error "~s cannot be a cell: WRITE-CSV takes text, real numbers and NIL." value))))
+
+(defun %ratio-decimal (ratio)
+  "Return all the digits of RATIO if they come to an end, and else those of the nearest float."
+  (let* ((places (integer-length (denominator ratio))) (units (* (abs ratio) (expt 10 places))))
+    (if (integerp units)
+        (let* ((digits (%small-digits units 10 (+ places 1))) (point (- (%size digits) places)))
+          (%join (if (< ratio 0) "-" "") (%slice digits 0 point) "."
+                 (%trim "0" (%from digits point) nil t)))
+        (%json-decimal (float ratio)))))
+
+(defconstant %formula-starts (%make t #\= #\+ #\- #\@ #\Tab #\Return))
+(defconstant %formula-blanks (%list-to-object t (%map 'code-char '(10 11 12 32 160))))
+
+(defun %formula-p (text)
+  (let ((start (%scan-past %formula-blanks text 0 (%size text))))
+    (and start (find (%ref text start) %formula-starts)
+         (not (or (%amount text #\. nil) (%amount text #\, nil) (%parse-float text))))))
