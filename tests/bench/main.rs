@@ -79,8 +79,9 @@ fn main() {
     };
     report(PROGRAMS.map(|name| folder.join(name)).into(), 7);
     report(HARDER.map(|name| folder.join(name)).into(), 7);
-    // Computing that once fell off the fast path, and model-written puzzles of the same kinds.
-    for group in ["cliffs", "puzzles"] {
+    // Computing that once fell off the fast path, model-written puzzles of the same kinds, and work
+    // on dates and amounts.
+    for group in ["cliffs", "puzzles", "tables"] {
         println!("{group}");
         let files = fs::read_dir(folder.with_file_name(group)).unwrap();
         let mut programs = Vec::from_iter(files.map(|file| file.unwrap().path()));
