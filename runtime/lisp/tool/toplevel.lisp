@@ -25,7 +25,7 @@ whether it was an error, and whether the skills have changed."
          (%*result-room* (%room-for caller)) (%*branches* nil) (%*emitted* nil)
          (%*model* model) (agent:*model* model)
          (%*inner-call-p* %*call-text*) (%*call-text* source) (%*lost-escapes* nil) (%*good-values* (%standard-values source))
-         (%*comma-number* nil) (%*point-number* nil)
+         (%*comma-number* nil) (%*point-number* nil) (%*sure-point* nil)
          (texts nil) (problem nil))
     (setq %*keeping* (%keeping) %*call-output* stream)
     (let ((limit (%within milliseconds
@@ -34,8 +34,9 @@ whether it was an error, and whether the skills have changed."
                                                   (progn (setq texts (%value-texts source caller))
                                                          nil)))))))
       (%mend-standard-variables)
-      (unless (eq caller :eval)          ; whose output another program may read
-        (%remark-misreadings (or limit problem)))
+      (if (eq caller :eval)             ; whose output another program may read
+          (setq problem (or problem (%number-doubt)))
+          (%remark-misreadings (or limit problem)))
       (%finish-call stream texts (or limit problem) caller))))
 
 (defun %value-texts (source caller)

@@ -90,7 +90,7 @@
                          ((or (consp data) (and (%namep data) (not (keywordp data)))) `',data)
                          (t data))))
         (cond ((and (> (%survey-size survey) %inline-limit) (not %*symbols*))
-               `(agent:stored ,(%store-form form) ,@timing))
+               `(agent:stored ,(%new-value-file form) ,@timing))
               (t (%source-text form) ; which refuses a secret
                  form))))))
 
@@ -103,7 +103,7 @@
   (setq %*timing* (find-if (lambda (it) (or (eq it timing) (eq it %*timing*)))
                            '(:environment :at-once :linked))))
 
-(defun %store-form (form)
+(defun %new-value-file (form)
   "Return the name of a new file for FORM. It is read late, so in a package that never changes."
   (let ((name (format nil "~d.lisp" (incf %*last-label*))))
     (push (list name (%join (%source-text form %standard-package t) %newline)) %*to-store*)
