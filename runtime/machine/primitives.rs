@@ -79,8 +79,6 @@ primitives! { OTHERS:
     "%RESIZE" [row, Int(size), fill] => resize(row, *size as usize, fill)?;
     "%SLICE" [row, start, end] => slice(row, span(start, end)?)?;
     "%EXTEND" [row, source, start, end] => extend(row, source, span(start, end)?)?;
-    "%HASH" [Str(string)] => Int(checksum(string.borrow().iter().map(i64::from))),
-        [Object(object)] => Int(checksum(object.items.borrow().iter().map(id)));
 
     // Characters and strings
     "CODE-CHAR" [Int(code @ 0..0x11_0000)] => Char(*code);
@@ -160,9 +158,4 @@ fn parting(a: &Text, b: &Text, wanted: Ordering) -> Value {
     let index = mismatch(a, b);
     let order = a.borrow().get(index).cmp(&b.borrow().get(index));
     if order == wanted { Int(index as i64) } else { Nil }
-}
-
-/// Stored summaries hold these, so the formula must not change.
-fn checksum(numbers: impl Iterator<Item = i64>) -> i64 {
-    numbers.fold(0, |sum, number| ((sum * 1_000_003) ^ number) & 0xffff_ffff)
 }

@@ -161,3 +161,42 @@ fn data_goes_with_its_question() {
     agent.run(&["--new"]);
     assert_eq!(data_files(&agent).len(), 1);
 }
+
+#[test]
+fn a_passing_error_is_not_blamed_on_the_attachment() {
+    let parsed =
+        r#"{"error":{"message":"Provider error","metadata":{"file_annotations":["a.pdf"]}}}"#;
+    for body in [parsed, "<html><meta http-equiv=\"Content-Type\">The image is too large</html>"] {
+        let server = Server::script(&[http(502, "", body)]);
+        Agent::new().against(&server).pipe(&["What?"], PNG).answers("Done.");
+        let requests = server.take();
+        assert_eq!(requests[0].body, requests[1].body);
+    }
+}
+
+#[test]
+fn a_parsed_pdf_is_sent_only_as_long_as_the_pdf_is() {
+    let parsed = r#""content":"Done.","annotations":[{"type":"file","file":{"content":"Clause"}}]"#;
+    let server = Server::script(&[reply(parsed)]);
+    let mut agent = Agent::new().against(&server).with("TZ", "WWW+24");
+    agent.pipe(&["What?"], b"%PDF-1.4").answers("Done.");
+    for (zone, is_sent) in [("WWW+24", true), ("UTC0", false)] {
+        agent = agent.with("TZ", zone);
+        agent.run(&["And?"]).answers("Done.");
+        assert_eq!(server.take().pop().unwrap().body.contains("Clause"), is_sent);
+    }
+}
+
+#[test]
+fn earlier_pictures_make_room_and_one_that_is_too_large_gets_advice() {
+    let server = Server::model(|request| match request.body.matches("base64").count() {
+        _ if request.body.len() > 99_000 => failure(400, "image exceeds 5 MB maximum"),
+        2.. => failure(400, "The image dimensions exceed the size for many-image requests"),
+        _ => say("Done."),
+    });
+    let agent = Agent::new().against(&server);
+    agent.pipe(&["What?"], b"GIF89a").answers("Done.");
+    agent.pipe(&["And this?"], PNG).answers("Done.");
+    has(&server.take().pop().unwrap().body, PNG_URL);
+    agent.pipe(&["And this?"], &[PNG, &vec![7; 99_000]].concat()).fails(1, "Make it smaller");
+}

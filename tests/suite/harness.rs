@@ -122,6 +122,12 @@ impl Agent {
         command
     }
 
+    /// Like `program`. A background job ignores SIGINT, and would pass that on to the agent.
+    #[cfg(target_os = "linux")]
+    pub fn heeding_signals(&self, name: &str, args: &[&str]) -> Command {
+        self.program("env", &[&["--default-signal", name], args].concat())
+    }
+
     pub fn start(&self, args: &[&str]) -> Child {
         self.command(args).spawn().unwrap()
     }

@@ -65,7 +65,7 @@ fn ten_megabytes_cost_no_more_than_ten_kilobytes_do() {
 #[test]
 fn data_goes_whole_up_to_a_quarter_of_the_window_and_is_described_beyond() {
     let server = Server::script(&[]);
-    let data = table(2000);
+    let data = table(2000).replace("1,\"North\",", "1 in North ");
     for tokens in ["100000", "40000"] {
         let agent = Agent::new().against(&server).with("AGENT_CONTEXT", tokens);
         agent.pipe(&["Look"], data.as_bytes()).answers("Done.");

@@ -70,7 +70,7 @@ fn a_program_ends_with_the_agent() {
     for signal in ["INT", "TERM"] {
         let agent = agent();
         let form = r#"(uiop:run-program "sleep 999 & echo $! >new; mv new pid; wait")"#;
-        let mut child = agent.start(&["--eval", form]);
+        let mut child = agent.heeding_signals(BINARY, &["--eval", form]).spawn().unwrap();
         wait_until(|| agent.has_file("pid"));
         let kill = format!("kill -{signal} {}", child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());

@@ -1,6 +1,8 @@
 //! `ask-each`, and --json.
 use crate::{harness::*, server::*};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Barrier, Mutex};
+use std::{thread, time::Duration};
 
 /// A model that makes the calls, and leaves each request with no tools to `row`.
 fn labeller(forms: &[&str], row: impl Fn(&str) -> String + Send + Sync + 'static) -> Server {
@@ -26,20 +28,21 @@ fn ask(agent: Agent, server: &Server) -> (Vec<String>, Vec<Request>, String) {
 }
 
 #[test]
-fn rows_go_eight_at_a_time_and_are_paid_for_once() {
+fn rows_go_eight_at_a_time_and_only_a_failed_call_saves_its_answers() {
     let eight = Barrier::new(8);
-    let server = labeller(&[&numbered(16), &numbered(24)], move |row| {
-        eight.wait();
-        say(&format!(" <{row}>\n"))
-    });
+    let server =
+        labeller(&[&(numbered(16) + "(car 5)"), &numbered(24), &numbered(8)], move |row| {
+            eight.wait();
+            say(&format!(" <{row}>\n"))
+        });
     let (results, rows, err) = ask(Agent::new().with("AGENT_BATCH_MODEL", "small"), &server);
     let expected = Vec::from_iter((0..24).map(|row| format!("\"<{row}>\"")));
     assert_eq!(results[1], format!("({})", expected.join(" ")));
-    assert_eq!(rows.len(), 24);
+    assert_eq!(rows.len(), 32);
     assert!(
         rows.iter().all(|it| it.body.starts_with(r#"{"model":"small","messages":[{"content""#))
     );
-    has(&err, "$6.5000");
+    has(&err, "$8.5000");
 }
 
 #[test]
@@ -51,7 +54,9 @@ fn a_row_that_fails_is_nil_and_the_reason_is_given() {
         _ => say(row),
     });
     let note = "[1 of 4 rows failed, and are NIL. The first reason: the server said 403: Flagged.]";
-    assert_eq!(ask(Agent::new(), &server).0, [format!("(\"0\" NIL \"late\" \"3\")\n{note}")]);
+    let (results, _, err) = ask(Agent::new().with("AGENT_PAUSE", "0.5"), &server);
+    has(&err, "lisp-agent: ask-each: 1 of 4 rows failed");
+    assert_eq!(results, [format!("(\"0\" NIL \"late\" \"3\")\n{note}")]);
 }
 
 #[test]
@@ -69,6 +74,54 @@ fn a_bad_key_or_the_budget_stops_them_all() {
     let server = labeller(&[&numbered(99)], say);
     Agent::new().against(&server).run(&["--think"]).fails(0, "--budget");
     assert!((4..=12).contains(&server.take().len()));
+}
+
+#[test]
+fn equal_prompts_are_each_asked() {
+    let count = AtomicUsize::new(0);
+    let vote = "(length (remove-duplicates (ask-each '(\"a\" \"a\" \"a\")) :test 'equal))";
+    let server = labeller(&[vote], move |_| say(&count.fetch_add(1, Relaxed).to_string()));
+    assert_eq!(ask(Agent::new(), &server).0, ["3"]);
+}
+
+#[test]
+fn a_limit_on_requests_loses_no_row() {
+    let limits = [
+        http(402, "Retry-After: 0\r\n", ""),
+        failure(500, "Context size exceeded."),
+        failure(400, "No slot."),
+    ];
+    for refusal in limits {
+        let in_flight = AtomicUsize::new(0);
+        let server = labeller(&[&format!("(count nil {})", numbered(30))], move |row| {
+            let has_room =
+                in_flight.try_update(Relaxed, Relaxed, |n| (n < 2).then_some(n + 1)).is_ok();
+            if has_room {
+                thread::sleep(Duration::from_millis(20));
+                in_flight.fetch_sub(1, Relaxed);
+            }
+            if has_room { say(row) } else { refusal.clone() }
+        });
+        assert_eq!(ask(Agent::new().with("AGENT_PAUSE", "1"), &server).0, ["0"]);
+    }
+}
+
+#[test]
+fn a_batch_that_stops_says_what_it_holds_and_goes_on_from_there() {
+    for (status, refusals) in [(403, usize::MAX), (429, usize::MAX), (401, 1)] {
+        let (count, form) = (AtomicUsize::new(0), format!("(length {})", numbered(200)));
+        let server = labeller(&[&form, &form], move |row| match count.fetch_add(1, Relaxed) {
+            n @ 10.. if n - 10 < refusals => failure(status, "The budget is spent."),
+            _ => say(row),
+        });
+        let (results, rows, _) = ask(Agent::new(), &server);
+        has(&results[0], " of 200 answers, and the same call goes on from there");
+        if refusals == 1 {
+            assert_eq!((&*results[1], rows.len()), ("200", 201));
+        } else {
+            assert!(results[1].contains("It holds 10 of") && rows.len() < 120, "{}", rows.len());
+        }
+    }
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn a_large_value_is_written_only_when_it_changes() {
     assert_eq!(agent.eval("(list (length *list*) (next))"), "(5001 5002)");
 
     fs::remove_dir_all(agent.folder.join("memory.skills.values")).unwrap();
-    has(&agent.run(&["--eval", "1"]).err, "which held the value, is missing");
+    has(&agent.run(&["--eval", "*list*"]).err, "which held the value, is missing");
 }
 
 #[test]

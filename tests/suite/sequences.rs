@@ -49,12 +49,6 @@ fn rotating_goes_either_way_and_round() {
     );
 }
 
-#[test]
-fn stored_checksums_keep_their_values() {
-    let form = r#"(list (sys::%hash "é’ summary") (sys::%mix 12345 -6789))"#;
-    assert_eq!(Agent::new().eval(form), "(3884091818 3755095649)");
-}
-
 /// A control string that is written in the call is compiled, and any other is interpreted.
 #[test]
 fn format_gives_the_same_either_way() {

@@ -289,7 +289,7 @@ fn eval_never_leaves_less_than_it_found() {
     let agent = Agent::new();
     agent.calls(&["(defun f () 1) (defvar *x* 1) (defvar *y* 1)"]);
     agent.eval("(fmakunbound 'f) (defun f () 2) (makunbound '*x*) (setq *x* 2) (makunbound '*y*)");
-    assert_eq!(agent.eval("(list (f) *x* (boundp '*y*))"), "(1 1 NIL)");
+    assert_eq!(agent.eval("(list (f) *x* (boundp '*y*))"), "(1 2 NIL)");
 }
 
 #[test]

@@ -17,7 +17,7 @@ struct Terminal {
 impl Terminal {
     /// Runs a shell line, in which `$AGENT` is the binary.
     fn run(agent: &Agent, line: &str) -> Terminal {
-        let mut script = agent.program("script", &["-qec", line, "/dev/null"]);
+        let mut script = agent.heeding_signals("script", &["-qec", line, "/dev/null"]);
         let mut child = script.env("AGENT", BINARY).stdin(Stdio::piped()).spawn().unwrap();
         let (mut screen, unseen) = (child.stdout.take().unwrap(), Arc::<Mutex<Vec<u8>>>::default());
         let filled = unseen.clone();
@@ -253,4 +253,18 @@ fn one_operation_asks_once_and_shows_what_it_wants() {
     }
     terminal.shows("Done.");
     lacks(&server.take()[1].body, "\"ERROR: ");
+}
+
+#[test]
+fn alt_enter_starts_a_line_and_an_unknown_command_is_no_question() {
+    let server = Server::script(&[]);
+    let agent = Agent::new().against(&server);
+    let mut terminal = Terminal::prompt(&agent);
+    terminal.enter("/help\r").shows("Alt-Enter");
+    terminal.enter("/allow net\r").shows("there is no command /allow");
+    for keys in ["add\x1b\rthese\r", "/etc is what?\r", "/no/such/file is what?\r"] {
+        terminal.enter(keys).shows("Done.");
+    }
+    let questions = Vec::from_iter(server.take().iter().map(Request::last));
+    assert_eq!(questions, ["add\nthese", "/etc is what?", "/no/such/file is what?"]);
 }

@@ -56,9 +56,6 @@
   "Return how full TABLE is when it grows."
   (and (hash-table-count table) 1.0))
 
-(defun %mix (hash more)
-  (logand (+ (* hash 1000003) (mod more 4294967291)) 4294967295))
-
 (defun %key-parts (key test)
   "Return what the kernel is to hash in place of KEY, an object or a float, for EQUAL or EQUALP."
   (cond ((floatp key) (rational key))

@@ -49,30 +49,21 @@
      (%catch '%unhandled (progn ,@body nil))))
 
 (defun %after-call (failed-p)
-  "Put what a call has changed into the log. Return NIL, or why --eval cannot save its changes. The
-values are left to the outermost call, since one around a sub-agent may have bound some."
-  (let ((problem nil))
-    (cond (%*inner-call-p*)
-          ((eq %*keeping* :all) (%save-everything))
-          ((and (eq %*keeping* :changes) (not failed-p) (or (cdr %*log*) %*users-log*))
-           (setq problem (%problem-with (%save-changes)))))
-    (when %*superseded*
-      (%sweep))
-    (unless %*inner-call-p*
-      (%take-back-data)
-      (when (%entries %*watches*)
-        (%park-marked-values))
-      (dolist (form (and (eq %*keeping* :all) (%changed-settings)))
-        (%remark-loss (format nil "The change to ~a" form) "that starts afresh in each run")))
-    problem))
-
-(defun %save-everything ()
-  (when (%entries %*watches*)
-    (%save-changed-values))
-  (%follow-package))
-
-(defun %save-changes ()
-  "Save what --eval has done to the values and functions that were saved already."
-  (%save-changed-values)
-  (let ((%*keeping* :all))
-    (mapc #'%keep-removal (remove-if #'fboundp %*removals*))))
+  "Put what a call has changed into the log. The values are left to the outermost call, since one
+around a sub-agent may have bound some."
+  (unless %*inner-call-p*
+    (when (%entries %*watches*)
+      (when (or (eq %*keeping* :all) (and %*keeping* (not failed-p)))
+        (%save-changed-values))
+      (%park-marked-values))
+    (%take-back-data)
+    (dolist (form (and (eq %*keeping* :all) (%changed-settings)))
+      (%remark-loss (format nil "The change to ~a" form) "that starts afresh in each run"))
+    (dolist (name (and %*keeping* (not failed-p) %*removals*))
+      (unless (fboundp name)
+        (let ((%*keeping* :all))
+          (%keep-removal name)))))
+  (when (eq %*keeping* :all)
+    (%follow-package))
+  (when %*superseded*
+    (%sweep)))

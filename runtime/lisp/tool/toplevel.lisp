@@ -62,17 +62,17 @@ whether it was an error, and whether the skills have changed."
 (defun %finish-call (stream texts problem caller)
   (when (eq caller :prompt)
     (fresh-line stream))
-  (let* ((refusal (or (and (eq caller :eval) (not problem) (%stale-data-problem))
-                      (%after-call problem)))
-         (result (%result (if (eq caller :prompt) "" (get-output-stream-string stream))
-                          (if problem (list (%join "ERROR: " problem)) texts))))
-    (dolist (note (reverse (if %*branches* (cons (%branches-note) %*notes*) %*notes*)))
-      (setq result (%join result %newline "[" (%masked note) "]")))
-    (setq %*notes* nil)
-    (when refusal                       ; nothing goes to stdout, which is meant for the result
-      (%complain refusal))
-    (list (if refusal "" result) (or problem refusal)
-          (and %*unsaved* (or (eq %*keeping* :all) (and (eq caller :eval) (not (or problem refusal))))))))
+  (let ((stale (and (eq caller :eval) (not problem) (%stale-data-problem))))
+    (%after-call (or problem stale))
+    (let ((result (%result (if (eq caller :prompt) "" (get-output-stream-string stream))
+                           (if problem (list (%join "ERROR: " problem)) texts)))
+          (notes (if %*branches* (cons (%branches-note) %*notes*) %*notes*)))
+      (setq %*notes* nil)
+      (dolist (note (%reverse-onto notes nil))
+        (setq result (%join result %newline "[" (%masked note) "]")))
+      (cond (stale (%complain stale) (list "" t nil))
+            ((eq %*keeping* :all) (list result problem %*unsaved*))
+            (t (list result problem (and (eq caller :eval) (not problem) %*unsaved*)))))))
 
 ;;; The standard variables. Each call needs them, so a value that is unfit must not outlast one.
 

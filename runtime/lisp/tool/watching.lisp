@@ -56,8 +56,11 @@ surveyed too, so that a value which holds it counts as shared, and so as changed
 (defun %save-changed-values ()
   (%survey-watches)
   (dolist (watch (%all-watches))
-    (when (%watch-due-p watch)
-      (%write watch))))
+    (cond ((not (%watch-due-p watch)))
+          ((%keeping-p) (%write watch))
+          (t (let ((problem (%problem-with (%write watch)))) ; a filter's output is still good
+               (when problem
+                 (%warn-user "a change is not saved: ~a" problem)))))))
 
 (defun %write (watch)
   (let ((%*code* nil) (key (%watch-key watch)))
@@ -91,9 +94,9 @@ surveyed too, so that a value which holds it counts as shared, and so as changed
 
 (defun %report-lost-value (what reason entry)
   "Tell the model, and the user too if the value has outgrown the limit. The text of ENTRY, which
-has the last value that was saved, is kept in a comment. Under --eval, nothing is saved instead."
+has the last value that was saved, is kept in a comment. Under --eval it simply stays."
   (unless (%keeping-p)
-    (error "The new value of ~a cannot be saved, because ~a." what reason))
+    (error "~a keeps its old value, because ~a." what reason))
   (%remark-loss (format nil "The value of ~a" what) reason)
   (when (and entry (%entry-filed entry))
     (%add-comments (format nil ";; ~a, as last saved:~%~{;; ~a~%~}~%"

@@ -104,3 +104,16 @@ fn leave_to_read_is_no_leave_to_write() {
     has(&results[0], "opened the door read=/");
     assert_eq!([&results[1], &agent.read("a")], ["\"hello\"", "hello"]);
 }
+
+#[test]
+fn a_change_in_the_middle_of_a_file_is_shown() {
+    let agent = Agent::new().with("AGENT_ALLOW", "read");
+    agent.write("conf", &String::from_iter((0..300).map(|n| format!("setting_{n}=old\n"))));
+    let edit = r#"(alexandria:write-string-into-file
+                    (ppcre:regex-replace "150=old" (uiop:read-file-string "conf") "150=new") "conf" :if-exists :supersede)"#;
+    let (questions, _) = asked(&agent, &[edit], "n");
+    has(
+        &unwrapped(&questions[0]),
+        "from line 151 on.\nold: setting_150=old\nnew: setting_150=new\n",
+    );
+}
