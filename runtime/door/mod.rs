@@ -2,21 +2,13 @@
 //! is checked by `permit`. Each file uses only those above it in this list.
 
 mod names; // from a form's name for a file to a path
-
 mod approval; // asking the user
-
 mod permit; // the one check
-
 mod paths; // whether a form may use a path
-
 mod files;
-
 mod http;
-
 mod programs;
-
 mod sandbox; // running a form within its limits
-
 mod requests; // the primitives that lead here
 
 pub use approval::MAY_ASK;

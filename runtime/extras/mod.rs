@@ -6,27 +6,16 @@
 //! conversation of a sub-agent.
 
 mod text; // measuring and shortening text
-
 mod json; // looking into messages, and changing them
-
 mod settings; // the command line and the environment
-
 mod memory; // the lock, the conversation in progress, and the transcript
-
 mod data; // what is piped, or named with -f
-
 mod skills; // saved definitions, and Markdown skills
-
 mod server; // sending one request, and understanding the reply
-
 mod fitting; // from the messages in the memory to the messages that are sent
-
 mod requests; // trying again, and `ask-each`
-
 mod turns; // what happens around a question, a tool call and a sub-agent
-
 mod primitives; // how Lisp reaches all of the above
-
 mod modes; // the prompt, --think and the other commands
 
 pub const TABLES: &[super::machine::Table] = &[primitives::AGENT];

@@ -2,37 +2,21 @@
 //! uses only those above it in this list.
 
 mod system; // the C calls
-
 mod encoding; // bytes into text
-
 mod failure; // what can go wrong
-
 mod secrets; // what must not be sent or stored
-
 mod clock; // time limits and waiting
-
 mod console; // stdout, stderr and the terminal
-
 mod url;
-
 mod proxy;
-
 mod relay; // a connection whose end we can see
-
 mod network; // HTTP
-
 mod json; // JSON as text
-
 mod key; // which key a server gets
-
 mod process; // signals and the exit status
-
 mod links; // where a path leads
-
 mod replacing; // a file, whole or not at all
-
 mod store; // our own files
-
 mod lock; // taking turns on a memory
 
 pub use clock::{

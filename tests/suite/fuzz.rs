@@ -1,6 +1,7 @@
 //! Seeded nonsense must give values or errors: never a panic, an abort or a hang.
 //! `FUZZ=250000 cargo test fuzz` gives each target that many inputs.
-use crate::{harness::*, server::quote};
+use crate::{harness::*, server::quote, source::rust_files};
+use std::{fs, path::Path};
 
 const BATCH: usize = 2500;
 
@@ -44,25 +45,47 @@ fn the_readers() {
     fuzz(1, both, |random| quote(&random.several(&syntax, 9, "")));
 }
 
+/// Each row of the machine's tables of primitives starts a line, with its name in quotes.
+fn primitives() -> Vec<String> {
+    let machine = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime/machine");
+    let source =
+        String::from_iter(rust_files(&machine).iter().map(|it| fs::read_to_string(it).unwrap()));
+    let rows = source.lines().filter_map(|line| line.strip_prefix("    \"")?.split_once("\" "));
+    let rows = rows.filter(|(_, cases)| cases.starts_with(['[', 'r']));
+    rows.map(|(name, _)| name.replace('%', "sys::%")).collect()
+}
+
+/// Fails unless each of `heads` is defined. A misspelt one would only add errors that nobody sees.
+fn check_defined(heads: &[String]) {
+    let form = format!(
+        "(remove-if-not (lambda (head) (handler-case (progn (eval (list head)) nil)
+                                         (undefined-function () t)
+                                         (error () nil)))
+                        '({}))",
+        heads.join(" ")
+    );
+    assert_eq!(Agent::new().eval(&form), "NIL");
+}
+
+#[test]
+#[should_panic(expected = "%SORT-BY")]
+fn a_head_that_is_undefined_is_noticed() {
+    check_defined(&["car".into(), "sys::%sort-by".into()]);
+}
+
 #[test]
 fn the_primitives_and_the_special_forms() {
-    let heads = pieces(
-        "+ - * / < mod logand car cdr aref code-char if setq funcall %floor %pow %atan %math %id \
-         %digits %case %letterp %name %slot %parameters %kind %size %ref %set %resize %extend \
-         %search %hash %divide %scan-integer %integer-text %apply %eval %read %door %intern \
-         %symbol %values %set-cdr %let %lambda %all %in-scope %block %protect %parse-float \
-         %parse-fixnum %random ash \
-         length nthcdr eql equal %memq %find-key %check-keys %sort-by %key-hash %find-entry \
-         %list-to-object %bounds %push %add %slice %recase %count %utf-8-size %mismatch \
-         %text-order",
-    );
-    let heads: Vec<String> = heads.iter().map(|head| head.replace('%', "sys::%")).collect();
+    let mut heads = primitives();
+    assert!(heads.len() > 120);
+    check_defined(&heads);
+    let special = "if setq funcall %apply %let %lambda %all %in-scope %block %protect %take-keys";
+    heads.extend(special.split(' ').map(|head| head.replace('%', "sys::%")));
     let values = pieces(
         "0 1 -1 3 9223372036854775807 -9223372036854775808 0.0 -1e308 nil t v v x (x) () (v) \
          'x '(1) (vector) \"é\" #\\a #'car (gensym) (list) (make-hash-table) '(2.5) '(:a)",
     );
     fuzz(2, "eval", |random| {
-        let head = &heads[random.below(heads.len() - 1)];
+        let head = &heads[random.below(heads.len())];
         format!(
             "(let ((v (vector 1 -5 9223372036854775807))) ({head} {}))",
             random.several(&values, 5, " ")
@@ -77,9 +100,11 @@ fn the_loops_over_strings_and_tables() {
         "%scan S S I I,%scan C S I I,%scan-past S S I I,%search S S I,%search S S I I,%push C S,\
          %split-at S S I I,%slice S I I,%extend S S I I,%resize S I C,%set S I C,%recase S t I I,\
          %add S S,%text-order S S,%set h I I,%set h I S,%resize h I I,%puthash I h S,\
-         %puthash S h I,%sort-by '(1 2 3) (list I I I) t"
+         %puthash S h I"
             .split(','),
     );
+    let head = |shape: &&str| format!("sys::{}", shape.split(' ').next().unwrap());
+    check_defined(&Vec::from_iter(shapes.iter().map(head)));
     let strings = ["s", "s", "(string \"\")", "(copy-seq \"a’a\")", "(format nil \"~31a\" #\\é)"];
     let numbers = pieces("0 0 1 2 3 6 30 31 -1 2.0 9223372036854775807 -9223372036854775808");
     let numbers = &numbers[..numbers.len() - 1];

@@ -1,8 +1,9 @@
 //! The shape of the source, and what the lazy loader needs of the library.
 use crate::{harness::*, server::quote};
-use std::{fs, path::Path};
+use std::fs;
+use std::path::{Path, PathBuf};
 
-const KERNEL: &str = include_str!("../../main.rs");
+const MAIN: &str = include_str!("../../main.rs");
 
 fn library() -> Vec<(String, String)> {
     let folders = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime/lisp")).unwrap();
@@ -17,7 +18,7 @@ fn library() -> Vec<(String, String)> {
 
 #[test]
 fn no_line_is_too_long() {
-    for (path, text) in library().iter().chain([&("main.rs".into(), KERNEL.into())]) {
+    for (path, text) in library().iter().chain([&("main.rs".into(), MAIN.into())]) {
         assert_eq!(text.lines().find(|line| line.chars().count() > 100), None, "in {path}");
     }
 }
@@ -84,25 +85,88 @@ fn each_definition_loads_first() {
     assert_eq!(agent.calls(&[&(loads.join(" ") + " 1")]), ["1"]);
 }
 
-#[test]
-fn each_room_names_only_those_before_it_and_nothing_comes_from_a_glob() {
-    let rooms = ["machine", "os", "door", "extras"];
-    let kernel = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
-    for (i, room) in rooms.iter().enumerate() {
-        let mut paths = vec![kernel.join(room)];
-        while let Some(path) = paths.pop() {
-            if path.is_dir() {
-                paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
-                continue;
+pub fn rust_files(path: &Path) -> Vec<PathBuf> {
+    match path.read_dir() {
+        Ok(entries) => entries.flat_map(|entry| rust_files(&entry.unwrap().path())).collect(),
+        Err(_) => Vec::from_iter(Some(path.with_extension("rs")).filter(|file| file.exists())),
+    }
+}
+
+fn code_in(file: &Path) -> String {
+    let source = fs::read_to_string(file).unwrap();
+    String::from_iter(
+        source.lines().map(|line| line.split("//").next().unwrap().to_string() + "\n"),
+    )
+}
+
+/// The names that follow `prefix` in the paths of `code`. For `super::{a, b::c}` they are a and b.
+fn names_after(code: &str, prefix: &str) -> Vec<String> {
+    let is_name = |it: char| it.is_alphanumeric() || it == '_';
+    let mut names = vec![];
+    for rest in code.split(prefix).skip(1) {
+        let mut depth = 0;
+        for piece in rest.split_inclusive(['{', '}', ',']) {
+            if depth == 0 || (depth == 1 && rest.starts_with('{')) {
+                names.extend(piece.trim_start().split(|it| !is_name(it)).next().map(String::from));
             }
-            let source = fs::read_to_string(&path).unwrap();
-            let later = rooms[i + 1..].iter().map(|later| format!("runtime::{later}"));
-            for banned in later.chain(["crate::*", "super::*", "runtime::*"].map(String::from)) {
-                assert!(!source.contains(&banned), "{banned} is in {}", path.display());
+            depth += i32::from(piece.ends_with('{')) - i32::from(piece.ends_with('}'));
+            if depth <= 0 || !rest.starts_with('{') {
+                break;
             }
         }
     }
-    lacks(KERNEL, "::*");
+    names.retain(|name| !name.is_empty() && name != "self");
+    names
+}
+
+/// Returns each use of a later module by an earlier one, in `folder` and in the folders within it.
+/// A folder's own `mod.rs` counts as its last module. `path` is the folder's, as Rust spells it.
+fn uses_out_of_order(folder: &Path, path: &str) -> Vec<String> {
+    let listing = code_in(&folder.join("mod.rs"));
+    let declared =
+        listing.lines().filter_map(|line| line.trim_start_matches("pub ").strip_prefix("mod "));
+    let modules = Vec::from_iter(declared.map(|rest| rest.split(';').next().unwrap()));
+    let exports = |module: &&str| names_after(&listing, &format!("use {module}::"));
+    let mut faults = vec![];
+    for (i, module) in modules.iter().enumerate() {
+        let mut allowed = Vec::from_iter(modules[..=i].iter().flat_map(exports));
+        allowed.extend(modules[..=i].iter().map(|name| name.to_string()));
+        for file in rust_files(&folder.join(module)) {
+            let mut used = names_after(&code_in(&file), &format!("{path}::"));
+            if file == folder.join(module).with_extension("rs")
+                || file == folder.join(module).join("mod.rs")
+            {
+                used.extend(names_after(&code_in(&file), "super::"));
+            }
+            used.retain(|name| !allowed.contains(name) && name != "PRIMITIVES");
+            faults.extend(used.iter().map(|name| format!("{} uses {name}", file.display())));
+        }
+        if folder.join(module).is_dir() {
+            faults.extend(uses_out_of_order(&folder.join(module), &format!("{path}::{module}")));
+        }
+    }
+    faults
+}
+
+#[test]
+fn each_module_uses_only_those_before_it() {
+    let runtime = Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
+    assert_eq!(uses_out_of_order(&runtime, "runtime"), [""; 0]);
+
+    let sample = Agent::new();
+    sample.write("mod.rs", "mod a;\nmod b;\npub use b::{f, g};");
+    sample.write("a.rs", "use super::{a::x, g};\nuse crate::top::b::f;");
+    sample.write("b.rs", "use super::a::x;");
+    assert_eq!(uses_out_of_order(&sample.folder, "top").len(), 2);
+}
+
+/// A reader can see where each name comes from. Only the variants of an enum may come unlisted.
+#[test]
+fn nothing_comes_from_a_glob() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    for file in rust_files(&root.join("runtime")).into_iter().chain([root.join("main.rs")]) {
+        lacks(&code_in(&file).replace("Value::*", ""), "::*");
+    }
 }
 
 #[test]

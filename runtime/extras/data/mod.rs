@@ -1,9 +1,7 @@
 //! The data that comes with a question: what is piped, or named with -f.
 
 mod input; // reading it, and finding out what it is
-
 mod preview; // what the model is shown of it
-
 mod attachments; // storing it with its question, and finding it again
 
 pub use attachments::{

@@ -5,21 +5,13 @@
 //! earlier messages. Then every request merely extends the one before, until summaries are needed.
 
 mod entry; // a message on its way through the chain
-
 mod repairs; // making any history well formed
-
 mod old_data; // not paying again for the data of earlier days
-
 mod notes; // telling the model the date, its limits and its skills
-
 mod summaries; // making and storing summaries
-
 mod window; // choosing what they replace
-
 mod squeezing; // cutting texts, if even that is not enough
-
 mod thinking; // leaving out reasoning that the server would refuse
-
 mod finishing; // pictures in, and our own fields out
 
 use super::{json, memory::Conversation, server::LIMITS, text};

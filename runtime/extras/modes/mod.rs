@@ -1,13 +1,9 @@
 //! Doing what the command line asks for.
 
 mod keys; // stdin as it comes, by keys or by lines
-
 mod editor; // editing a line
-
 mod prompt; // the interactive prompt
-
 mod think; // --think
-
 mod question; // one question, from the arguments or a pipe
 
 use super::settings::{self, Command, SETTINGS, settings};

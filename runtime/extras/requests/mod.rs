@@ -1,11 +1,8 @@
 //! Getting a usable reply out of a server, however many requests that takes.
 
 mod corrections; // asking again after a reply that is no answer
-
 mod advice; // what the user can do about a refusal
-
 mod retries; // trying again after an error
-
 mod rows; // `ask-each`
 
 use super::json::{self, content, field, items_at, message, number_at};

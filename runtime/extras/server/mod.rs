@@ -2,15 +2,10 @@
 //! `ask-each` all go this way.
 
 mod limits; // what this server has shown that it cannot take
-
 mod error; // why a request failed
-
 mod spending; // tokens, dollars and the budget
-
 mod reply; // making a reply fit to be stored
-
 mod play; // a person as the model
-
 mod sending;
 
 pub use error::{Cause, ServerError, users_fields};

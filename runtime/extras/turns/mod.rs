@@ -1,13 +1,9 @@
 //! What happens around the original's loop: before a question, at each step and after each call.
 
 mod situation; // what the notes say
-
 mod question; // beginning a turn, and counting its steps
-
 mod calls; // around a tool call
-
 mod branches; // sub-agents
-
 mod history; // --new, --undo, --history and --forget
 
 pub use branches::sub_agent;
