@@ -4,7 +4,7 @@
 //!
 //! The agent comes first. It follows Jamie Beach's `agent.lisp` part for part, and its heart is
 //! `agent_loop`. Then come a reader and an evaluator. The rest is what the original got from SBCL:
-//! Common Lisp written in itself (`lisp/`), over a little more Rust (`lisp/kernel/`).
+//! Common Lisp written in itself (`runtime/lisp/`), over more Rust (`runtime/machine/`).
 //!
 //! All that the original lacks is a detour through `extras`, and can be cut out. In place of
 //! `extras::name(x, f)` write `f(x)`, and delete any other line that names `extras`.
@@ -62,9 +62,9 @@ fn text_at<'a>(value: &'a JsonValue, path: &[&str]) -> &'a str {
 const DESCRIPTION: &str = "Run Common Lisp. Returns what it prints, and its last value. Examples: \
     (expt 2 100), (defun square (x) (* x x)), (length (parse-csv *input*)), (dex:get url). Floats \
     are doubles. JSON's null is :null, which is true in a test, and NIL is written as false, so an \
-    empty array is #(). *input* is the latest piped data. Your functions will be run on other data, \
-    so let them read *input*, not a variable made from it. parse-csv returns a list of rows, header \
-    first, each a list of strings, and (write-csv rows) returns CSV text. \
+    empty array is #(). *input* is the latest piped data. Your functions will be run on other \
+    data, so let them read *input*, not a variable made from it. parse-csv returns a list of rows, \
+    header first, each a list of strings, and (write-csv rows) returns CSV text. \
     (emit text) writes any amount straight to the user's stdout: use it for data that they want \
     as a file. There are also (parse-number text :exact t), (html-text html :links t), (skills), \
     (agent task) for a sub-agent, and (ask-each prompts), which puts a list of strings to a model \
@@ -241,8 +241,8 @@ fn main() {
 }
 
 // --- The reader: text in, lists out ---
-// It reads the library, and all that the model or the user writes. It knows the common syntax, and
-// hands the rest to a reader in Lisp (`runtime/lisp/text/reader.lisp`), which is itself read by this.
+// It reads the library, and the code that the model writes. It knows the common syntax, and hands
+// the rest to a reader in Lisp (`runtime/lisp/text/reader.lisp`), which is itself read by this.
 //
 // A `Value` (`machine/value.rs`) is a Lisp object: `Nil`, `Int`, a `Cons` of two values, the `Name`
 // of a symbol, and so on. `intern` gives the one symbol that has a given name.
@@ -346,8 +346,8 @@ fn read_atom(text: &mut &str, author: Author) -> Option<Value> {
 
 // --- The evaluator: lists in, values out ---
 // It makes two passes. `analyse` turns a form into a tree of nodes, once. `step` runs that tree, as
-// often as need be. They know only a dozen special forms: `lisp/core/` builds `defun`, `let` and
-// all the rest from those, as macros, and rewrites a call `(f x)` into `(funcall 'f x)`.
+// often as need be. They know only a dozen special forms: `runtime/lisp/core/` builds `defun`,
+// `let` and the rest from those, as macros, and rewrites a call `(f x)` into `(funcall 'f x)`.
 //
 // Local variables and arguments all live on one stack. Analysis works out how far below the top
 // each variable will be, so at run time there are no names to look up.

@@ -121,7 +121,11 @@ pub fn stored_value(name: &str) -> Fallible<(String, PathBuf)> {
     let folder = places().map(|[_, folder]| folder).unwrap_or_default();
     let (file, is_listed) = (folder.join(name), os::names_in(&folder).contains(&name.into()));
     match if is_listed { os::read_text(&file)? } else { None } {
-        Some(text) => Ok((text, file)),
+        Some(text) => {
+            // Loading it should not use up the time of the form that asks for it.
+            machine::TIME_LEFT.fetch_add(text.len() as i64 / 200, Relaxed);
+            Ok((text, file))
+        }
         None => os::fail(
             Kind::Missing,
             format!("The file {}, which held the value, is missing.", file.display()),

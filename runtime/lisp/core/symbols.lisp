@@ -44,12 +44,13 @@
         (t (%late-value symbol))))
 
 (defun %late-value (symbol)
-  "Return the value of SYMBOL, which has none unless it is waiting to be read: see tool/data.lisp."
+  "Return the value of SYMBOL, which has none unless it is waiting to be read: see tool/input.lisp."
   (let ((value (%try-late symbol)))
     (if (%missing-p value) (%unbound symbol) value)))
 
 (defun %try-late (symbol)
-  (if (%note symbol '%late) (%symbol-value symbol (funcall (%note symbol '%late) symbol)) (%missing)))
+  (let ((reader (%note symbol '%late)))
+    (if reader (%symbol-value symbol (funcall reader symbol)) (%missing))))
 
 (defun set (symbol value)
   "Give SYMBOL the dynamic VALUE."

@@ -116,11 +116,13 @@
           (setf (%entry-data-p entry) (some #'%marked-p (mapcar #'second (second form)))))))))
 
 (defun %set-bindings (entry form)
-  (let ((text (%entry-text entry)) (old (second (%entry-code entry))) (*package* (%entry-package entry)))
+  "Give ENTRY the values in the LET FORM, and return true, if it is a LET of the same variables."
+  (let ((text (%entry-text entry)) (*package* (%entry-package entry))
+        (old (or (second (%entry-code entry)) (second form))))
     (when (or (not text)                ; as %KEEP-ENCLOSED left it
               (and (eq (%entry-kind entry) :definition) (not (%needed-p entry))
                    (%starts-with-p "(let (" text) (not (search "#1=" text))
-                   (not (set-exclusive-or (or old (second form)) (second form) :key #'%first-atom))))
+                   (not (set-exclusive-or old (second form) :key #'%first-atom))))
       (setf %*unsaved* t
             (%entry-text entry) (if text
                                     (%join "(let " (%source-text (second form))

@@ -16,7 +16,7 @@
 (defun %definitions-p (form)
   "Does FORM define things, and do nothing else?"
   (case (and (consp form) (car form))
-    (progn (every #'%definitions-p (remove nil (cdr form))))
+    (progn (every #'%definitions-p (cdr form)))
     ((let let* flet labels macrolet symbol-macrolet eval-when)
      (and (cddr form) (every #'%definitions-p (%skip-declarations (cddr form)))))
     ((setq setf) (not (cdddr form)))

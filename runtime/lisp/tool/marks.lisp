@@ -31,7 +31,8 @@
   "Only a variable can be parked. To see whether FORM uses other marked values, follow its symbols."
   (flet ((unparked-p (entry)
            (and (%entry-data-p entry)
-                (not (%memq (second (car (%entry-definitions entry))) '(defparameter defvar setq))))))
+                (or (not (eq (car (car (%entry-keys entry))) 'variable))
+                    (constantp (second (car (%entry-keys entry))))))))
     (dolist (entry (and (some #'unparked-p %*log*) (remove-if-not #'unparked-p (%reached form))))
       (pushnew (second (car (%entry-keys entry))) %*old-data*))))
 
@@ -43,9 +44,10 @@
 
 (defun %park-marked-values ()
   (dolist (watch (%all-watches))
-    (destructuring-bind (kind name &rest more) (%watch-key watch)
-      (when (and (eq kind 'variable) (not (%missing-p (%symbol-value name))))
-        (let ((park-p (and (%watch-data-p watch) (not (constantp name)))))
-          (setf (%watch-pending watch) nil (%note name '%late) (and park-p '%read-late)
-                (%watch-parked watch) (if park-p (shiftf (%symbol-value name) (%missing)) (%missing)))))))
+    (let ((name (second (%watch-key watch))))
+      (when (and (eq (car (%watch-key watch)) 'variable) (not (%missing-p (%symbol-value name))))
+        (setf (%watch-pending watch) nil (%watch-parked watch) (%missing) (%note name '%late) nil)
+        (when (and (%watch-data-p watch) (not (constantp name)))
+          (rotatef (%watch-parked watch) (%symbol-value name))
+          (%set-note name '%late '%read-late)))))
   (setq %*old-data* nil))

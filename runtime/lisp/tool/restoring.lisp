@@ -10,7 +10,8 @@
 
 (defun %format-3-p (form)
   "Format 3 has a large value as (agent:restore '(agent:stored name)), in the library's syntax."
-  (and (eq (%first-atom form) 'agent:restore) (eq (%first-atom (second (second form))) 'agent:stored)))
+  (and (eq (%first-atom form) 'agent:restore) (consp (second form))
+       (eq (%first-atom (second (second form))) 'agent:stored)))
 
 (defun %timing (form)
   (and (consp form) (%memq (car form) '(agent:restore agent:stored))
@@ -28,14 +29,15 @@
 
 (defun agent:stored (name &optional timing)
   "Return the large value in the file called NAME. TIMING says when the skills load it."
-  (eval (%read-stored name (lambda (text)
-                             (with-standard-io-syntax
-                               (let ((*package* %standard-package) (*read-eval* nil))
-                                 (values (read-from-string text))))))))
+  (with-standard-io-syntax
+    (eval (%read-stored name %standard-package))))
 
-(defun %read-stored (name reader)
+(defun %read-stored (name package)
+  "Read the file called NAME in PACKAGE, or if that is NIL as the library is read."
   (destructuring-bind (text . path) (%stored-text name)
-    (or (ignore-errors (funcall reader text)) (error "The file ~a is damaged." path))))
+    (let ((*package* (or package *package*)) (*read-eval* nil))
+      (or (ignore-errors (values (if package (read-from-string text) (%read text))))
+          (error "The file ~a is damaged." path)))))
 
 (defconstant %markers '(agent:named-function agent:call agent:shared agent:closure agent:table
                         agent:complex-array agent:instance agent:vector agent:stored))
@@ -49,7 +51,7 @@
                      ((gethash it built))
                      ((atom it) (fill-vector it it))
                      (t (case (car it)
-                          (agent:stored (build (%read-stored (second it) (lambda (text) (%read text)))))
+                          (agent:stored (build (%read-stored (second it) nil)))
                           (agent:named-function (fdefinition (build (second it))))
                           (agent:call
                            (%puthash it built (apply (second it) (mapcar #'build (cddr it)))))

@@ -1,5 +1,5 @@
-;;;; The tool itself: source text in, printed result out. This folder also saves what a call defines.
-;;;; Read it in the order that machine/library.rs lists. It uses these words:
+;;;; The tool itself: source text in, printed result out. The rest of this folder saves what a call
+;;;; defines. Read it in the order that machine/library.rs lists. It uses these words:
 ;;;;   entry   one form in the skills file, which is a log of them
 ;;;;   key     what an entry defines, such as (function square) or (variable *rows*)
 ;;;;   place   where a value is held: a variable, a property list, a slot, a closure's variable
@@ -9,7 +9,7 @@
 ;;;; (%note symbol name) is the library's own property list. %DEFRECORD is in core/records.lisp.
 
 (defvar %*keeping* nil
-  "What is saved: :ALL, or under --eval only :CHANGES to what is saved already, or NIL for nothing.")
+  "What is saved: :ALL, under --eval only :CHANGES to what is saved already, or NIL for nothing.")
 (defvar %*call-output* nil "The stream of the latest call, for when a limit stops all of it.")
 (defvar %*typed-values* '(nil nil nil) "What *, ** and *** are at the prompt.")
 
@@ -24,7 +24,8 @@ whether it was an error, and whether the skills have changed."
          (*query-io* stream) (*debug-io* stream)
          (%*result-room* (%room-for caller)) (%*branches* nil) (%*emitted* nil)
          (%*model* model) (agent:*model* model)
-         (%*inner-call-p* %*call-text*) (%*call-text* source) (%*lost-escapes* nil) (%*good-values* (%standard-values source))
+         (%*inner-call-p* %*call-text*) (%*call-text* source) (%*lost-escapes* nil)
+         (%*good-values* (%standard-values source))
          (%*comma-number* nil) (%*point-number* nil) (%*sure-point* nil)
          (texts nil) (problem nil))
     (setq %*keeping* (%keeping) %*call-output* stream)

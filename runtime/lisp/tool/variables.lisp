@@ -53,8 +53,12 @@
                      ((not reason) (%place-value key form))
                      ((and (%watch-loaded-p watch) (%code-p (%first-form watch)))) ; a person's
                      (t (%place-value key `(agent:left-out ,name ,reason)))))))
-          ((or (boundp name) (equal (%entry-code (or (%owner key) (car %*log*))) '(defvar))))
-          (t (%place-value key `(progn ,(and operator `(defvar ,name)) (makunbound ',name)))))))
+          ((or (boundp name) (%only-declared-p name)))
+          ((not operator) (%place-value key `(makunbound ',name)))
+          (t (%place-value key `(progn (defvar ,name) (makunbound ',name)))))))
+
+(defun %only-declared-p (name)
+  (equal (mapcar (lambda (entry) (%entry-code entry)) (%note name '%entries)) '((defvar))))
 
 ;;; Loading late
 
@@ -85,10 +89,10 @@
   "Park the pending value of WATCH, if it has one. One from the environment fails as any form would.
 If any other cannot be loaded, the user is told, and its entry is never touched again."
   (destructuring-bind (&optional form . entry) (%watch-pending watch)
-    (flet ((park () (setf (%watch-parked watch) (eval form))))
+    (flet ((park () (and form (setf (%watch-parked watch) (eval form))) nil))
       (let* ((name (second (%watch-key watch)))
              (*package* (if entry (%entry-package entry) *package*))
-             (problem (if (%environment-form-p form) (progn (park) nil) (and form (%problem-with (park))))))
+             (problem (if (%environment-form-p form) (park) (%problem-with (park)))))
         (when problem
           (setf (%entry-kind entry) :other (%note name '%late) nil
                 (%note name '%left-out) (%join "Its saved value could not be loaded: " problem))

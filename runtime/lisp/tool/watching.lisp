@@ -56,19 +56,17 @@ surveyed too, so that a value which holds it counts as shared, and so as changed
 (defun %save-changed-values ()
   (%survey-watches)
   (dolist (watch (%all-watches))
-    (cond ((not (%watch-due-p watch)))
-          ((%keeping-p) (%write watch))
-          (t (let ((problem (%problem-with (%write watch)))) ; a filter's output is still good
-               (when problem
-                 (%warn-user "a change is not saved: ~a" problem)))))))
+    (let ((problem (and (shiftf (%watch-due-p watch) nil) (%problem-with (%write watch)))))
+      (when problem
+        (%warn-user "a change is not saved: ~a" problem)
+        (%remark-loss (second (%watch-key watch)) problem)))))
 
 (defun %write (watch)
   (let ((%*code* nil) (key (%watch-key watch)))
     (case (car key)
       (variable (%write-variable (second key) watch))
       (cell (%write-group watch))
-      (t (%write-place key watch))))
-  (setf (%watch-due-p watch) nil))
+      (t (%write-place key watch)))))
 
 (defun %note-origin (watch form)
   (setf (%watch-origin watch) (cons form (%watched-value watch)))

@@ -1,8 +1,8 @@
 ;;;; Writing a value as source. What has no printed form is written as a list that starts with a
-;;;; marker, such as (agent:table equal ("a" . 1)), and AGENT:RESTORE builds it again. A part that is
-;;;; held twice is (agent:shared label part), and after that just (agent:shared label). If several
-;;;; places hold it, each has it in full, and the first to be loaded builds it. A label that only one
-;;;; value uses is below zero. A large value has the same form, but in a file of its own.
+;;;; marker, such as (agent:table equal ("a" . 1)), and AGENT:RESTORE builds it again. A part that
+;;;; is held twice is (agent:shared label part), and after that just (agent:shared label). If
+;;;; several places hold it, each has it in full, and the first to be loaded builds it. A label that
+;;;; only one value uses is below zero. A large value has the same form, but in a file of its own.
 
 (defconstant %inline-limit 4000 "The most parts in a value that is written in the skills file.")
 (defconstant %value-limit 1000000 "The most parts in a saved value. Eight characters count as one.")
