@@ -8,7 +8,7 @@ const MANUAL: &str = include_str!("../../runtime/README.md");
 /// Each exercise's title, and a check of its effect on an agent that runs the changed binary.
 type Exercise = (&'static str, fn(Agent));
 
-const EXERCISES: [Exercise; 8] = [
+const EXERCISES: [Exercise; 10] = [
     ("Confirm each eval", |agent| {
         let ran = agent.pipe(&["--play", "Hi"], b"(* 6 7)\ny\n(* 6 8)\nn\nDone.\n");
         has(&ran.answers("Done.").err, "(* 6 7)\nRun it?");
@@ -65,6 +65,15 @@ const EXERCISES: [Exercise; 8] = [
         let forms = "(defun f (x) (either x (princ :no))) (list (f 1) (f nil) (either 2 (car 5)))";
         assert_eq!(agent.eval(forms), "NO\n(1 :NO 2)");
     }),
+    ("Add a prefix", |agent| {
+        assert_eq!(agent.eval("(list !nil !(= 1 1) `(,!nil) #(!a))"), "(T NIL (T) #((NOT A)))");
+        assert_eq!(agent.calls(&["(defun f (x) !x)", "(f 1)"]), ["F", "NIL"]);
+        assert_eq!(agent.eval("(f nil)"), "T");
+    }),
+    ("Print each form as it is evaluated", |agent| {
+        let ran = agent.run(&["--eval", "(+ 1 1/2) (list 'a \"b\" #\\c #(2.5))"]);
+        assert_eq!(ran.err, "(+ 1 1/2)\n(LIST (QUOTE A) \"b\" #\\c #(2.5))\n");
+    }),
 ];
 
 /// Makes the changes of a printed diff, each of whose parts must fit in just one place.
@@ -85,7 +94,7 @@ fn apply(diff: &str, copy: &Path) {
 }
 
 #[test]
-#[ignore = "it builds the agent eight times"]
+#[ignore = "it builds the agent ten times"]
 fn each_solution_has_its_effect() {
     assert_eq!(MANUAL.matches("```diff").count(), EXERCISES.len());
     let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("exercises");

@@ -93,7 +93,7 @@ fn the_primitives_and_the_special_forms() {
     });
 }
 
-/// Each call has the right number of arguments, so that most reach the loops in the kernel.
+/// Each call has the right number of arguments, so that most reach the loops in the machine.
 #[test]
 fn the_loops_over_strings_and_tables() {
     let shapes = Vec::from_iter(

@@ -70,7 +70,7 @@ fn depth_and_size() {
     );
 }
 
-/// SBCL refuses these names, but here they work, although the kernel has a primitive for each.
+/// SBCL refuses these names, but here they work, although the machine has a primitive for each.
 #[test]
 fn a_local_function_hides_a_primitive() {
     let form = "(list (labels ((find (x) (- x)) (last (x) x) (search (x) 9))

@@ -200,7 +200,7 @@ fn under_once_the_model_is_told_that_nothing_is_kept() {
 
 #[test]
 fn a_filter_does_not_answer_from_old_data() {
-    let first = "(defparameter *rate* 2) (defparameter *rows* (parse-csv *input*))
+    let first = "(defparameter *rate* (list 2)) (defparameter *rows* (parse-csv *input*))
                  (let ((text *input*)) (defun old-text () text))";
     let later = "(defparameter *cell* (caar *rows*)) (defun show () (princ *rows*) (emit \"OLD\"))";
     let agent =
@@ -213,7 +213,9 @@ fn a_filter_does_not_answer_from_old_data() {
     }
     agent.pipe(&["--eval", "(if nil *input* *cell*)"], b"NEW").fails(1, "*CELL*");
     agent.pipe(&["--eval", "(list *cell* *input*)"], b"NEW").answers(r#"("OLD" "NEW")"#);
-    agent.pipe(&["--eval", "(list *rate* *plain* (if nil *rows*))"], b"NEW").answers("(2 (1) NIL)");
+    agent
+        .pipe(&["--eval", "(list *rate* *plain* (if nil *rows*))"], b"NEW")
+        .answers("((2) (1) NIL)");
     agent.calls(&["(setq *cell* (list 3))"]);
     agent.pipe(&["--eval", "*cell*"], b"NEW").answers("(3)");
 }

@@ -2,7 +2,7 @@
 use crate::harness::*;
 
 /// A string is stored in one of three ways, by its length and its highest code. The same work on a
-/// general vector of characters, which the kernel's loops do not see, says what is right.
+/// general vector of characters, which the machine's loops do not see, says what is right.
 #[test]
 fn strings_behave_alike_however_they_are_stored() {
     let form = r#"
@@ -23,7 +23,7 @@ fn strings_behave_alike_however_they_are_stored() {
 }
 
 #[test]
-fn the_kernel_sorts_as_lisp_does() {
+fn the_machine_sorts_as_lisp_does() {
     let form = "
         (let ((numbers (loop for i below 500 collect (mod (* i 7919) (if (evenp i) 101 50.5)))))
           (push (1+ (expt 2 53)) numbers)
@@ -96,7 +96,7 @@ fn cleaning_text() {
 }
 
 #[test]
-fn the_time_limit_stops_the_kernels_loops() {
+fn the_time_limit_stops_the_machines_loops() {
     let ring = "(defun ring () (let ((l (list 1))) (setf (cdr l) l)))";
     let forms = [
         "(length (ring))",

@@ -174,7 +174,15 @@ fn the_manual_names_only_flags_and_variables_that_the_help_has() {
     let help = Agent::new().run(&["--help"]).out;
     let manual = include_str!("../../README.md");
     let words = manual.split(|sign: char| !sign.is_ascii_alphanumeric() && !"-_".contains(sign));
-    let of_other_programs = ["--release", "--no-default-features", "--features", "--rm", "--user"];
+    let of_other_programs = [
+        "--release",
+        "--no-default-features",
+        "--features",
+        "--rm",
+        "--user",
+        "--locked",
+        "--path",
+    ];
     let ours = words.filter(|word| word.starts_with("AGENT_") || word.starts_with("--"));
     for word in ours.filter(|word| !of_other_programs.contains(word) && !word.ends_with('-')) {
         has(&help, &format!(" {word} "));

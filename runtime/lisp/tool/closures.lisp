@@ -1,5 +1,5 @@
 ;;;; Closures as source: the local functions around one are found in the form that made it, and
-;;;; the kernel tells which variables it has captured, each as (name . cell).
+;;;; the machine tells which variables it has captured, each as (name . cell).
 
 (%defprimitive %captured (function))
 (%defprimitive %apply-to-cells (function cells))

@@ -21,11 +21,13 @@
   (if (and (%watch-data-p watch) (not (%environment-form-p form))) `(agent:from-data ,form) form))
 
 (defun %update-mark (watch)
-  "The value of WATCH has changed. A constant in the source is no data, whatever the call read."
-  (setf (%watch-data-p watch)
-        (if (or (%read-new-data-p) %*old-data*)
-            (not (and (%first-form watch) (constantp (%first-form watch))))
-            (and (%watch-data-p watch) (eq (%watched-value watch) (%watch-parked watch))))))
+  "The value of WATCH has changed. One that its form spells out is no data, whatever the call read."
+  (let ((form (%first-form watch)) (value (%watched-value watch)))
+    (setf (%watch-data-p watch)
+          (if (or (%read-new-data-p) %*old-data*)
+              (not (and (%inert-p form) (not (%environment-form-p form)) (not (%reached form))
+                        (equal value (eval form))))
+              (and (%watch-data-p watch) (eq value (%watch-parked watch)))))))
 
 (defun %note-unparked-data (form)
   "Only a variable can be parked. To see whether FORM uses other marked values, follow its symbols."

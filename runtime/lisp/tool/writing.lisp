@@ -17,7 +17,7 @@
 (defvar %*last-label* (%clock) "No run is to use the labels of another.")
 (defvar %*labelled-parts* (make-hash-table) "The part that each label in the file stands for.")
 
-(%defprimitive %survey (values room))   ; a survey of each: see kernel/machine/survey.rs
+(%defprimitive %survey (values room))   ; a survey of each: see machine/survey.rs
 
 (defmacro %survey-fingerprint (survey) `(car ,survey))
 (defmacro %survey-hash (survey) `(second ,survey))
