@@ -24,17 +24,17 @@
             (lambda (in)
               (let ((start 0) (form nil) (values (list nil)))
                 (%while (not (eq (setq form (read-preserving-whitespace in nil in)) in))
-                  (%note-escapes source)
+                  (%note-escapes (%needless-escapes) source)
                   (setq %*source* (cons form (%slice source (%skip-comments source start)
                                                      (%stream-position in))))
                   (setq start (%stream-position in))
                   (setq values (multiple-value-list (funcall function form))))
                 (values-list values)))))
 
-(defun %note-escapes (source)
-  (let ((characters (%needless-escapes)))
-    (dotimes (i (if (eq source %*call-text*) (%size characters) 0))
-      (pushnew (%ref characters i) %*lost-escapes*))))
+(defun %note-escapes (characters source)
+  (when (and (eq source %*call-text*) (> (%size characters) 0))
+    (setq %*lost-escapes*
+          (remove-duplicates (revappend (coerce characters 'list) %*lost-escapes*)))))
 
 (defun %remark (control &rest arguments)
   (unless %*loading*
@@ -52,11 +52,12 @@
   "Put what a call has changed into the log. The values are left to the outermost call, since one
 around a sub-agent may have bound some."
   (unless %*inner-call-p*
-    (when (%entries %*watches*)
+    (when (> (hash-table-count %*watches*) 0)
       (when (or (eq %*keeping* :all) (and %*keeping* (not failed-p)))
         (%save-changed-values))
       (%park-marked-values))
-    (%take-back-data)
+    (when %*lent*
+      (%take-back-data))
     (dolist (form (and (eq %*keeping* :all) (%changed-settings)))
       (%remark-loss (format nil "The change to ~a" form) "that starts afresh in each run"))
     (dolist (name (and %*keeping* (not failed-p) %*removals*))
