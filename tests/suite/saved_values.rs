@@ -112,11 +112,11 @@ const NOTES: &str = "(defvar *notes* (loop for i below 5000 collect (format nil 
 
 #[test]
 fn a_large_value_is_read_only_when_used_and_is_never_deleted_if_damaged() {
-    for later in [
-        "(length *notes*)",
-        "(defparameter *notes* 1)",
-        "(setq *notes* 1)",
-        "(makunbound '*notes*)",
+    for (fault, later) in [
+        ("#<oops>", "(length *notes*)"),
+        (")", "(defparameter *notes* 1)"),
+        ("(", "(setq *notes* 1)"),
+        ("))", "(makunbound '*notes*)"),
     ] {
         let agent = Agent::new();
         agent.calls(&[NOTES]);
@@ -125,7 +125,7 @@ fn a_large_value_is_read_only_when_used_and_is_never_deleted_if_damaged() {
             .next()
             .unwrap()
             .unwrap();
-        let damaged = fs::read_to_string(file.path()).unwrap().replace("\"note 20.\"", "#<oops>");
+        let damaged = fs::read_to_string(file.path()).unwrap().replace("\"note 20.\"", fault);
         fs::write(file.path(), &damaged).unwrap();
         assert_eq!(agent.run(&["--eval", "1"]).answers("1").err, "");
 

@@ -35,9 +35,10 @@
 (defun %read-stored (name package)
   "Read the file called NAME in PACKAGE, or if that is NIL as the library is read."
   (destructuring-bind (text . path) (%stored-text name)
-    (let ((*package* (or package *package*)) (*read-eval* nil))
-      (or (ignore-errors (values (if package (read-from-string text) (%read text))))
-          (error "The file ~a is damaged." path)))))
+    ;; In parentheses of our own, a stray one cannot end the value early without our seeing it.
+    (let* ((*package* (or package *package*)) (*read-eval* nil) (text (%join "(" text " :end)"))
+           (forms (ignore-errors (values (if package (read-from-string text) (%read text))))))
+      (if (equal (cdr forms) '(:end)) (car forms) (error "The file ~a is damaged." path)))))
 
 (defconstant %markers '(agent:named-function agent:call agent:shared agent:closure agent:table
                         agent:complex-array agent:instance agent:vector agent:stored))
