@@ -1,18 +1,10 @@
-//! Calls that Rust makes into Lisp, and the two primitives that work on the caller's own stack.
+//! Calls that a loop makes into Lisp, and the two primitives that work on the caller's own stack.
 
 use super::{
-    FUNCTION, MOST_ARGUMENTS, Outcome, Primitive, Row, Table, Value, Value::*, decline, get,
+    FUNCTION, MOST_ARGUMENTS, Outcome, Primitive, Row, Table, Value, Value::*, call, decline, get,
     intern, walk,
 };
 use crate::{Node, Stack, finish, node, value};
-
-/// Calls a Lisp function from Rust, on a stack of its own.
-pub fn call(function: Value, args: &[Value]) -> Outcome {
-    let mut stack = Vec::with_capacity(32);
-    stack.push(function);
-    stack.extend_from_slice(args);
-    finish(TailCall(0), 0, &mut stack)
-}
 
 /// A function that a loop calls again and again, for its first value. One that stands for a
 /// primitive, as `#'<` does, is not entered at all unless its row declines.

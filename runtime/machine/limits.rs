@@ -1,39 +1,28 @@
-//! Throws, and the limits of time, heap and stack that stop a form which runs away.
+//! The limits of time, heap and stack that stop a form which runs away.
 
-use super::{Value, Value::*, charge, refund, string};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::hint::black_box;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-/// A throw is under way. Its tag and value wait in `THROW`, so that an `Outcome` fits registers.
-pub struct Thrown;
-pub type Outcome<T = Value> = Result<T, Thrown>;
-
-pub const HEAP_LIMIT: isize = 1 << 30;
+const HEAP_LIMIT: isize = 1 << 30;
 pub const STACK_LIMIT: usize = 400 << 20;
 pub const MOST_ARGUMENTS: usize = 1 << 22;
 pub const MOST_ITEMS: usize = 1 << 25;
-
-/// What a symbol is taken to cost the allocator.
-pub const SYMBOL_BYTES: usize = 320;
 
 /// In milliseconds, counted down by `supervise`.
 pub static TIME_LEFT: AtomicI64 = AtomicI64::new(0);
 
 thread_local! {
-    pub static THROW: RefCell<(Value, Value)> = const { RefCell::new((Nil, Nil)) };
     pub static HEAP_LEFT: Cell<isize> = const { Cell::new(HEAP_LIMIT) };
-    pub static STACK_END: usize = stack_address() - STACK_LIMIT;
+    static STACK_END: usize = stack_address() - STACK_LIMIT;
 }
 
-pub fn throw<T>(tag: Value, value: Value) -> Outcome<T> {
-    THROW.set((tag, value));
-    Err(Thrown)
+pub fn charge(bytes: usize) {
+    HEAP_LEFT.set(HEAP_LEFT.get() - bytes as isize);
 }
 
-pub fn take_thrown_value() -> Value {
-    let (_tag, value) = THROW.replace((Nil, Nil));
-    value
+pub fn refund(bytes: usize) {
+    HEAP_LEFT.set(HEAP_LEFT.get() + bytes as isize);
 }
 
 /// Bytes that count towards the heap limit until they are dropped.
@@ -59,22 +48,24 @@ pub fn fit_heap() {
     }
 }
 
-pub fn stack_address() -> usize {
+fn stack_address() -> usize {
     let here = 0u8;
     (&raw const here).addr()
 }
 
-/// Every call, loop turn and nested form passes here, so nothing that the model writes runs away.
-pub fn check_limits() -> Outcome<()> {
+#[inline]
+pub fn exceeded_limit() -> Option<&'static str> {
     let too_deep = STACK_END.with(|end| stack_address() < *end);
-    let limit = if TIME_LEFT.load(Relaxed) < 0 {
-        "time"
+    if TIME_LEFT.load(Relaxed) < 0 {
+        Some("time")
     } else if HEAP_LEFT.get() < 0 {
-        "heap"
-    } else if too_deep {
-        "stack"
+        Some("heap")
     } else {
-        return Ok(());
-    };
-    throw(True, string(limit))
+        too_deep.then_some("stack")
+    }
+}
+
+/// A long loop gives up by declining: the call into Lisp then throws.
+pub fn within_limits() -> bool {
+    exceeded_limit().is_none()
 }

@@ -6,18 +6,10 @@
 //! if no case fits, or a `?` meets `None`, it declines, and Lisp has a turn. See `decline`.
 
 use super::{
-    FUNCTION, MACRO, Outcome, PRIMITIVE, Symbol, Value, Value::*, check_limits, elements, get,
+    FUNCTION, MACRO, Outcome, PRIMITIVE, Primitive, Row, Symbol, Value, Value::*, elements, get,
     intern, list, lookup,
 };
 use crate::{Node, Stack, value};
-use std::rc::Rc;
-
-pub struct Primitive {
-    pub name: &'static str,
-    pub row: Row,
-    /// Makes the node for a call, from its operator and its analysed arguments.
-    pub analyse: fn(Rc<Symbol>, Box<[Node]>) -> Node,
-}
 
 pub type Table = &'static [Primitive];
 
@@ -44,15 +36,6 @@ macro_rules! primitives {
     };
 }
 pub(crate) use primitives;
-
-/// A row's result is a value, or an `Outcome` if it may run Lisp and so throw.
-pub type Row = fn(&[&Value]) -> Option<Outcome>;
-
-impl From<Value> for Outcome {
-    fn from(value: Value) -> Outcome {
-        Ok(value)
-    }
-}
 
 /// The primitive for a call of `head`, if there is one. A name such as `+` is also a macro, which
 /// rewrites `(+ a b c)` into calls with two arguments.
@@ -142,13 +125,4 @@ pub fn decline(head: &Symbol, args: &[&Value], stack: &mut Stack) -> Outcome {
         }
     }
     Ok(TailCall(start))
-}
-
-/// A long loop gives up by declining: the call into Lisp then throws.
-pub fn within_limits() -> bool {
-    check_limits().is_ok()
-}
-
-pub fn truth(condition: bool) -> Value {
-    if condition { True } else { Nil }
 }

@@ -1,7 +1,7 @@
 //! `eprintln!("{value:?}")` shows a value as Lisp, for whoever is changing the Rust. What the model
 //! sees comes from the real printer, in `lisp/text/printer.lisp`.
 
-use super::{Value, Value::*, get, real, text, to_char};
+use super::{Value, Value::*, get, print_integer, real, text, to_char};
 use std::fmt::{self, Debug, Formatter};
 
 impl Debug for Value {
@@ -18,7 +18,7 @@ fn show(value: &Value, room: &mut usize) -> String {
         Nil => "NIL".into(),
         True => "T".into(),
         Int(integer) => integer.to_string(),
-        Big(_) => text(&super::numbers::print_integer(value, 10).unwrap_or(Nil)),
+        Big(_) => text(&print_integer(value, 10).unwrap_or(Nil)),
         Float(_) => format!("{:?}", real(value).unwrap_or_default()),
         Char(code) => format!("#\\{}", to_char(&(*code as u32))),
         Name(symbol) => symbol.name.clone(),

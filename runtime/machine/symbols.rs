@@ -2,8 +2,7 @@
 //! text its definitions are.
 
 use super::{
-    Outcome, Primitive, SYMBOL_BYTES, Value, Value::*, Weight, call, get, library, string, throw,
-    weigh,
+    Entry, Outcome, Symbol, Value, Value::*, call, check_limits, get, library, string, throw, weigh,
 };
 use crate::{Author, eval, read};
 use std::cell::{Cell, RefCell};
@@ -11,23 +10,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-/// A name, with a slot for each thing that it can mean. `lisp/core/boot.lisp` lists all nine.
-pub struct Symbol {
-    pub name: String,
-    pub slots: [Cell<Value>; 9],
-    pub entry: Option<&'static Entry>,
-    _weight: Weight,
-}
-
-pub const VARIABLE: usize = 0;
+const VARIABLE: usize = 0;
 pub const FUNCTION: usize = 1;
 pub const MACRO: usize = 2;
 pub const PRIMITIVE: usize = 3;
-pub const SETF: usize = 4;
+const SETF: usize = 4;
 pub const TYPE: usize = 5;
-pub const SYMBOL_MACRO: usize = 6;
+const SYMBOL_MACRO: usize = 6;
 
-pub fn slot_filled_by(definer: &str) -> Option<usize> {
+fn slot_filled_by(definer: &str) -> Option<usize> {
     match definer {
         "defvar" | "defconstant" => Some(VARIABLE),
         "defun" | "defgeneric" | "%slot" => Some(FUNCTION),
@@ -44,14 +35,6 @@ pub fn slot_filled_by(definer: &str) -> Option<usize> {
 fn record_fields(start: usize) -> impl Iterator<Item = &'static str> {
     let lines = library()[start + 1..].lines().skip(1).take_while(|line| line.starts_with(' '));
     lines.filter_map(|line| line.trim_start().split([' ', ')']).next())
-}
-
-/// What is built in under a name.
-#[derive(Default)]
-pub struct Entry {
-    /// Where in the library's text each of its slots is defined, or zero if it is not.
-    pub starts: [u32; 7],
-    pub primitive: Option<&'static Primitive>,
 }
 
 static INDEX: LazyLock<HashMap<String, Entry>> = LazyLock::new(|| {
@@ -85,6 +68,9 @@ thread_local! {
 pub fn has_started() -> bool {
     SYMBOLS.with_borrow(|symbols| !symbols.is_empty())
 }
+
+/// What a symbol is taken to cost the allocator.
+const SYMBOL_BYTES: usize = 320;
 
 pub fn symbol(name: &str) -> Value {
     let entry = INDEX.get(name);
@@ -135,7 +121,7 @@ fn define(symbol: &Symbol, slot: usize, start: usize) -> Outcome {
     } else if let Some(definition) = read(&mut &library()[start..], Author::Library) {
         eval(&definition, Author::Library)?;
     }
-    super::check_limits()?; // which may be why it was not read
+    check_limits()?; // which may be why it was not read
     match get(&symbol.slots[slot]) {
         Unread(_) => {
             let words = format!("The library's definition of {} is malformed.", symbol.name);

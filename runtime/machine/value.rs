@@ -1,6 +1,6 @@
 //! Values. References are counted, so memory is freed at once, and a cycle never.
 
-use super::{Bignum, HEAP_LEFT, MOST_ARGUMENTS, Symbol, Text, Weight, weigh};
+use super::{Bignum, MOST_ARGUMENTS, Text, Weight, charge, refund, weigh};
 use crate::{Code, Node, Stack};
 use Value::*;
 use std::cell::{Cell, RefCell};
@@ -52,18 +52,47 @@ pub struct Function {
     _weight: Weight,
 }
 
+/// A name, with a slot for each thing that it can mean. `lisp/core/boot.lisp` lists all nine.
+pub struct Symbol {
+    pub name: String,
+    pub slots: [Cell<Value>; 9],
+    pub entry: Option<&'static Entry>,
+    pub _weight: Weight,
+}
+
+/// What is built in under a name.
+#[derive(Default)]
+pub struct Entry {
+    /// Where in the library's text each of its slots is defined, or zero if it is not.
+    pub starts: [u32; 7],
+    pub primitive: Option<&'static Primitive>,
+}
+
+/// What Rust does for a name: see `operate.rs`.
+pub struct Primitive {
+    pub name: &'static str,
+    pub row: Row,
+    /// Makes the node for a call, from its operator and its analysed arguments.
+    pub analyse: fn(Rc<Symbol>, Box<[Node]>) -> Node,
+}
+
+/// A row's result is a value, or an `Outcome` if it may run Lisp and so throw.
+pub type Row = fn(&[&Value]) -> Option<Outcome>;
+
+/// A throw is under way. Its tag and value wait in `THROW`, so that an `Outcome` fits registers.
+pub struct Thrown;
+pub type Outcome<T = Value> = Result<T, Thrown>;
+
+impl From<Value> for Outcome {
+    fn from(value: Value) -> Outcome {
+        Ok(value)
+    }
+}
+
 // What each thing costs the allocator.
 const CONS_BYTES: usize = 64;
 const OBJECT_BYTES: usize = 96;
 const VALUE_BYTES: usize = size_of::<Value>();
-
-pub fn charge(bytes: usize) {
-    HEAP_LEFT.set(HEAP_LEFT.get() - bytes as isize);
-}
-
-pub fn refund(bytes: usize) {
-    HEAP_LEFT.set(HEAP_LEFT.get() + bytes as isize);
-}
 
 impl Record {
     /// Changes the items, unless they are on loan, and weighs them again.
@@ -145,6 +174,23 @@ pub fn get(place: &Cell<Value>) -> Value {
 pub fn set(place: &Cell<Value>, new: &Value) -> Value {
     place.set(new.clone());
     new.clone()
+}
+
+pub fn truth(condition: bool) -> Value {
+    if condition { True } else { Nil }
+}
+
+pub fn float(x: f64) -> Option<Value> {
+    x.is_finite().then_some(Float(x.to_bits() as i64))
+}
+
+/// A fixnum or a float.
+pub fn real(number: &Value) -> Option<f64> {
+    match number {
+        Int(n) => Some(*n as f64),
+        Float(bits) => Some(f64::from_bits(*bits as u64)),
+        _ => None,
+    }
 }
 
 pub fn pair(car: Value, cdr: Value) -> Rc<Pair> {

@@ -1,7 +1,7 @@
 //! Amounts as people write them: `$1,234.50`, `(1.493,13 €)`, `1'234` or `3.50-`.
 
-use super::{digits, float, integers, tower};
-use crate::runtime::machine::{Value, Value::Int, digit_weight};
+use super::{integers, tower};
+use crate::runtime::machine::{Value, Value::Int, digit_weight, digits, float};
 
 const BLANKS: [char; 7] = [' ', '\t', '\n', '\r', '\u{c}', '\u{a0}', '\u{202f}'];
 const SIGNS: &[&str] = &["+", "-", "−"];

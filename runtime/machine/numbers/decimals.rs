@@ -1,8 +1,8 @@
 //! Floats as decimal text. As in SBCL, a float shows the fewest digits that read back as it, and
 //! is rounded from its exact value, with halves going up.
 
-use super::{float, tower};
-use crate::runtime::machine::{MOST_ITEMS, Value, Value::*};
+use super::tower;
+use crate::runtime::machine::{MOST_ITEMS, Value, Value::*, float};
 use std::cmp::Ordering;
 
 /// How the printer writes `x`, with an exponent where SBCL has one.

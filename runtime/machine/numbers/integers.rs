@@ -1,34 +1,14 @@
 //! Integers: an `Int` if it fits 64 bits, and otherwise a `Big`, which is a sign and its digits.
 //! Each function gives `None` for anything else, and when `digits.rs` does.
 
-use super::digits::{self, Digits};
-use crate::runtime::machine::{
-    Text, Value, Value::*, Weight, digit_weight, octets, to_char, weigh,
-};
+use crate::runtime::machine::digits::{self, Bignum, Digits};
+use crate::runtime::machine::{Text, Value, Value::*, digit_weight, octets, to_char, weigh};
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 use std::rc::Rc;
 
-pub struct Bignum {
-    is_negative: bool,
-    digits: Digits,
-    _weight: Weight,
-}
-
 impl Bignum {
-    /// This stands in for its address: a bignum never changes, and equal ones are `eq`.
-    #[inline(never)]
-    pub fn hash(&self) -> i64 {
-        let words = self.digits.iter().map(|digit| *digit as i64);
-        words.fold(1 + i64::from(self.is_negative), super::mix)
-    }
-
-    #[inline(never)]
-    pub fn equals(&self, other: &Bignum) -> bool {
-        self.is_negative == other.is_negative && *self.digits == *other.digits
-    }
-
     /// The lowest 64 bits.
     pub fn low_bits(&self) -> i64 {
         complementer(self.is_negative)(self.digits[0]) as i64

@@ -1,19 +1,21 @@
-//! The primitives for numbers. What they decline, `lisp/numbers/` works out or reports.
+//! The primitives for numbers. What they decline, `lisp/numbers/` works out or reports. Each file
+//! uses only those above it in this list.
 
-mod amounts; // reading numbers as people write them
-mod decimals; // printing floats
-mod digits; // natural numbers of any size
 mod integers; // their signs, bits and text
-mod random; // the generator
 mod tower; // ratios, floats and complex numbers, and arithmetic on any two kinds
+mod decimals; // printing floats
+mod amounts; // reading numbers as people write them
+mod random; // the generator
+
+pub use integers::print as print_integer;
 
 use super::{
-    Value, Value::*, from_codes, id, list, octets, pair, primitives, size, string, text, truth,
+    Value, Value::*, digits::mix, float, from_codes, id, list, octets, pair, primitives, real,
+    string, text, truth,
 };
 use integers::combine;
-pub use integers::{Bignum, print as print_integer};
 use std::cmp::Ordering;
-use tower::{Kind, Rounding, compare, divide, kind, rounded, to_float, with_parts};
+use tower::{Kind, Rounding, compare, divide, kind, order, rounded, to_float, with_parts};
 
 primitives! { ARITHMETIC, operate_inline:
     "+" [a, b] => tower::add(a, b)?;
@@ -102,33 +104,9 @@ primitives! { NUMERIC:
     };
     "%PARSE-FLOAT" [digits] => float(text(digits).parse().ok()?)?;
     "%PARSE-FIXNUM" [digits] => text(digits).parse().map_or(Nil, Int);
-    "PARSE-INTEGER" [digits @ Str(_)] => {
-        two_values((Int(text(digits).parse().ok()?), Int(size(digits)? as i64)))
+    "PARSE-INTEGER" [digits @ Str(row)] => {
+        two_values((Int(text(digits).parse().ok()?), Int(row.borrow().size() as i64)))
     };
-}
-
-pub fn float(x: f64) -> Option<Value> {
-    x.is_finite().then_some(Float(x.to_bits() as i64))
-}
-
-/// A fixnum or a float.
-pub fn real(number: &Value) -> Option<f64> {
-    match number {
-        Int(n) => Some(*n as f64),
-        Float(bits) => Some(f64::from_bits(*bits as u64)),
-        _ => None,
-    }
-}
-
-/// The order of two integers or floats, unless an integer would be rounded to meet a float.
-#[inline(always)]
-fn order(a: &Value, b: &Value) -> Option<Ordering> {
-    match (a, b) {
-        (Int(a), Int(b)) => Some(a.cmp(b)),
-        (Int(n), Float(_)) | (Float(_), Int(n)) if n.unsigned_abs() > 1 << 53 => None,
-        (Float(_), _) | (_, Float(_)) => real(a)?.partial_cmp(&real(b)?),
-        _ => integers::compare(a, b),
-    }
 }
 
 /// If `a` and `b` are numbers that `eql` must look inside, are they the same?
@@ -147,10 +125,6 @@ pub fn hash_number(number: &Value) -> Option<i64> {
     let Object(_) = number else { return None };
     let hash = |part: &Value| hash_number(part).unwrap_or_else(|| id(part));
     with_parts(number, kind(number)?, |a, b| Some(mix(mix(1, hash(a)), hash(b))))
-}
-
-fn mix(hash: i64, more: i64) -> i64 {
-    (hash ^ more).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29)
 }
 
 fn rounding(operator: &Value) -> Option<Rounding> {

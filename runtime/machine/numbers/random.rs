@@ -1,7 +1,6 @@
 //! Random numbers, from L'Ecuyer's MRG32k3a. A state is the last three numbers of two generators.
 
-use super::{float, real};
-use crate::runtime::machine::{Record, Value, Value::*, id, peek};
+use crate::runtime::machine::{Record, Value, Value::*, float, id, peek, real};
 
 /// A draw is a natural number below this.
 const DRAWS: i64 = 4_294_967_087;

@@ -2,8 +2,7 @@
 //! `None` means that there is no result, and `lisp/numbers/arithmetic.lisp` then says why.
 
 use super::integers::{self, gcd, length, shift};
-use super::{float, order, real};
-use crate::runtime::machine::{Value, Value::*, intern, object, peek};
+use crate::runtime::machine::{Value, Value::*, float, intern, object, peek, real};
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -276,6 +275,17 @@ pub fn power(base: &Value, exponent: i64) -> Option<Value> {
 fn cross_multiply(a: &Value, b: &Value) -> Option<(Value, Value)> {
     let products = |[a, b, c, d]: [&Value; 4]| Some((multiply(a, d)?, multiply(c, b)?));
     with_both((&exact(a)?, &exact(b)?), Kind::Ratio, products)
+}
+
+/// The order of two integers or floats, unless an integer would be rounded to meet a float.
+#[inline(always)]
+pub fn order(a: &Value, b: &Value) -> Option<Ordering> {
+    match (a, b) {
+        (Int(a), Int(b)) => Some(a.cmp(b)),
+        (Int(n), Float(_)) | (Float(_), Int(n)) if n.unsigned_abs() > 1 << 53 => None,
+        (Float(_), _) | (_, Float(_)) => real(a)?.partial_cmp(&real(b)?),
+        _ => integers::compare(a, b),
+    }
 }
 
 /// The exact order of any two real numbers.

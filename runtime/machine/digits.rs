@@ -2,7 +2,7 @@
 //! No result has a zero on top, so zero itself has no digits.
 //! `None` means that the time or the heap has run out.
 
-use crate::runtime::machine::{HEAP_LEFT, MOST_ITEMS, within_limits};
+use super::{HEAP_LEFT, MOST_ITEMS, Weight, within_limits};
 use std::cmp::Ordering;
 use std::ops::{Deref, DerefMut};
 
@@ -45,6 +45,31 @@ impl Digits {
         }
         self
     }
+}
+
+/// An integer that does not fit 64 bits. `numbers/integers.rs` does its arithmetic.
+pub struct Bignum {
+    pub is_negative: bool,
+    pub digits: Digits,
+    pub _weight: Weight,
+}
+
+impl Bignum {
+    /// This stands in for its address: a bignum never changes, and equal ones are `eq`.
+    #[inline(never)]
+    pub fn hash(&self) -> i64 {
+        let words = self.digits.iter().map(|digit| *digit as i64);
+        words.fold(1 + i64::from(self.is_negative), mix)
+    }
+
+    #[inline(never)]
+    pub fn equals(&self, other: &Bignum) -> bool {
+        self.is_negative == other.is_negative && *self.digits == *other.digits
+    }
+}
+
+pub fn mix(hash: i64, more: i64) -> i64 {
+    (hash ^ more).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29)
 }
 
 /// All digits are allocated here. A long row needs room for the working copies too.
