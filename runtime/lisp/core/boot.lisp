@@ -1,8 +1,8 @@
-;;;; Boot: %EXPAND, and on the way DEFUN and DEFMACRO, made out of the kernel's forms alone.
+;;;; Boot: %EXPAND, and on the way DEFUN and DEFMACRO, made out of the machine's forms alone.
 ;;;; Each definition in lisp/, this one too, is read when it is first needed. So the order of the
 ;;;; files is only a reading order, and a definition must not need itself in order to be read.
 ;;;;
-;;;; Beside QUOTE, IF, PROGN, SETQ and FUNCALL, the kernel in main.rs knows:
+;;;; Beside QUOTE, IF, PROGN, SETQ and FUNCALL, the evaluator in main.rs knows:
 ;;;;   (%let (name...) (value...) body)      (%lambda (self name...) required rest-p body)
 ;;;;   (%while test form...)                 (%in-scope scope form)
 ;;;;   (%block tag form)  (%throw tag form)  (%protect form cleanup)  (%all form), a list of values
@@ -16,7 +16,7 @@
 ;;;; blocks and the like. It ends in T for the library's code and in NIL for the model's.
 ;;;;
 ;;;; Names that start with % are the library's own: the model's %FOO is another symbol. The
-;;;; kernel finds a definition by the parenthesis that starts its line, so nothing else may have one
+;;;; machine finds a definition by the parenthesis that starts its line, so nothing else may have one
 ;;;; there.
 
 (%slot '%expand 1
@@ -81,7 +81,7 @@
     (%slot 'defmacro 2 (funcall '%definer 2))
     (%slot '%defprimitive 2 (funcall '%definer 3))
 
-    ;; Last, %EXPAND itself, which the kernel calls for each form that it does not know. A macro
+    ;; Last, %EXPAND itself, which the machine calls for each form that it does not know. A macro
     ;; that returns the form has declined, and leaves a call: that is all that a compiler macro is.
     (%lambda (self form scope one) 3 nil
       (if (if (consp form) (%namep (car form)) nil)

@@ -1,5 +1,5 @@
 ;;;; Bootstrap: backquote, the conditionals and the rest of %EXPAND. Everything else is written
-;;;; with these, so they are written with the kernel's forms alone, and with each other in order.
+;;;; with these, so they are written with the machine's forms alone, and with each other in order.
 
 ;;; Lists
 
@@ -136,7 +136,7 @@
 (defmacro %missing ()
   `',(%kind nil))
 
-;;; The kernel hands its own forms to these macros when they do not have the shape that it knows.
+;;; The machine hands its own forms to these macros when they do not have the shape that it knows.
 
 (defmacro if (test then &rest else)
   "Run THEN if TEST is true, and otherwise ELSE."

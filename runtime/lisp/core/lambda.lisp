@@ -42,7 +42,7 @@
 ;; (lambda (a &optional (b 1) &key (c 2)) ...) becomes, with #:b missing if it was not given,
 ;; (%lambda (self a #:b #:rest) 1 t
 ;;   (let* ((b (if (%missing-p #:b) 1 #:b)) (c 2) (#:g (when #:rest (%take-keys #:rest '... c))))
-;;     ...)), in which the kernel's %TAKE-KEYS assigns each variable whose keyword is there.
+;;     ...)), in which the machine's %TAKE-KEYS assigns each variable whose keyword is there.
 (defun %lambda-form (self parameters body scope)
   (unless (%library-p scope)
     (%check-lambda-list parameters))

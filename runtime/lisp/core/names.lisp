@@ -1,4 +1,4 @@
-;;;; The names of symbols. The kernel has one table of symbols, from which the library's code is
+;;;; The names of symbols. The machine has one table of symbols, from which the library's code is
 ;;;; read, and a symbol's key there shows its package: :KEY, DEX:GET, %INTERNAL. A plain key belongs
 ;;;; to COMMON-LISP or else to COMMON-LISP-USER, and is kept behind a bar if it could be mistaken
 ;;;; for one of those. Every other symbol is outside that table, with a key like #:NAME. One that

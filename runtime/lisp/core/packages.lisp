@@ -1,7 +1,7 @@
 ;;;; Packages: which symbol a name stands for. Only the model's code is read through them.
 ;;;;
 ;;;; A package is a table from names to the symbols that are present in it. The built-in ones start
-;;;; out empty, and take each symbol from the kernel's table when it is first asked for (names.lisp
+;;;; out empty, and take each symbol from the machine's table when it is first asked for (names.lisp
 ;;;; says under what key), so that nothing is listed or loaded at start-up.
 
 (%defrecord package

@@ -1,4 +1,4 @@
-;;;; The kernel's primitives. Each does its common case in Rust. When it declines, the definition
+;;;; The machine's primitives. Each does its common case in Rust. When it declines, the definition
 ;;;; here is called instead; one with no body declines only a wrong number of arguments. A private
 ;;;; one needs no definition: its function or %DECLINED is called, and a comment says what it does.
 ;;;; The arithmetic primitives are in numbers/arithmetic.lisp.
@@ -138,7 +138,7 @@
 
 (%defprimitive %door (door &rest request) (error "The door takes no such request."))
 
-;;; What the kernel calls when it cannot go on
+;;; What the machine calls when it cannot go on
 
 (defun %unbound (name)
   (error 'unbound-variable :name name))

@@ -6,7 +6,7 @@
 ;;     %point-y)
 ;; (%point-y p) expands into (%ref p 1), and SETF of it into (%set p 1 new), as does
 ;; (%point-y p new), which is for the files that SETF itself is made of. (%make 'point 3 4) makes
-;; one. The kernel finds the fields by their layout: one to a line, with no blank line among them.
+;; one. The machine finds the fields by their layout: one to a line, with no blank line among them.
 (defmacro %defrecord (kind &rest fields)
   `(%define-fields ',fields 0 ',(if (eq kind 'symbol) '(%slot %slot) '(%ref %set))))
 
@@ -23,7 +23,7 @@
   (and (%namep name) (%symbol-expander name)
        (eq (car (%parameters (%symbol-expander name))) '%field)))
 
-;; A symbol is the kernel's own record, with a slot for each thing that a name can mean.
+;; A symbol is the machine's own record, with a slot for each thing that a name can mean.
 (%defrecord symbol
   %symbol-value
   %symbol-function

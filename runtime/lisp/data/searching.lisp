@@ -1,4 +1,4 @@
-;;;; Finding, counting, removing and replacing in sequences. The kernel has a loop for each family,
+;;;; Finding, counting, removing and replacing in sequences. The machine has a loop for each family,
 ;;;; which takes an item, a test and a key. If the test is %IF or %IF-NOT, the item is a predicate.
 
 (defun position-if (predicate sequence &key key (start 0) end from-end)

@@ -1,4 +1,4 @@
-;;;; Sorting and merging. The kernel sorts, so both SORT and STABLE-SORT are stable.
+;;;; Sorting and merging. The machine sorts, so both SORT and STABLE-SORT are stable.
 
 (defun sort (sequence predicate &key key)
   "Sort SEQUENCE, which is changed, by PREDICATE."
@@ -9,7 +9,7 @@
                (lambda (item) (string-downcase (%keyed item key))))
         (%sort sequence predicate key))))
 
-;; The kernel declines a displaced vector, and what is no sequence.
+;; The machine declines a displaced vector, and what is no sequence.
 (%defprimitive %sort (sequence predicate key)
   (%replace sequence 0 (length sequence) (%sort (%items sequence) predicate key)))
 

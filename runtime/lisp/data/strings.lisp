@@ -39,7 +39,7 @@
 (defsetf schar %set-aref)
 
 (defun %character-set (sequence)
-  "Return the characters of SEQUENCE as a simple string, which is how the kernel takes a set."
+  "Return the characters of SEQUENCE as a simple string, which is how the machine takes a set."
   (if (eq (%kind sequence) t)
       sequence
       (%sift (%object t) nil most-positive-fixnum 'characterp '%if-not nil sequence)))
@@ -105,7 +105,7 @@
 
 ;;; Trimming
 
-;; The kernel takes only simple strings.
+;; The machine takes only simple strings.
 (%defprimitive %trim (bag string left-p right-p)
   (%trim (%character-set bag) (string string) left-p right-p))
 

@@ -57,7 +57,7 @@
   (and (hash-table-count table) 1.0))
 
 (defun %key-parts (key test)
-  "Return what the kernel is to hash in place of KEY, an object or a float, for EQUAL or EQUALP."
+  "Return what the machine is to hash in place of KEY, an object or a float, for EQUAL or EQUALP."
   (cond ((floatp key) (rational key))
         ((rationalp key) (cons (numerator key) (denominator key)))
         ((numberp key)

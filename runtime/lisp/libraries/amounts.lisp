@@ -1,4 +1,4 @@
-;;;; PARSE-NUMBER: numbers as people and spreadsheets write them. The kernel reads those with a
+;;;; PARSE-NUMBER: numbers as people and spreadsheets write them. The machine reads those with a
 ;;;; currency, groups of thousands or a sign in some other place: see numbers/amounts.rs.
 
 ;; A plain 1.250 has a decimal point, unless it comes with the likes of 2,75 or from a table with
@@ -59,7 +59,7 @@ call meets a decimal comma or it is from a table with semicolons. With EXACT, 19
   "Read TEXT as Lisp would, for the likes of 3/4, .5 and 1e6."
   (if (eq decimal #\,)
       (and (not (find #\. text)) (%plain-number (substitute #\. #\, text) #\. exact))
-      ;; The kernel's parser is the faster, but would make floats of 12. and of long integers.
+      ;; The machine's parser is the faster, but would make floats of 12. and of long integers.
       (let ((number (or (and (find #\. text) (not (%ends-with-p "." text)) (%parse-float text))
                         (%parse-number (%trim-blanks text) 10))))
         (if (and exact (floatp number)) (%exact-decimal text) number))))

@@ -11,7 +11,7 @@
                              :format-arguments (list (namestring path) reason)))
 
 (defun %try-file (operation path &optional (bytes ""))
-  "Do an OPERATION of kernel/door/files.rs. Return the reply, or NIL and the failure."
+  "Do an OPERATION of door/files.rs. Return the reply, or NIL and the failure."
   (let ((reply (%door "files" operation (%listify path) bytes)))
     (if (%failure-p reply) (values nil reply) reply)))
 

@@ -12,7 +12,7 @@
 (define-condition shasht:shasht-parse-error (simple-condition parse-error) ())
 (define-condition shasht:shasht-invalid-char (shasht:shasht-parse-error) ())
 
-;;; Reading. The loop is in kernel/machine/shasht.rs, which calls %JSON-FAULT and %JSON-TOKEN.
+;;; Reading. The loop is in machine/shasht.rs, which calls %JSON-FAULT and %JSON-TOKEN.
 
 (defun %json-fault (in position expected &optional advice)
   (setf (%stream-position in) position)
@@ -167,7 +167,7 @@
            (%json-group #\{ (alexandria:plist-alist list) out indent))
           (t (%json-group #\[ (if (eq (car list) :array) (cdr list) list) out indent)))))
 
-;; In the image that Shasht's users know, *PRINT-PRETTY* is true until they bind it.
+;; In SBCL, where Shasht's users come from, *PRINT-PRETTY* is true until they bind it.
 (defvar %*pretty-chosen* nil "Is *PRINT-PRETTY* bound? %BIND-SPECIAL binds this along with it.")
 
 (defun shasht:write-json (value &optional (stream t))

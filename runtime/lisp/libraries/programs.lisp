@@ -1,4 +1,4 @@
-;;;; Running programs, which needs --allow run. See kernel/door/programs.rs.
+;;;; Running programs, which needs --allow run. See door/programs.rs.
 
 (defvar %*last-run* nil "(code output errors) of the latest program. With no code, time ran out.")
 

@@ -1,4 +1,4 @@
-;;;; Going through the door in kernel/door/, and the environment.
+;;;; Going through the door in door/, and the environment.
 
 (defun %failure-p (reply)
   "Is REPLY from the door a failure, (:kind words)? A refusal is always an error."

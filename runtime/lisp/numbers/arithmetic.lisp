@@ -1,4 +1,4 @@
-;;;; Arithmetic and comparison. The kernel does the work, on every kind of number. What it declines
+;;;; Arithmetic and comparison. The machine does the work, on every kind of number. What it declines
 ;;;; is nearly always an error, which is worded here.
 
 (defun integerp (object)
@@ -50,7 +50,7 @@
   (if (complexp number) (complex (realpart number) (- (imagpart number))) (realpart number)))
 
 (defun %refuse (operator type &rest operands)
-  "Signal why the kernel has no result for OPERATOR, whose OPERANDS should be of TYPE."
+  "Signal why the machine has no result for OPERATOR, whose OPERANDS should be of TYPE."
   (dolist (operand operands)
     (unless (typep operand type)
       (%type-error operand type operator)))

@@ -1,4 +1,4 @@
-;;;; Bits. The kernel has AND, OR, XOR and shifts, and the rest follows from those.
+;;;; Bits. The machine has AND, OR, XOR and shifts, and the rest follows from those.
 
 (%defprimitive logand (a b) (%refuse 'logand 'integer a b))
 (%defprimitive logior (a b) (%refuse 'logior 'integer a b))

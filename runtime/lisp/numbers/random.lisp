@@ -1,4 +1,4 @@
-;;;; Random numbers. A state is six numbers, and the kernel has the generator.
+;;;; Random numbers. A state is six numbers, and the machine has the generator.
 
 (defun %seeded-state (seed)
   (let ((state (%object 'random-state)))

@@ -135,7 +135,7 @@
                                       ,form)))))
        (if (eq (car %outcome) ,tag) (case (second %outcome) ,@cases) ,normal))))
 
-;; The kernel throws to the tag T when a limit is reached. Catching that gains no time: once the
+;; The machine throws to the tag T when a limit is reached. Catching that gains no time: once the
 ;; time is up, every call throws again.
 (defun %signal-exhaustion (function)
   (block call

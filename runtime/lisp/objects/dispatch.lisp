@@ -18,7 +18,7 @@
 
 (%defprimitive %class-key (object) (class-of object))
 
-;; The kernel does this for most arguments of classes that have been seen before.
+;; The machine does this for most arguments of classes that have been seen before.
 (defun %effective-method (generic arguments)
   "Return a function of ARGUMENTS. It is remembered in a tree of (key . branches), with a level for
 each argument that a method specialises on. The root's key says of each whether any does."
