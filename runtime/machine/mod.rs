@@ -8,6 +8,8 @@ mod value; // every kind of Lisp object
 mod text; // making and searching strings
 mod control; // calls and throws from Rust
 mod library; // the text of the Lisp files
+mod family; // definitions that are written once for many names
+mod index; // where each name is defined
 mod symbols; // interning, and lazy loading
 mod operate; // how a primitive is defined and run
 mod numbers; // arithmetic
@@ -32,6 +34,7 @@ pub use collections::{
 };
 pub use control::{THROW, call, check_limits, take_thrown_value, throw};
 pub use digits::Bignum;
+pub use index::{FUNCTION, MACRO, PRIMITIVE, TYPE, definition};
 pub use library::{library, read_library};
 pub use limits::{
     HEAP_LEFT, MOST_ARGUMENTS, MOST_ITEMS, STACK_LIMIT, TIME_LEFT, Weight, charge, exceeded_limit,
@@ -44,9 +47,7 @@ pub use reading::{note_escape, read_in_lisp};
 pub use sequences::length;
 pub(crate) use storage::each_width;
 pub use storage::{CharCode, Codes, Storage, Text, wide};
-pub use symbols::{
-    FUNCTION, MACRO, PRIMITIVE, TYPE, all_symbols, has_started, intern, interned, lookup, symbol,
-};
+pub use symbols::{all_symbols, has_started, intern, interned, lookup, symbol};
 pub use tables::equal_table;
 pub use text::{
     FOREIGN_ZEROS, bytes, change_case, compare, digit_weight, find, from_codes, is_alphanumeric,

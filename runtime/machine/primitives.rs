@@ -2,10 +2,10 @@
 
 use super::{
     EQL, EQUAL, EQUALP, FOREIGN_ZEROS, FUNCTION, Text, Value, Value::*, all_symbols, change_case,
-    compare, digit_weight, each_width, elements, extend, find, find_key, from_codes, get, hash, id,
-    intern, interned, is_alphanumeric, is_kind, is_simple, item, length, library, list, lookup,
-    member, mismatch, object, pair, primitives, recase, resize, same, scan, search, set, size,
-    slice, split, store, string, symbol, text, to_char, trim, truth, walk, wide,
+    compare, definition, digit_weight, each_width, elements, extend, find, find_key, from_codes,
+    get, hash, id, intern, interned, is_alphanumeric, is_kind, is_simple, item, length, list,
+    lookup, member, mismatch, object, pair, primitives, recase, resize, same, scan, search, set,
+    size, slice, split, store, string, symbol, text, to_char, trim, truth, walk, wide,
 };
 use crate::{Author, eval, read};
 use std::cmp::Ordering;
@@ -136,7 +136,10 @@ primitives! { OTHERS:
     "%EVAL" [form] => eval(form, Author::Model);
     "%PARAMETERS" [Closure(function)] => list(&function.code.parameters);
     "%READ" [source] => read(&mut text(source).as_str(), Author::Library)?;
-    "%LIBRARY" [] => string(library());
+    "%DEFINITION" [name, Int(slot)] => match definition(&text(name), *slot as usize) {
+        Some(source) => read(&mut &*source, Author::Library)?,
+        None => Nil,
+    };
     "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
 }
 

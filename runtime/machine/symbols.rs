@@ -1,64 +1,12 @@
 //! Symbols, and reading the library lazily: a symbol starts out knowing only where in the library's
 //! text its definitions are.
 
-use super::{
-    Entry, Outcome, Symbol, Value, Value::*, call, check_limits, get, library, string, throw, weigh,
-};
+use super::index::{FUNCTION, INDEX, definition};
+use super::{Outcome, Symbol, Value, Value::*, call, check_limits, get, string, throw, weigh};
 use crate::{Author, eval, read};
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
-use std::sync::LazyLock;
-
-const VARIABLE: usize = 0;
-pub const FUNCTION: usize = 1;
-pub const MACRO: usize = 2;
-pub const PRIMITIVE: usize = 3;
-const SETF: usize = 4;
-pub const TYPE: usize = 5;
-const SYMBOL_MACRO: usize = 6;
-
-fn slot_filled_by(definer: &str) -> Option<usize> {
-    match definer {
-        "defvar" | "defconstant" => Some(VARIABLE),
-        "defun" | "defgeneric" | "%slot" => Some(FUNCTION),
-        "defmacro" | "define-compiler-macro" => Some(MACRO),
-        "%defprimitive" => Some(PRIMITIVE),
-        "defsetf" | "define-setf-expander" => Some(SETF),
-        "deftype" | "define-condition" => Some(TYPE),
-        "define-symbol-macro" => Some(SYMBOL_MACRO),
-        _ => None,
-    }
-}
-
-/// The fields of the `%defrecord` at `start`, each of which begins an indented line.
-fn record_fields(start: usize) -> impl Iterator<Item = &'static str> {
-    let lines = library()[start + 1..].lines().skip(1).take_while(|line| line.starts_with(' '));
-    lines.filter_map(|line| line.trim_start().split([' ', ')']).next())
-}
-
-static INDEX: LazyLock<HashMap<String, Entry>> = LazyLock::new(|| {
-    let mut index: HashMap<String, Entry> = HashMap::with_capacity(2000);
-    let text = library();
-    for (start, _) in text.match_indices("\n(") {
-        let mut words = text[start + 2..].split([' ', '\n']);
-        let mut note = |name: &str, slot: usize| {
-            let name = name.trim_start_matches('\'').to_ascii_uppercase();
-            index.entry(name).or_default().starts[slot] = start as u32 + 1;
-        };
-        match (words.next(), words.next()) {
-            (Some("%defrecord"), _) => record_fields(start).for_each(|field| note(field, MACRO)),
-            (Some(definer), Some(name)) if let Some(slot) = slot_filled_by(definer) => {
-                note(name, slot)
-            }
-            _ => {}
-        }
-    }
-    for primitive in crate::runtime::PRIMITIVES.concat().into_iter().flatten() {
-        index.entry(primitive.name.to_ascii_uppercase()).or_default().primitive = Some(primitive);
-    }
-    index
-});
 
 thread_local! {
     static SYMBOLS: RefCell<HashMap<String, Value>> = RefCell::default();
@@ -118,8 +66,10 @@ pub fn lookup(symbol: &Symbol, slot: usize) -> Outcome {
 fn define(symbol: &Symbol, slot: usize, start: usize) -> Outcome {
     if start == 0 {
         call(intern("%MAKE-PRIMITIVE-FUNCTION"), &[intern(&symbol.name)])?;
-    } else if let Some(definition) = read(&mut &library()[start..], Author::Library) {
-        eval(&definition, Author::Library)?;
+    } else if let Some(text) = definition(&symbol.name, slot)
+        && let Some(form) = read(&mut &*text, Author::Library)
+    {
+        eval(&form, Author::Library)?;
     }
     check_limits()?; // which may be why it was not read
     match get(&symbol.slots[slot]) {

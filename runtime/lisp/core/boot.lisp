@@ -16,8 +16,8 @@
 ;;;; blocks and the like. It ends in T for the library's code and in NIL for the model's.
 ;;;;
 ;;;; Names that start with % are the library's own: the model's %FOO is another symbol. The
-;;;; machine finds a definition by the parenthesis that starts its line, so nothing else may have one
-;;;; there.
+;;;; machine finds a definition by the parenthesis that starts its line, so nothing else may have
+;;;; one there. A %DEFFAMILY writes many definitions at once: machine/family.rs has an example.
 
 (%slot '%expand 1
   (progn

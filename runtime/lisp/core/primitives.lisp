@@ -12,7 +12,7 @@
 ;; (%namep object)                          any symbol but NIL and T
 ;; (%id object)                             a character's code, a float's bits, or an address
 ;; (%read text)                             NIL if the text is faulty or huge
-;; (%library)                               the text of these files
+;; (%definition name slot)                  the form in these files that fills it, or NIL
 ;; (%clock)                                 microseconds since 1970
 ;; (%digits number)                         a fixnum in decimal, or a float as 1.5e3
 

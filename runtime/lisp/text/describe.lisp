@@ -20,10 +20,7 @@
 
 (defun %variable-doc (symbol)
   "The library keeps no docstrings for its variables, so read the definition again."
-  (loop with text = (%library)
-        for opening in '("~%(defvar ~(~a~) " "~%(defconstant ~(~a~) " "~%(defconstant ~(~a~)~%")
-        for start = (%search (format nil opening (%name symbol)) text 0)
-        when start return (fourth (%read (%from text start)))))
+  (fourth (%definition (%name symbol) 0)))
 
 (defvar %*documentation* (make-hash-table :test 'eq) "What SETF has given functions and methods.")
 
