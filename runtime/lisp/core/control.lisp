@@ -233,13 +233,10 @@
   "Like DO, but bind and step the variables one after another."
   (%do-form 'let* 'setq specs end body))
 
-(defmacro prog (bindings &body body)
-  "A LET around a TAGBODY, in a block named NIL."
-  `(block nil (let ,bindings ,@(%declarations body) (tagbody ,@(%skip-declarations body)))))
-
-(defmacro prog* (bindings &body body)
-  "A LET* around a TAGBODY, in a block named NIL."
-  `(block nil (let* ,bindings ,@(%declarations body) (tagbody ,@(%skip-declarations body)))))
+(%deffamily ({name} {let}) ((prog let) (prog* let*))
+  (defmacro {name} (bindings &body body)
+    "A {LET} around a TAGBODY, in a block named NIL."
+    `(block nil ({let} ,bindings ,@(%declarations body) (tagbody ,@(%skip-declarations body))))))
 
 (defmacro %collecting (&body body)
   "Run BODY, and return a list of what it gave to %COLLECT."

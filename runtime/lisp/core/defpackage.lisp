@@ -79,30 +79,32 @@ the other symbol stays."
 
 ;;; Using and exporting
 
+(defmacro %changing-each ((function argument) (variable list) &body body)
+  "The body of a FUNCTION of ARGUMENT and PACKAGE, which changes that for each element of LIST."
+  `(%changing (,function ,argument package)
+     (let ((package (%unlocked-package package)))
+       (dolist (,variable ,list t) ,@body))))
+
 (defun use-package (packages &optional (package *package*))
   "Make PACKAGE inherit the external symbols of PACKAGES."
-  (%changing (use-package packages package)
-    (let ((package (%unlocked-package package)))
-      (dolist (used (mapcar #'%package (%listify packages)) t)
-        (when (eq used %keyword-package)
-          (%package-error used "The package KEYWORD cannot be used."))
-        (unless (%memq used (cons package (%package-uses package)))
-          ;; Going by what PACKAGE can see spares listing all that a built-in package exports.
-          (dolist (presence (mapcan #'%presences (cons package (%package-uses package))))
-            (let ((offered (%external (symbol-name (%presence-symbol presence)) used)))
-              (when offered
-                (%prepare-to-inherit (%presence-symbol offered) package))))
-          (unless (%package-prefix used)
-            (dolist (symbol (%package-symbols used :external))
-              (%prepare-to-inherit symbol package)))
-          (setf (%package-uses package) (append (%package-uses package) (list used))))))))
+  (%changing-each (use-package packages) (used (mapcar #'%package (%listify packages)))
+    (when (eq used %keyword-package)
+      (%package-error used "The package KEYWORD cannot be used."))
+    (unless (%memq used (cons package (%package-uses package)))
+      ;; Going by what PACKAGE can see spares listing all that a built-in package exports.
+      (dolist (presence (mapcan #'%presences (cons package (%package-uses package))))
+        (let ((offered (%external (symbol-name (%presence-symbol presence)) used)))
+          (when offered
+            (%prepare-to-inherit (%presence-symbol offered) package))))
+      (unless (%package-prefix used)
+        (dolist (symbol (%package-symbols used :external))
+          (%prepare-to-inherit symbol package)))
+      (setf (%package-uses package) (append (%package-uses package) (list used))))))
 
 (defun unuse-package (packages &optional (package *package*))
   "Make PACKAGE stop inheriting from PACKAGES."
-  (%changing (unuse-package packages package)
-    (let ((package (%unlocked-package package)))
-      (dolist (used (mapcar #'%package (%listify packages)) t)
-        (setf (%package-uses package) (remove used (%package-uses package)))))))
+  (%changing-each (unuse-package packages) (used (mapcar #'%package (%listify packages)))
+    (setf (%package-uses package) (remove used (%package-uses package)))))
 
 (defun %check-accessible (symbol package)
   (unless (%presence-of-p symbol (%accessible (symbol-name symbol) package))
@@ -112,23 +114,19 @@ the other symbol stays."
 
 (defun export (symbols &optional (package *package*))
   "Make SYMBOLS external in PACKAGE."
-  (%changing (export symbols package)
-    (let ((package (%unlocked-package package)))
-      (dolist (symbol (%listify symbols) t)
-        (%check-accessible symbol package)
-        (dolist (user (package-used-by-list package))
-          (%prepare-to-inherit symbol user))
-        (setf (%presence-status (%make-present symbol package)) :external)))))
+  (%changing-each (export symbols) (symbol (%listify symbols))
+    (%check-accessible symbol package)
+    (dolist (user (package-used-by-list package))
+      (%prepare-to-inherit symbol user))
+    (setf (%presence-status (%make-present symbol package)) :external)))
 
 (defun unexport (symbols &optional (package *package*))
   "Make SYMBOLS internal in PACKAGE."
-  (%changing (unexport symbols package)
-    (let ((package (%unlocked-package package)))
-      (dolist (symbol (%listify symbols) t)
-        (%check-accessible symbol package)
-        (let ((presence (%presence (symbol-name symbol) package)))
-          (when presence
-            (setf (%presence-status presence) :internal)))))))
+  (%changing-each (unexport symbols) (symbol (%listify symbols))
+    (%check-accessible symbol package)
+    (let ((presence (%presence (symbol-name symbol) package)))
+      (when presence
+        (setf (%presence-status presence) :internal)))))
 
 ;;; Importing and shadowing
 
@@ -150,27 +148,21 @@ the other symbol stays."
 
 (defun import (symbols &optional (package *package*))
   "Make SYMBOLS present in PACKAGE."
-  (%changing (import symbols package)
-    (let ((package (%unlocked-package package)))
-      (dolist (symbol (%listify symbols) t)
-        (unless (%conflict-p symbol package)
-          (%make-present symbol package))))))
+  (%changing-each (import symbols) (symbol (%listify symbols))
+    (unless (%conflict-p symbol package)
+      (%make-present symbol package))))
 
 (defun shadowing-import (symbols &optional (package *package*))
   "Make SYMBOLS present in PACKAGE, in place of any others with their names."
-  (%changing (shadowing-import symbols package)
-    (let ((package (%unlocked-package package)))
-      (dolist (symbol (%listify symbols) t)
-        (setf (%presence-shadowing-p (%make-present symbol package)) t)))))
+  (%changing-each (shadowing-import symbols) (symbol (%listify symbols))
+    (setf (%presence-shadowing-p (%make-present symbol package)) t)))
 
 (defun shadow (names &optional (package *package*))
   "Give PACKAGE symbols of its own for NAMES, which hide any that it would inherit."
-  (%changing (shadow names package)
-    (let ((package (%unlocked-package package)))
-      (dolist (name (mapcar #'string (%listify names)) t)
-        (unless (%presence name package)
-          (%inherit-unlocked (%add-symbol name package) package))
-        (setf (%presence-shadowing-p (%presence name package)) t)))))
+  (%changing-each (shadow names) (name (mapcar #'string (%listify names)))
+    (unless (%presence name package)
+      (%inherit-unlocked (%add-symbol name package) package))
+    (setf (%presence-shadowing-p (%presence name package)) t)))
 
 (defun package-shadowing-symbols (package)
   "Return the symbols in PACKAGE that hide others."

@@ -345,10 +345,6 @@ SCOPE tells which variables are special. If it is NIL, any may be."
   "Return a function that is true where FUNCTION is false."
   (lambda (&rest arguments) (not (%apply function arguments))))
 
-(defun functionp (object)
-  "Is OBJECT a function?"
-  (functionp object))
-
 (defun compiled-function-p (object)
   "Is OBJECT a function? All are compiled alike."
   (functionp object))

@@ -38,8 +38,8 @@
       name))
 
 (defun %plain-symbol (name)
-  (cond ((%same-items-p name "NIL") nil)
-        ((%same-items-p name "T") t)
+  (cond ((equal name "NIL") nil)
+        ((equal name "T") t)
         (t (%intern (%plain-key name)))))
 
 (defun symbol-package (symbol)

@@ -45,10 +45,6 @@
 
 ;;; Finding packages
 
-(defun packagep (object)
-  "Is OBJECT a package?"
-  (eq (%kind object) 'package))
-
 (defun find-package (name)
   "Return the package with the given NAME or nickname, or NIL."
   (if (packagep name)

@@ -202,15 +202,11 @@ values and those of the first are returned; without one, the last gets those of 
                  (lambda (new old key default) `(%put-key ,old ,key ,new))
                  (lambda (old key default) `(getf ,old ,key ,default))))
 
-(define-setf-expander ldb (byte place)
-  (%nested-place place %scope (list byte)
-                 (lambda (new old byte) `(dpb ,new ,byte ,old))
-                 (lambda (old byte) `(ldb ,byte ,old))))
-
-(define-setf-expander mask-field (byte place)
-  (%nested-place place %scope (list byte)
-                 (lambda (new old byte) `(deposit-field ,new ,byte ,old))
-                 (lambda (old byte) `(mask-field ,byte ,old))))
+(%deffamily ({name} {deposit}) ((ldb dpb) (mask-field deposit-field))
+  (define-setf-expander {name} (byte place)
+    (%nested-place place %scope (list byte)
+                   (lambda (new old byte) `({deposit} ,new ,byte ,old))
+                   (lambda (old byte) `({name} ,byte ,old)))))
 
 (define-setf-expander logbitp (index place)
   (%nested-place place %scope (list index)

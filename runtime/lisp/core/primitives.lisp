@@ -120,9 +120,6 @@
     (dolist (string strings joined)
       (%add joined string))))
 
-(defun %same-items-p (a b)
-  (equal a b))
-
 (defun %one-of-p (text options)
   (%member text 'equal nil options))
 
@@ -139,9 +136,6 @@
 (%defprimitive %door (door &rest request) (error "The door takes no such request."))
 
 ;;; What the machine calls when it cannot go on
-
-(defun %unbound (name)
-  (error 'unbound-variable :name name))
 
 (defun %declined (name arguments)
   (%program-error "~s cannot take the arguments ~s." name arguments))

@@ -46,10 +46,12 @@
 (defun %late-value (symbol)
   "Return the value of SYMBOL, which has none unless it is waiting to be read: see tool/data.lisp."
   (let ((value (%try-late symbol)))
-    (if (%missing-p value) (%unbound symbol) value)))
+    (if (%missing-p value) (error 'unbound-variable :name symbol) value)))
 
 (defun %try-late (symbol)
-  (if (%note symbol '%late) (%symbol-value symbol (funcall (%note symbol '%late) symbol)) (%missing)))
+  (if (%note symbol '%late)
+      (%symbol-value symbol (funcall (%note symbol '%late) symbol))
+      (%missing)))
 
 (defun set (symbol value)
   "Give SYMBOL the dynamic VALUE."

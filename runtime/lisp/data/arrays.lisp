@@ -28,9 +28,7 @@
   (or (eq (%kind object) kind)
       (and (%header-p object) (eq (%array-kind object) kind) (vectorp object))))
 
-(defun simple-vector-p (object) "Is OBJECT a simple general vector?" (eq (%kind object) nil))
 (defun bit-vector-p (object) "Is OBJECT a vector of bits?" (%vector-of-p 'bit object))
-(defun simple-bit-vector-p (object) "Is OBJECT a simple vector of bits?" (eq (%kind object) 'bit))
 
 (defun %storage (array)
   "Return what %REF and %SET reach the elements of ARRAY through."
@@ -295,14 +293,10 @@
           ((vectorp a) bits)
           (t (%make '%array bits (array-dimensions a) nil nil)))))
 
-(defun bit-and (a b &optional into) "LOGAND two bit arrays." (%bitwise 8 a b into))
-(defun bit-ior (a b &optional into) "LOGIOR two bit arrays." (%bitwise 14 a b into))
-(defun bit-xor (a b &optional into) "LOGXOR two bit arrays." (%bitwise 6 a b into))
-(defun bit-eqv (a b &optional into) "LOGEQV two bit arrays." (%bitwise 9 a b into))
-(defun bit-nand (a b &optional into) "LOGNAND two bit arrays." (%bitwise 7 a b into))
-(defun bit-nor (a b &optional into) "LOGNOR two bit arrays." (%bitwise 1 a b into))
-(defun bit-andc1 (a b &optional into) "LOGANDC1 two bit arrays." (%bitwise 2 a b into))
-(defun bit-andc2 (a b &optional into) "LOGANDC2 two bit arrays." (%bitwise 4 a b into))
-(defun bit-orc1 (a b &optional into) "LOGORC1 two bit arrays." (%bitwise 11 a b into))
-(defun bit-orc2 (a b &optional into) "LOGORC2 two bit arrays." (%bitwise 13 a b into))
+(%deffamily ({logic} {table})
+    ((and 8) (ior 14) (xor 6) (eqv 9) (nand 7) (nor 1) (andc1 2) (andc2 4) (orc1 11) (orc2 13))
+  (defun bit-{logic} (a b &optional into)
+    "LOG{LOGIC} two bit arrays."
+    (%bitwise {table} a b into)))
+
 (defun bit-not (a &optional into) "Flip each bit of a bit array." (%bitwise 1 a a into))

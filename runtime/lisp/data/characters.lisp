@@ -2,7 +2,6 @@
 
 (defconstant char-code-limit 1114112 "The bound on character codes.")
 
-(defun characterp (object) "Is OBJECT a character?" (characterp object))
 (defun code-char (code) "Return the character with the given CODE." (code-char code))
 
 (defun char-code (character)
@@ -22,33 +21,24 @@
 (defun %blank-p (character)
   (or (eq character #\Space) (<= 9 (%id character) 13)))
 
-(defun char-upcase (character)
-  "Return CHARACTER in upper case."
-  (%recase character t))
-
-(defun char-downcase (character)
-  "Return CHARACTER in lower case."
-  (%recase character nil))
-
-(defun upper-case-p (character)
-  "Is CHARACTER an upper-case letter?"
-  (not (eq character (%recase character nil))))
-
-(defun lower-case-p (character)
-  "Is CHARACTER a lower-case letter?"
-  (not (eq character (%recase character t))))
+(%deffamily ({change} {test} {case} {to} {from})
+    ((char-upcase upper-case-p upper t nil) (char-downcase lower-case-p lower nil t))
+  (defun {change} (character)
+    "Return CHARACTER in {case} case."
+    (%recase character {to}))
+  (defun {test} (character)
+    "Is CHARACTER a letter in {case} case?"
+    (not (eq character (%recase character {from})))))
 
 (defun both-case-p (character)
   "Is CHARACTER a letter that has two cases?"
   (or (upper-case-p character) (lower-case-p character)))
 
-(defun alpha-char-p (character)
-  "Is CHARACTER a letter?"
-  (alpha-char-p (%check character characterp character)))
-
-(defun alphanumericp (character)
-  "Is CHARACTER a letter or a digit?"
-  (alphanumericp (%check character characterp character)))
+(%deffamily ({name} {kind})
+    ((alpha-char-p "a letter") (alphanumericp "a letter or a digit"))
+  (defun {name} (character)
+    "Is CHARACTER {kind}?"
+    ({name} (%check character characterp character))))
 
 (defun graphic-char-p (character)
   "Is CHARACTER anything but a control character?"
@@ -79,53 +69,19 @@
       (funcall test (funcall key character) (funcall key (car more)))
       (%apply test (%map key (cons character more)))))
 
-(defun char= (character &rest more)
-  "Are the characters all the same?"
-  (%compare-characters '= 'char-code character more))
-
-(defun char-equal (character &rest more)
-  "Are the characters all the same, ignoring case?"
-  (%compare-characters '= '%folded-code character more))
-
-(defun char/= (character &rest more)
-  "Are the characters all different?"
-  (%compare-characters '/= 'char-code character more))
-
-(defun char-not-equal (character &rest more)
-  "Are the characters all different, ignoring case?"
-  (%compare-characters '/= '%folded-code character more))
-
-(defun char< (character &rest more)
-  "Are the characters in rising order?"
-  (%compare-characters '< 'char-code character more))
-
-(defun char-lessp (character &rest more)
-  "Are the characters in rising order, ignoring case?"
-  (%compare-characters '< '%folded-code character more))
-
-(defun char> (character &rest more)
-  "Are the characters in falling order?"
-  (%compare-characters '> 'char-code character more))
-
-(defun char-greaterp (character &rest more)
-  "Are the characters in falling order, ignoring case?"
-  (%compare-characters '> '%folded-code character more))
-
-(defun char<= (character &rest more)
-  "Are the characters never falling?"
-  (%compare-characters '<= 'char-code character more))
-
-(defun char-not-greaterp (character &rest more)
-  "Are the characters never falling, ignoring case?"
-  (%compare-characters '<= '%folded-code character more))
-
-(defun char>= (character &rest more)
-  "Are the characters never rising?"
-  (%compare-characters '>= 'char-code character more))
-
-(defun char-not-lessp (character &rest more)
-  "Are the characters never rising, ignoring case?"
-  (%compare-characters '>= '%folded-code character more))
+(%deffamily ({name} {folding-name} {test} {order})
+    ((char= char-equal = "all the same")
+     (char/= char-not-equal /= "all different")
+     (char< char-lessp < "in rising order")
+     (char> char-greaterp > "in falling order")
+     (char<= char-not-greaterp <= "never falling")
+     (char>= char-not-lessp >= "never rising"))
+  (defun {name} (character &rest more)
+    "Are the characters {order}?"
+    (%compare-characters '{test} 'char-code character more))
+  (defun {folding-name} (character &rest more)
+    "Are the characters {order}, ignoring case?"
+    (%compare-characters '{test} '%folded-code character more)))
 
 (defun %code-form (test characters)
   `(,test ,@(%map (lambda (form) (if (characterp form) (%id form) `(char-code ,form))) characters)))

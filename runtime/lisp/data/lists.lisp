@@ -215,18 +215,8 @@
   "Return TREE with each subtree that is a key of ALIST replaced by its value."
   (%rewrite tree (lambda (subtree) (assoc subtree alist :test test :test-not test-not)) key))
 
-(defun nsubst (new old tree &rest options)
-  "Like SUBST, but TREE is changed."
-  (%overwrite tree (apply #'subst new old tree options)))
-
-(defun nsubst-if (new predicate tree &rest options)
-  "Like SUBST-IF, but TREE is changed."
-  (%overwrite tree (apply #'subst-if new predicate tree options)))
-
-(defun nsubst-if-not (new predicate tree &rest options)
-  "Like SUBST-IF-NOT, but TREE is changed."
-  (%overwrite tree (apply #'subst-if-not new predicate tree options)))
-
-(defun nsublis (alist tree &rest options)
-  "Like SUBLIS, but TREE is changed."
-  (%overwrite tree (apply #'sublis alist tree options)))
+(%deffamily ({plain} {parameters})
+    ((subst "new old") (subst-if "new predicate") (subst-if-not "new predicate") (sublis alist))
+  (defun n{plain} ({parameters} tree &rest options)
+    "Like {PLAIN}, but TREE is changed."
+    (%overwrite tree (apply #'{plain} {parameters} tree options))))

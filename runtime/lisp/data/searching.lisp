@@ -1,13 +1,23 @@
 ;;;; Finding, counting, removing and replacing in sequences. The machine has a loop for each family,
 ;;;; which takes an item, a test and a key. If the test is %IF or %IF-NOT, the item is a predicate.
 
-(defun position-if (predicate sequence &key key (start 0) end from-end)
-  "Return the index of the first element of SEQUENCE that satisfies PREDICATE."
-  (%position predicate '%if key sequence start end from-end))
-
-(defun position-if-not (predicate sequence &key key (start 0) end from-end)
-  "Return the index of the first element of SEQUENCE that does not satisfy PREDICATE."
-  (%position predicate '%if-not key sequence start end from-end))
+(%deffamily ({if} {satisfies} {satisfy})
+    ((if satisfies satisfy) (if-not "does not satisfy" "do not satisfy"))
+  (defun position-{if} (predicate sequence &key key (start 0) end from-end)
+    "Return the index of the first element of SEQUENCE that {satisfies} PREDICATE."
+    (%position predicate '%{if} key sequence start end from-end))
+  (defun find-{if} (predicate sequence &key key (start 0) end from-end)
+    "Return the first element of SEQUENCE that {satisfies} PREDICATE."
+    (%find predicate '%{if} key sequence start end from-end))
+  (defun count-{if} (predicate sequence &key key (start 0) end from-end)
+    "Return how many elements of SEQUENCE {satisfy} PREDICATE."
+    (%tally predicate '%{if} key sequence start end from-end))
+  (defun remove-{if} (predicate sequence &key key (start 0) end from-end count)
+    "Return SEQUENCE without the elements that {satisfy} PREDICATE."
+    (%edit nil predicate '%{if} key sequence start end from-end count))
+  (defun substitute-{if} (new predicate sequence &key key (start 0) end from-end count)
+    "Return SEQUENCE with NEW in place of the elements that {satisfy} PREDICATE."
+    (%edit (list new) predicate '%{if} key sequence start end from-end count)))
 
 (defmacro %character-search-p ()
   "Do ITEM, SEQUENCE and the keywords ask for a plain search in a string, which is faster still?"
@@ -21,27 +31,11 @@
         (if from-end (%scan item sequence end start) (%scan item sequence start end)))
       (%position item (%test test test-not) key sequence start end from-end)))
 
-(defun find-if (predicate sequence &key key (start 0) end from-end)
-  "Return the first element of SEQUENCE that satisfies PREDICATE."
-  (%find predicate '%if key sequence start end from-end))
-
-(defun find-if-not (predicate sequence &key key (start 0) end from-end)
-  "Return the first element of SEQUENCE that does not satisfy PREDICATE."
-  (%find predicate '%if-not key sequence start end from-end))
-
 (defun find (item sequence &key key test test-not (start 0) end from-end)
   "Return the first element of SEQUENCE that matches ITEM."
   (if (%character-search-p)
       (and (%scan item sequence start (%bounds sequence start end)) item)
       (%find item (%test test test-not) key sequence start end from-end)))
-
-(defun count-if (predicate sequence &key key (start 0) end from-end)
-  "Return how many elements of SEQUENCE satisfy PREDICATE."
-  (%tally predicate '%if key sequence start end from-end))
-
-(defun count-if-not (predicate sequence &key key (start 0) end from-end)
-  "Return how many elements of SEQUENCE do not satisfy PREDICATE."
-  (%tally predicate '%if-not key sequence start end from-end))
 
 (defun count (item sequence &key key test test-not (start 0) end from-end)
   "Return how many elements of SEQUENCE match ITEM."
@@ -63,14 +57,6 @@
           (t (%add (%add (subseq sequence 0 start) kept)
                    (subseq sequence (or end (length sequence))))))))
 
-(defun remove-if (predicate sequence &key key (start 0) end from-end count)
-  "Return SEQUENCE without the elements that satisfy PREDICATE."
-  (%edit nil predicate '%if key sequence start end from-end count))
-
-(defun remove-if-not (predicate sequence &key key (start 0) end from-end count)
-  "Return the elements of SEQUENCE that satisfy PREDICATE."
-  (%edit nil predicate '%if-not key sequence start end from-end count))
-
 (defun remove (item sequence &key key test test-not (start 0) end from-end count)
   "Return SEQUENCE without the elements that match ITEM."
   (if (and (%character-search-p) (eq start 0) (not (or end count)))
@@ -90,25 +76,14 @@
          (replace sequence result))
         (t result)))
 
-(defun delete-if (predicate sequence &rest options)
-  "Like REMOVE-IF, but SEQUENCE may be changed."
-  (%shrunk sequence (apply #'remove-if predicate sequence options)))
-
-(defun delete-if-not (predicate sequence &rest options)
-  "Like REMOVE-IF-NOT, but SEQUENCE may be changed."
-  (%shrunk sequence (apply #'remove-if-not predicate sequence options)))
-
-(defun delete (item sequence &rest options)
-  "Like REMOVE, but SEQUENCE may be changed."
-  (%shrunk sequence (apply #'remove item sequence options)))
-
-(defun substitute-if (new predicate sequence &key key (start 0) end from-end count)
-  "Return SEQUENCE with NEW in place of the elements that satisfy PREDICATE."
-  (%edit (list new) predicate '%if key sequence start end from-end count))
-
-(defun substitute-if-not (new predicate sequence &key key (start 0) end from-end count)
-  "Return SEQUENCE with NEW in place of the elements that do not satisfy PREDICATE."
-  (%edit (list new) predicate '%if-not key sequence start end from-end count))
+(%deffamily ({name} {plain} {parameters})
+    ((delete remove "item sequence")
+     (delete-if remove-if "predicate sequence")
+     (delete-if-not remove-if-not "predicate sequence")
+     (delete-duplicates remove-duplicates sequence))
+  (defun {name} ({parameters} &rest options)
+    "Like {PLAIN}, but SEQUENCE may be changed."
+    (%shrunk sequence (apply #'{plain} {parameters} options))))
 
 (defun substitute (new item sequence &key key test test-not (start 0) end from-end count)
   "Return SEQUENCE with NEW in place of the elements that match ITEM."
@@ -119,17 +94,11 @@
         copy)
       (%edit (list new) item (%test test test-not) key sequence start end from-end count)))
 
-(defun nsubstitute-if (new predicate sequence &rest options)
-  "Like SUBSTITUTE-IF, but SEQUENCE is changed."
-  (replace sequence (apply #'substitute-if new predicate sequence options)))
-
-(defun nsubstitute-if-not (new predicate sequence &rest options)
-  "Like SUBSTITUTE-IF-NOT, but SEQUENCE is changed."
-  (replace sequence (apply #'substitute-if-not new predicate sequence options)))
-
-(defun nsubstitute (new old sequence &rest options)
-  "Like SUBSTITUTE, but SEQUENCE is changed."
-  (replace sequence (apply #'substitute new old sequence options)))
+(%deffamily ({plain} {which})
+    ((substitute old) (substitute-if predicate) (substitute-if-not predicate))
+  (defun n{plain} (new {which} sequence &rest options)
+    "Like {PLAIN}, but SEQUENCE is changed."
+    (replace sequence (apply #'{plain} new {which} sequence options))))
 
 (defun remove-duplicates (sequence &key key test test-not (start 0) end from-end)
   "Return SEQUENCE with only the last of matching elements, or with FROM-END only the first."
@@ -149,10 +118,6 @@
                        (or (%find-entry item seen) (%puthash item seen nil))))
                    (lambda (item) (%member item test nil (cdr (push item seen)))))
                '%if key sequence start end (not from-end) nil))))
-
-(defun delete-duplicates (sequence &rest options)
-  "Like REMOVE-DUPLICATES, but SEQUENCE may be changed."
-  (%shrunk sequence (apply #'remove-duplicates sequence options)))
 
 (defun %matching-run (a i b j limit step key test)
   "Return how many elements match, up to LIMIT, going by STEP from index I of A and J of B."

@@ -10,13 +10,14 @@
 (defun %negated-test (test test-not)
   (if test (%program-error ":TEST and :TEST-NOT were both supplied.") (complement test-not)))
 
-(defun member-if (predicate list &key key)
-  "Return the tail of LIST from the first element that satisfies PREDICATE."
-  (%member predicate '%if key list))
-
-(defun member-if-not (predicate list &key key)
-  "Return the tail of LIST from the first element that does not satisfy PREDICATE."
-  (%member predicate '%if-not key list))
+(%deffamily ({if} {satisfies})
+    ((if satisfies) (if-not "does not satisfy"))
+  (defun member-{if} (predicate list &key key)
+    "Return the tail of LIST from the first element that {satisfies} PREDICATE."
+    (%member predicate '%{if} key list))
+  (defun assoc-{if} (predicate alist &key key)
+    "Return the first entry of ALIST whose car {satisfies} PREDICATE."
+    (%assoc predicate '%{if} key alist)))
 
 (defun member (item list &key key test test-not)
   "Return the tail of LIST from ITEM on, or NIL."
@@ -53,14 +54,6 @@
 (defun copy-alist (alist)
   "Return a copy of ALIST and of its entries."
   (mapcar (lambda (entry) (if (consp entry) (cons (car entry) (cdr entry)) entry)) alist))
-
-(defun assoc-if (predicate alist &key key)
-  "Return the first entry of ALIST whose car satisfies PREDICATE."
-  (%assoc predicate '%if key alist))
-
-(defun assoc-if-not (predicate alist &key key)
-  "Return the first entry of ALIST whose car does not satisfy PREDICATE."
-  (%assoc predicate '%if-not key alist))
 
 (defun assoc (item alist &key key test test-not)
   "Return the first entry of ALIST whose car is ITEM."
@@ -130,13 +123,6 @@
       (every (lambda (item) (%member (%keyed item key) (%test test test-not) key b))
              (%check a listp list))))
 
-(defun nintersection (a b &rest options) "Like INTERSECTION." (apply #'intersection a b options))
-(defun nunion (a b &rest options) "Like UNION." (apply #'union a b options))
-
-(defun nset-difference (a b &rest options)
-  "Like SET-DIFFERENCE."
-  (apply #'set-difference a b options))
-
-(defun nset-exclusive-or (a b &rest options)
-  "Like SET-EXCLUSIVE-OR."
-  (apply #'set-exclusive-or a b options))
+(%deffamily ({plain})
+    (intersection union set-difference set-exclusive-or)
+  (defun n{plain} (a b &rest options) "Like {PLAIN}." (apply #'{plain} a b options)))

@@ -4,10 +4,6 @@
   "Is OBJECT a string?"
   (if (%header-p object) (%vector-of-p t object) (stringp object)))
 
-(defun simple-string-p (object)
-  "Is OBJECT a string with no fill pointer?"
-  (eq (%kind object) t))
-
 (defun string (designator)
   "Return the string that a string, a symbol or a character stands for."
   (cond ((eq (%kind designator) t) designator)
@@ -79,29 +75,17 @@
   (let* ((text (%text string)) (copy (%slice text 0 (%size text))))
     (%recase copy upper start (%bounds copy start end))))
 
-(defun string-upcase (string &key (start 0) end)
-  "Return STRING in upper case."
-  (%change-case string t start end))
-
-(defun string-downcase (string &key (start 0) end)
-  "Return STRING in lower case."
-  (%change-case string nil start end))
-
-(defun string-capitalize (string &key (start 0) end)
-  "Return STRING with the first letter of each word in upper case, and the others in lower."
-  (%change-case string :capitalize start end))
-
-(defun nstring-upcase (string &rest options)
-  "Like STRING-UPCASE, but STRING is changed."
-  (replace string (apply #'string-upcase string options)))
-
-(defun nstring-downcase (string &rest options)
-  "Like STRING-DOWNCASE, but STRING is changed."
-  (replace string (apply #'string-downcase string options)))
-
-(defun nstring-capitalize (string &rest options)
-  "Like STRING-CAPITALIZE, but STRING is changed."
-  (replace string (apply #'string-capitalize string options)))
+(%deffamily ({name} {upper} {how})
+    ((string-upcase t "in upper case")
+     (string-downcase nil "in lower case")
+     (string-capitalize :capitalize
+      "with the first letter of each word in upper case, and the others in lower"))
+  (defun {name} (string &key (start 0) end)
+    "Return STRING {how}."
+    (%change-case string {upper} start end))
+  (defun n{name} (string &rest options)
+    "Like {NAME}, but STRING is changed."
+    (replace string (apply #'{name} string options))))
 
 ;;; Trimming
 
@@ -109,17 +93,13 @@
 (%defprimitive %trim (bag string left-p right-p)
   (%trim (%character-set bag) (string string) left-p right-p))
 
-(defun string-trim (bag string)
-  "Return STRING without the characters in BAG at either end."
-  (%trim bag string t t))
-
-(defun string-left-trim (bag string)
-  "Return STRING without the characters in BAG at its start."
-  (%trim bag string t nil))
-
-(defun string-right-trim (bag string)
-  "Return STRING without the characters in BAG at its end."
-  (%trim bag string nil t))
+(%deffamily ({name} {left-p} {right-p} {place})
+    ((string-trim t t "either end")
+     (string-left-trim t nil "its start")
+     (string-right-trim nil t "its end"))
+  (defun {name} (bag string)
+    "Return STRING without the characters in BAG at {place}."
+    (%trim bag string {left-p} {right-p})))
 
 (defconstant %blanks (%list-to-object t (%map 'code-char '(9 10 11 12 13 32))))
 
@@ -148,42 +128,15 @@
   "Have the strings A and B the same characters, ignoring case?"
   (and (%apply '%string-order `((0) t ,a ,b ,@options)) t))
 
-(defun string/= (a b &rest options)
-  "If A differs from B, return the index where they part."
-  (%apply '%string-order `((-1 1) nil ,a ,b ,@options)))
-
-(defun string-not-equal (a b &rest options)
-  "Like STRING/=, ignoring case."
-  (%apply '%string-order `((-1 1) t ,a ,b ,@options)))
-
-(defun string< (a b &rest options)
-  "If A comes before B, return the index where they part."
-  (%apply '%string-order `((-1) nil ,a ,b ,@options)))
-
-(defun string-lessp (a b &rest options)
-  "Like STRING<, ignoring case."
-  (%apply '%string-order `((-1) t ,a ,b ,@options)))
-
-(defun string> (a b &rest options)
-  "If A comes after B, return the index where they part."
-  (%apply '%string-order `((1) nil ,a ,b ,@options)))
-
-(defun string-greaterp (a b &rest options)
-  "Like STRING>, ignoring case."
-  (%apply '%string-order `((1) t ,a ,b ,@options)))
-
-(defun string<= (a b &rest options)
-  "If A is not after B, return the index where they part."
-  (%apply '%string-order `((-1 0) nil ,a ,b ,@options)))
-
-(defun string-not-greaterp (a b &rest options)
-  "Like STRING<=, ignoring case."
-  (%apply '%string-order `((-1 0) t ,a ,b ,@options)))
-
-(defun string>= (a b &rest options)
-  "If A is not before B, return the index where they part."
-  (%apply '%string-order `((0 1) nil ,a ,b ,@options)))
-
-(defun string-not-lessp (a b &rest options)
-  "Like STRING>=, ignoring case."
-  (%apply '%string-order `((0 1) t ,a ,b ,@options)))
+(%deffamily ({name} {folding-name} {orders} {relation})
+    ((string/= string-not-equal (-1 1) "differs from")
+     (string< string-lessp (-1) "comes before")
+     (string> string-greaterp (1) "comes after")
+     (string<= string-not-greaterp (-1 0) "is not after")
+     (string>= string-not-lessp (0 1) "is not before"))
+  (defun {name} (a b &rest options)
+    "If A {relation} B, return the index where they part."
+    (%apply '%string-order `({orders} nil ,a ,b ,@options)))
+  (defun {folding-name} (a b &rest options)
+    "Like {NAME}, ignoring case."
+    (%apply '%string-order `({orders} t ,a ,b ,@options))))

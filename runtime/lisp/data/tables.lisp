@@ -32,10 +32,6 @@
              (error "Unknown :TEST for MAKE-HASH-TABLE: ~s" test))
          nil nil %first-value 0))
 
-(defun hash-table-p (object)
-  "Is OBJECT a hash table?"
-  (eq (%kind object) 'hash-table))
-
 (defun hash-table-test (table)
   "Return the name of the test of TABLE."
   (nth (%table-test (%check table hash-table-p hash-table)) %tests))

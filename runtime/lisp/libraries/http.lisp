@@ -173,14 +173,10 @@
 
 (defun dex:get (url &rest options) "Make a GET request." (apply #'dex:request url options))
 
-(defun %request-by (method url options)
-  (apply #'dex:request url :method method options))
-
-(defun dex:head (url &rest options) "Make a HEAD request." (%request-by :head url options))
-(defun dex:post (url &rest options) "Make a POST request." (%request-by :post url options))
-(defun dex:put (url &rest options) "Make a PUT request." (%request-by :put url options))
-(defun dex:patch (url &rest options) "Make a PATCH request." (%request-by :patch url options))
-(defun dex:delete (url &rest options) "Make a DELETE request." (%request-by :delete url options))
+(%deffamily ({method}) (head post put patch delete)
+  (defun dex:{method} (url &rest options)
+    "Make a {METHOD} request."
+    (apply #'dex:request url :method :{method} options)))
 
 ;;; Failures
 
@@ -198,30 +194,14 @@
 (defun dex:response-headers (condition) "Return the headers." (slot-value condition '%headers))
 (defun dex:request-uri (condition) "Return the URI that failed." (slot-value condition '%uri))
 
-(define-condition dex:http-request-bad-request (dex:http-request-failed) ())
-(define-condition dex:http-request-unauthorized (dex:http-request-failed) ())
-(define-condition dex:http-request-payment-required (dex:http-request-failed) ())
-(define-condition dex:http-request-forbidden (dex:http-request-failed) ())
-(define-condition dex:http-request-not-found (dex:http-request-failed) ())
-(define-condition dex:http-request-method-not-allowed (dex:http-request-failed) ())
-(define-condition dex:http-request-request-timeout (dex:http-request-failed) ())
-(define-condition dex:http-request-conflict (dex:http-request-failed) ())
-(define-condition dex:http-request-gone (dex:http-request-failed) ())
-(define-condition dex:http-request-too-many-requests (dex:http-request-failed) ())
-(define-condition dex:http-request-internal-server-error (dex:http-request-failed) ())
-(define-condition dex:http-request-not-implemented (dex:http-request-failed) ())
-(define-condition dex:http-request-bad-gateway (dex:http-request-failed) ())
-(define-condition dex:http-request-service-unavailable (dex:http-request-failed) ())
-(define-condition dex:http-request-gateway-timeout (dex:http-request-failed) ())
+(%deffamily ({status} {reason})
+    ((400 bad-request) (401 unauthorized) (402 payment-required) (403 forbidden) (404 not-found)
+     (405 method-not-allowed) (408 request-timeout) (409 conflict) (410 gone)
+     (429 too-many-requests) (500 internal-server-error) (501 not-implemented) (502 bad-gateway)
+     (503 service-unavailable) (504 gateway-timeout))
+  (define-condition dex:http-request-{reason} (dex:http-request-failed) ())
+  (defconstant %failure-{status} 'dex:http-request-{reason}))
 
 (defun %failure-type (status)
-  (case status
-    (400 'dex:http-request-bad-request) (401 'dex:http-request-unauthorized)
-    (402 'dex:http-request-payment-required) (403 'dex:http-request-forbidden)
-    (404 'dex:http-request-not-found) (405 'dex:http-request-method-not-allowed)
-    (408 'dex:http-request-request-timeout) (409 'dex:http-request-conflict)
-    (410 'dex:http-request-gone) (429 'dex:http-request-too-many-requests)
-    (500 'dex:http-request-internal-server-error) (501 'dex:http-request-not-implemented)
-    (502 'dex:http-request-bad-gateway) (503 'dex:http-request-service-unavailable)
-    (504 'dex:http-request-gateway-timeout)
-    (t 'dex:http-request-failed)))
+  (let ((name (%interned (%join "%FAILURE-" (%digits status)))))
+    (if name (symbol-value name) 'dex:http-request-failed)))

@@ -9,10 +9,6 @@
 
 (defvar *default-pathname-defaults* (pathname "") "What relative pathnames are merged with.")
 
-(defun pathnamep (object)
-  "Is OBJECT a pathname?"
-  (eq (%kind object) 'pathname))
-
 (defun namestring (designator)
   "Return the file name that a pathname, a string or a file stream stands for."
   (cond ((pathnamep designator) (%pathname-text designator))
@@ -59,17 +55,13 @@
   "Return the part of PATHNAME after its last slash."
   (%from (namestring pathname) (%size (directory-namestring pathname))))
 
-(defun pathname-directory (pathname &key case)
-  "Return :ABSOLUTE or :RELATIVE, followed by the names of the folders."
-  (%pathname-directory (pathname pathname)))
-
-(defun pathname-name (pathname &key case)
-  "Return the name of the file, without its type."
-  (%pathname-name (pathname pathname)))
-
-(defun pathname-type (pathname &key case)
-  "Return what follows the last dot in the name of the file."
-  (%pathname-type (pathname pathname)))
+(%deffamily ({name} {part})
+    ((pathname-directory ":ABSOLUTE or :RELATIVE, followed by the names of the folders")
+     (pathname-name "the name of the file, without its type")
+     (pathname-type "what follows the last dot in the name of the file"))
+  (defun {name} (pathname &key case)
+    "Return {part}."
+    (%{name} (pathname pathname))))
 
 (defun pathname-version (pathname)
   "Return the version, which Unix makes no use of."

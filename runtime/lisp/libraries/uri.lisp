@@ -65,11 +65,8 @@
         (%make 'quri:uri (and scheme (string-downcase scheme)) host (and port (%parse-fixnum port))
                path query fragment))))
 
-(defun quri:uri-scheme (uri) "Return the scheme of URI." (%uri-scheme (quri:uri uri)))
-(defun quri:uri-host (uri) "Return the host of URI." (%uri-host (quri:uri uri)))
-(defun quri:uri-path (uri) "Return the path of URI." (%uri-path (quri:uri uri)))
-(defun quri:uri-query (uri) "Return the query string of URI." (%uri-query (quri:uri uri)))
-(defun quri:uri-fragment (uri) "Return the fragment of URI." (%uri-fragment (quri:uri uri)))
+(%deffamily ({part}) (scheme host path query fragment)
+  (defun quri:uri-{part} (uri) "Return the {part} of URI." (%uri-{part} (quri:uri uri))))
 
 (defun quri:uri-port (uri)
   "Return the port of URI, or the usual one for its scheme."

@@ -1,37 +1,10 @@
 ;;;; Arithmetic and comparison. The machine does the work, on every kind of number. What it declines
 ;;;; is nearly always an error, which is worded here.
 
-(defun integerp (object)
-  "Is OBJECT an integer?"
-  (integerp object))
-
-(defun rationalp (object)
-  "Is OBJECT an integer or a ratio?"
-  (rationalp object))
-
-(defun floatp (object)
-  "Is OBJECT a float?"
-  (floatp object))
-
-(defun realp (object)
-  "Is OBJECT a rational or a float?"
-  (realp object))
-
-(defun complexp (object)
-  "Is OBJECT a complex number?"
-  (complexp object))
-
-(defun numberp (object)
-  "Is OBJECT a number?"
-  (numberp object))
-
-(defun numerator (rational)
-  "Return the numerator of RATIONAL in lowest terms."
-  (numerator (%check rational rationalp rational)))
-
-(defun denominator (rational)
-  "Return the denominator of RATIONAL in lowest terms."
-  (denominator (%check rational rationalp rational)))
+(%deffamily ({name}) (numerator denominator)
+  (defun {name} (rational)
+    "Return the {name} of RATIONAL in lowest terms."
+    ({name} (%check rational rationalp rational))))
 
 (defun complex (real &optional (imaginary 0))
   "Return the number REAL + IMAGINARY i."
@@ -72,13 +45,7 @@
 
 (%defprimitive + (a b) (%refuse '+ 'number a b))
 (%defprimitive - (a b) (%refuse '- 'number a b))
-(%defprimitive * (a b) (%refuse '* 'number a b))
 (%defprimitive / (a b) (%refuse '/ 'number a b))
-(%defprimitive = (a b) (%refuse '= 'number a b))
-(%defprimitive < (a b) (%refuse '< 'real a b))
-(%defprimitive > (a b) (%refuse '> 'real a b))
-(%defprimitive <= (a b) (%refuse '<= 'real a b))
-(%defprimitive >= (a b) (%refuse '>= 'real a b))
 (%defprimitive %negate (number) (%refuse '- 'number number))
 (%defprimitive abs (number) (%refuse 'abs 'number number))
 (%defprimitive complex (real &optional (imaginary 0)) (%refuse 'complex 'real real imaginary))
@@ -104,9 +71,17 @@
   "Return the sum of the arguments."
   (%accumulate + (if b-p (+ a b) (%check a numberp number)) more))
 
-(defun * (&optional (a 1) (b 1) &rest more)
-  "Return the product of the arguments."
-  (%accumulate * (* a b) more))
+(%deffamily ({name} {identity} {type} {result})
+    ((* 1 number "the product of the arguments")
+     (gcd 0 integer "the greatest common divisor of the integers")
+     (logand -1 integer "the bits that are set in all the integers")
+     (logior 0 integer "the bits that are set in any of the integers")
+     (logxor 0 integer "the bits that are set in an odd number of the integers"))
+  (%defprimitive {name} (a b) (%refuse '{name} '{type} a b))
+  (defun {name} (&optional (a {identity}) (b {identity}) &rest more)
+    "Return {result}."
+    (%accumulate {name} ({name} a b) more))
+  (define-compiler-macro {name} (&rest numbers) (%fold-form %form)))
 
 (defun - (a &rest more)
   "Subtract the other arguments from A, or negate A if there are none."
@@ -117,46 +92,25 @@
   (if more (%accumulate / a more) (/ 1 a)))
 
 (define-compiler-macro + (&rest numbers) (%fold-form %form))
-(define-compiler-macro * (&rest numbers) (%fold-form %form))
 (define-compiler-macro - (a &rest more) (if more (%fold-form %form) `(%negate ,a)))
 (define-compiler-macro / (a &rest more) (if more (%fold-form %form) `(/ 1 ,a)))
 
-(defmacro %in-order (operator)
-  "The body of a function of (a &optional (b a b-p) &rest more) that checks their order."
-  `(let ((true (or (,operator a b) (not b-p))))
-     (%while more
-       (unless (,operator b (setq b (pop more)))
-         (setq true nil)))
-     true))
-
-(defun = (a &optional (b a b-p) &rest more)
-  "Are the numbers all equal?"
-  (%in-order =))
-
-(defun < (a &optional (b a b-p) &rest more)
-  "Do the numbers go up?"
-  (%in-order <))
-
-(defun > (a &optional (b a b-p) &rest more)
-  "Do the numbers go down?"
-  (%in-order >))
-
-(defun <= (a &optional (b a b-p) &rest more)
-  "Do the numbers never go down?"
-  (%in-order <=))
-
-(defun >= (a &optional (b a b-p) &rest more)
-  "Do the numbers never go up?"
-  (%in-order >=))
-
-(defun %between-form (form)
-  `(%let (%a %b %c) ,(cdr form) (and (,(car form) %a %b) (,(car form) %b %c))))
-
-(define-compiler-macro = (a b c) (%between-form %form))
-(define-compiler-macro < (a b c) (%between-form %form))
-(define-compiler-macro > (a b c) (%between-form %form))
-(define-compiler-macro <= (a b c) (%between-form %form))
-(define-compiler-macro >= (a b c) (%between-form %form))
+(%deffamily ({name} {type} {question})
+    ((= number "Are the numbers all equal?")
+     (< real "Do the numbers go up?")
+     (> real "Do the numbers go down?")
+     (<= real "Do the numbers never go down?")
+     (>= real "Do the numbers never go up?"))
+  (%defprimitive {name} (a b) (%refuse '{name} '{type} a b))
+  (defun {name} (a &optional (b a b-p) &rest more)
+    "{question}"
+    (let ((true (or ({name} a b) (not b-p))))
+      (%while more
+        (unless ({name} b (setq b (pop more)))
+          (setq true nil)))
+      true))
+  (define-compiler-macro {name} (a b c)
+    `(%let (%a %b %c) ,(cdr %form) (and ({name} %a %b) ({name} %b %c)))))
 
 (defun /= (number &rest more)
   "Are the numbers all different?"
@@ -167,47 +121,22 @@
 
 (define-compiler-macro /= (a b) `(eq (= ,a ,b) nil))
 
-(defun max (number &optional (other number) &rest more)
-  "Return the greatest of the numbers."
-  (%accumulate max (max number other) more))
+(%deffamily ({name} {test} {which})
+    ((max > greatest) (min < least))
+  (defun {name} (number &optional (other number) &rest more)
+    "Return the {which} of the numbers."
+    (%accumulate {name} ({name} number other) more))
+  (define-compiler-macro {name} (a b &rest more)
+    (if more (%fold-form %form) `(%let (%a %b) (,a ,b) (if ({test} %b %a) %b %a)))))
 
-(defun min (number &optional (other number) &rest more)
-  "Return the least of the numbers."
-  (%accumulate min (min number other) more))
-
-(defun %extreme-form (form test)
-  (if (cdr (cdr (cdr form)))
-      (%fold-form form)
-      `(%let (%a %b) ,(cdr form) (if (,test %b %a) %b %a))))
-
-(define-compiler-macro max (a b &rest more) (%extreme-form %form '>))
-(define-compiler-macro min (a b &rest more) (%extreme-form %form '<))
-
-(defun 1+ (number)
-  "Return NUMBER plus one."
-  (+ number 1))
-
-(defun 1- (number)
-  "Return NUMBER minus one."
-  (- number 1))
-
-(defun zerop (number)
-  "Is NUMBER zero?"
-  (= number 0))
-
-(defun plusp (number)
-  "Is NUMBER above zero?"
-  (> number 0))
-
-(defun minusp (number)
-  "Is NUMBER below zero?"
-  (< number 0))
-
-(define-compiler-macro 1+ (number) `(+ ,number 1))
-(define-compiler-macro 1- (number) `(- ,number 1))
-(define-compiler-macro zerop (number) `(= ,number 0))
-(define-compiler-macro plusp (number) `(> ,number 0))
-(define-compiler-macro minusp (number) `(< ,number 0))
+(%deffamily ({name} {operator} {constant} {doc})
+    ((1+ + 1 "Return NUMBER plus one.")
+     (1- - 1 "Return NUMBER minus one.")
+     (zerop = 0 "Is NUMBER zero?")
+     (plusp > 0 "Is NUMBER above zero?")
+     (minusp < 0 "Is NUMBER below zero?"))
+  (defun {name} (number) "{doc}" ({operator} number {constant}))
+  (define-compiler-macro {name} (number) `({operator} ,number {constant})))
 
 (defun abs (number)
   "Return the magnitude of NUMBER."

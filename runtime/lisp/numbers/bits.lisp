@@ -1,31 +1,10 @@
 ;;;; Bits. The machine has AND, OR, XOR and shifts, and the rest follows from those.
-
-(%defprimitive logand (a b) (%refuse 'logand 'integer a b))
-(%defprimitive logior (a b) (%refuse 'logior 'integer a b))
-(%defprimitive logxor (a b) (%refuse 'logxor 'integer a b))
-(%defprimitive logcount (integer) (%refuse 'logcount 'integer integer))
-(%defprimitive integer-length (integer) (%refuse 'integer-length 'integer integer))
+;;;; LOGAND, LOGIOR and LOGXOR are with their like in arithmetic.lisp.
 
 (%defprimitive ash (integer count)
   (if (and (integerp count) (not (%fixnump count)) (or (< count 0) (eq integer 0)))
       (ash integer most-negative-fixnum)
       (%refuse 'ash 'integer integer count)))
-
-(defun logand (&optional (a -1) (b -1) &rest more)
-  "Return the bits that are set in all the integers."
-  (%accumulate logand (logand a b) more))
-
-(defun logior (&optional (a 0) (b 0) &rest more)
-  "Return the bits that are set in any of the integers."
-  (%accumulate logior (logior a b) more))
-
-(defun logxor (&optional (a 0) (b 0) &rest more)
-  "Return the bits that are set in an odd number of the integers."
-  (%accumulate logxor (logxor a b) more))
-
-(define-compiler-macro logand (&rest integers) (%fold-form %form))
-(define-compiler-macro logior (&rest integers) (%fold-form %form))
-(define-compiler-macro logxor (&rest integers) (%fold-form %form))
 
 (defun lognot (integer)
   "Return INTEGER with every bit flipped."
@@ -55,34 +34,19 @@
                      (- operation 6))
                 a b))))
 
-(defconstant boole-clr 0 "An operation for BOOLE.")
-(defconstant boole-set 1 "An operation for BOOLE.")
-(defconstant boole-1 2 "An operation for BOOLE.")
-(defconstant boole-2 3 "An operation for BOOLE.")
-(defconstant boole-c1 4 "An operation for BOOLE.")
-(defconstant boole-c2 5 "An operation for BOOLE.")
-(defconstant boole-and 6 "An operation for BOOLE.")
-(defconstant boole-ior 7 "An operation for BOOLE.")
-(defconstant boole-xor 8 "An operation for BOOLE.")
-(defconstant boole-eqv 9 "An operation for BOOLE.")
-(defconstant boole-nand 10 "An operation for BOOLE.")
-(defconstant boole-nor 11 "An operation for BOOLE.")
-(defconstant boole-andc1 12 "An operation for BOOLE.")
-(defconstant boole-andc2 13 "An operation for BOOLE.")
-(defconstant boole-orc1 14 "An operation for BOOLE.")
-(defconstant boole-orc2 15 "An operation for BOOLE.")
+(%deffamily ({operation} {code})
+    ((clr 0) (set 1) (1 2) (2 3) (c1 4) (c2 5) (and 6) (ior 7) (xor 8) (eqv 9) (nand 10) (nor 11)
+     (andc1 12) (andc2 13) (orc1 14) (orc2 15))
+  (defconstant boole-{operation} {code} "An operation for BOOLE."))
 
 (defun logbitp (index integer)
   "Is bit number INDEX of INTEGER set?"
   (oddp (ash integer (- 0 (%check-natural index)))))
 
-(defun logcount (integer)
-  "Return how many bits of INTEGER differ from its sign."
-  (logcount integer))
-
-(defun integer-length (integer)
-  "Return how many bits INTEGER needs, beside its sign."
-  (integer-length integer))
+(%deffamily ({name} {which})
+    ((logcount "of INTEGER differ from its sign") (integer-length "INTEGER needs, beside its sign"))
+  (%defprimitive {name} (integer) (%refuse '{name} 'integer integer))
+  (defun {name} (integer) "Return how many bits {which}." ({name} integer)))
 
 (defun ash (integer count)
   "Shift INTEGER left by COUNT bits, or right if COUNT is negative."

@@ -7,24 +7,19 @@
 (%defprimitive %divide (operator a b) (%refuse operator 'real a b))
 (%defprimitive %quotient (operator a b) (%refuse operator 'real a b))
 (%defprimitive %floor (a b) (%refuse 'floor 'real a b))
-(%defprimitive mod (number divisor) (%refuse 'mod 'real number divisor))
-(%defprimitive rem (number divisor) (%refuse 'rem 'real number divisor))
 
-(defun floor (number &optional (divisor 1))
-  "Divide, rounding down. Return the quotient and the remainder."
-  (%divide 'floor number divisor))
-
-(defun ceiling (number &optional (divisor 1))
-  "Divide, rounding up. Return the quotient and the remainder."
-  (%divide 'ceiling number divisor))
-
-(defun truncate (number &optional (divisor 1))
-  "Divide, rounding towards zero. Return the quotient and the remainder."
-  (%divide 'truncate number divisor))
-
-(defun round (number &optional (divisor 1))
-  "Divide, rounding to the nearest integer or else the even one. Return the remainder too."
-  (%divide 'round number divisor))
+(%deffamily ({name} {way})
+    ((floor down) (ceiling up) (truncate "towards zero")
+     (round "to the nearest integer or else the even one"))
+  (defun {name} (number &optional (divisor 1))
+    "Divide, rounding {way}. Return the quotient and the remainder."
+    (%divide '{name} number divisor))
+  (define-compiler-macro {name} (number &rest divisor) (%division-form %form %one))
+  (defun f{name} (number &optional (divisor 1))
+    "Like {NAME}, but the quotient is a float."
+    (multiple-value-bind (quotient remainder) (%divide '{name} number divisor)
+      (values (if (and (eq quotient 0) (floatp remainder)) (* 0.0 number divisor) (float quotient))
+              remainder))))
 
 (defun %division-form (form one-value-p)
   (let ((operands (if (cdr (cdr form)) (cdr form) `(,(car (cdr form)) 1))))
@@ -33,57 +28,17 @@
           ((eq (car form) 'floor) `(%floor ,@operands))
           (t `(%quotient ',(car form) ,@operands)))))
 
-(define-compiler-macro floor (number &rest divisor) (%division-form %form %one))
-(define-compiler-macro ceiling (number &rest divisor) (%division-form %form %one))
-(define-compiler-macro truncate (number &rest divisor) (%division-form %form %one))
-(define-compiler-macro round (number &rest divisor) (%division-form %form %one))
+(%deffamily ({name} {division} {signed})
+    ((mod floor divisor) (rem truncate number))
+  (%defprimitive {name} (number divisor) (%refuse '{name} 'real number divisor))
+  (defun {name} (number divisor)
+    "Return the remainder of {DIVISION}, which has the sign of {SIGNED}."
+    ({name} number divisor)))
 
-(defun %float-quotient (operator number divisor)
-  (multiple-value-bind (quotient remainder) (%divide operator number divisor)
-    (values (if (and (eq quotient 0) (floatp remainder)) (* 0.0 number divisor) (float quotient))
-            remainder)))
-
-(defun ffloor (number &optional (divisor 1))
-  "Like FLOOR, but the quotient is a float."
-  (%float-quotient 'floor number divisor))
-
-(defun fceiling (number &optional (divisor 1))
-  "Like CEILING, but the quotient is a float."
-  (%float-quotient 'ceiling number divisor))
-
-(defun ftruncate (number &optional (divisor 1))
-  "Like TRUNCATE, but the quotient is a float."
-  (%float-quotient 'truncate number divisor))
-
-(defun fround (number &optional (divisor 1))
-  "Like ROUND, but the quotient is a float."
-  (%float-quotient 'round number divisor))
-
-(defun mod (number divisor)
-  "Return the remainder of FLOOR, which has the sign of DIVISOR."
-  (mod number divisor))
-
-(defun rem (number divisor)
-  "Return the remainder of TRUNCATE, which has the sign of NUMBER."
-  (rem number divisor))
-
-(defun evenp (integer)
-  "Is INTEGER even?"
-  (eq (logand integer 1) 0))
-
-(defun oddp (integer)
-  "Is INTEGER odd?"
-  (eq (logand integer 1) 1))
-
-(define-compiler-macro evenp (integer) `(eq (logand ,integer 1) 0))
-(define-compiler-macro oddp (integer) `(eq (logand ,integer 1) 1))
-
-(defun gcd (&optional (a 0) (b 0) &rest more)
-  "Return the greatest common divisor of the integers."
-  (%accumulate gcd (gcd a b) more))
-
-(%defprimitive gcd (a b) (%refuse 'gcd 'integer a b))
-(define-compiler-macro gcd (&rest integers) (%fold-form %form))
+(%deffamily ({name} {parity} {bit})
+    ((evenp even 0) (oddp odd 1))
+  (defun {name} (integer) "Is INTEGER {parity}?" (eq (logand integer 1) {bit}))
+  (define-compiler-macro {name} (integer) `(eq (logand ,integer 1) {bit})))
 
 (defun lcm (&optional (a 1) (b 1) &rest more)
   "Return the least common multiple of the integers."

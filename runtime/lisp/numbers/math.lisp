@@ -1,5 +1,5 @@
 ;;;; Powers, logarithms and trigonometry, on real and complex numbers.
-;;;; The machine has the real functions, as in (%math 'sin x), and the complex ones follow from them.
+;;;; The machine has the real functions, as in (%math 'sin x), and the complex ones follow.
 
 (%defprimitive %math (function x)
   (float (if (realp x) x (%type-error x 'number function)))

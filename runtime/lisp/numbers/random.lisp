@@ -8,10 +8,6 @@
 
 (defvar *random-state* (%seeded-state (%clock)) "The state that RANDOM uses by default.")
 
-(defun random-state-p (object)
-  "Is OBJECT a random state?"
-  (eq (%kind object) 'random-state))
-
 (defun make-random-state (&optional state)
   "Return a copy of STATE or of the current state, or for T a fresh one."
   (if (eq (%check-type state '(or random-state boolean)) t)

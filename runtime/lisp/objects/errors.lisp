@@ -16,24 +16,13 @@
              (format stream "~?" (or (slot-value condition '%control) "")
                      (slot-value condition '%arguments)))))
 
-(defun simple-condition-format-control (condition)
-  "Return the format string of a simple CONDITION."
-  (slot-value (%check-type condition 'simple-condition) '%control))
+(%deffamily ({type}) (error warning type-error)
+  (define-condition simple-{type} (simple-condition {type}) ()))
 
-(defun simple-condition-format-arguments (condition)
-  "Return the format arguments of a simple CONDITION."
-  (slot-value (%check-type condition 'simple-condition) '%arguments))
-
-(define-condition simple-error (simple-condition error) ())
-(define-condition simple-warning (simple-condition warning) ())
-(define-condition simple-type-error (simple-condition type-error) ())
-(define-condition %simple-program-error (simple-condition program-error) ())
-(define-condition %simple-control-error (simple-condition control-error) ())
-(define-condition %simple-parse-error (simple-condition parse-error) ())
-(define-condition %simple-reader-error (simple-condition reader-error) ())
-(define-condition %simple-package-error (simple-condition package-error) ())
-(define-condition %simple-file-error (simple-condition file-error) ())
-(define-condition %simple-storage-condition (simple-condition storage-condition) ())
+(%deffamily ({type})
+    (program-error control-error parse-error reader-error package-error
+     file-error storage-condition)
+  (define-condition %simple-{type} (simple-condition {type}) ()))
 
 (defvar %*mixed-conditions*
     '(simple-error simple-warning simple-type-error reader-error %simple-program-error
@@ -52,19 +41,7 @@
 (defun %tell (condition stream control &rest slots)
   (apply #'format stream control (mapcar (lambda (slot) (slot-value condition slot)) slots)))
 
-(defun type-error-datum (condition)
-  "Return the object that had the wrong type."
-  (slot-value (%check-type condition 'type-error) '%datum))
-
-(defun type-error-expected-type (condition)
-  "Return the type that was wanted."
-  (slot-value (%check-type condition 'type-error) '%type))
-
 (define-condition cell-error (error) ((%name :initarg :name)))
-
-(defun cell-error-name (condition)
-  "Return the name that had no value or definition."
-  (slot-value (%check-type condition 'cell-error) '%name))
 
 (define-condition unbound-variable (cell-error) ()
   (:report (lambda (condition stream)
@@ -79,24 +56,12 @@
              (%tell condition stream "The slot ~s is unbound in the object ~s." '%name
                     '%instance))))
 
-(defun unbound-slot-instance (condition)
-  "Return the instance whose slot was unbound."
-  (slot-value (%check-type condition 'unbound-slot) '%instance))
-
 (define-condition arithmetic-error (error)
   ((%operation :initarg :operation :initform nil) (%operands :initarg :operands :initform nil))
   (:report (lambda (condition stream)
              (format stream "arithmetic error ~s signalled" (type-of condition))
              (%tell condition stream "~@[~%Operation was (~s ~{~s~^ ~}).~]" '%operation
                     '%operands))))
-
-(defun arithmetic-error-operation (condition)
-  "Return the operator that failed."
-  (slot-value (%check-type condition 'arithmetic-error) '%operation))
-
-(defun arithmetic-error-operands (condition)
-  "Return the arguments of the operator that failed."
-  (slot-value (%check-type condition 'arithmetic-error) '%operands))
 
 (define-condition division-by-zero (arithmetic-error) ())
 (define-condition floating-point-overflow (arithmetic-error) ())
@@ -107,30 +72,33 @@
 (define-condition stream-error (error) ((%stream :initarg :stream)))
 (define-condition reader-error (parse-error stream-error) ())
 
-(defun stream-error-stream (condition)
-  "Return the stream that failed."
-  (slot-value (%check-type condition 'stream-error) '%stream))
-
 (define-condition end-of-file (stream-error) ((%detail :initarg :detail :initform nil))
   (:report (lambda (condition stream)
              (%tell condition stream "end of file on ~s~@[: ~a~]" '%stream '%detail))))
 
 (define-condition file-error (error) ((%pathname :initarg :pathname)))
 
-(defun file-error-pathname (condition)
-  "Return the pathname of the file that failed."
-  (slot-value (%check-type condition 'file-error) '%pathname))
-
 (define-condition package-error (error) ((%package :initarg :package)))
-
-(defun package-error-package (condition)
-  "Return the package that failed."
-  (slot-value (%check-type condition 'package-error) '%package))
 
 (define-condition print-not-readable (error) ((%object :initarg :object))
   (:report (lambda (condition stream)
              (%tell condition stream "~a cannot be printed readably." '%object))))
 
-(defun print-not-readable-object (condition)
-  "Return the object that could not be printed."
-  (slot-value (%check-type condition 'print-not-readable) '%object))
+;;; The readers of their slots, such as TYPE-ERROR-DATUM
+
+(%deffamily ({type} {part} {slot} {what})
+    ((simple-condition format-control %control "the format string of a simple CONDITION")
+     (simple-condition format-arguments %arguments "the format arguments of a simple CONDITION")
+     (type-error datum %datum "the object that had the wrong type")
+     (type-error expected-type %type "the type that was wanted")
+     (cell-error name %name "the name that had no value or definition")
+     (unbound-slot instance %instance "the instance whose slot was unbound")
+     (arithmetic-error operation %operation "the operator that failed")
+     (arithmetic-error operands %operands "the arguments of the operator that failed")
+     (stream-error stream %stream "the stream that failed")
+     (file-error pathname %pathname "the pathname of the file that failed")
+     (package-error package %package "the package that failed")
+     (print-not-readable object %object "the object that could not be printed"))
+  (defun {type}-{part} (condition)
+    "Return {what}."
+    (slot-value (%check-type condition '{type}) '{slot})))

@@ -106,30 +106,22 @@
     (%apply (%restart-function restart)
             (and (%restart-interactive restart) (funcall (%restart-interactive restart))))))
 
-(defun %leave-by-restart (name condition)
-  (invoke-restart (%active-restart name condition))
-  (%control-error "The restart ~s returned." name))
-
 (defun %try-restart (name condition &rest arguments)
   (let ((restart (find-restart name condition)))
     (and restart (%apply (%restart-function restart) arguments))))
 
-(defun abort (&optional condition)
-  "Invoke the ABORT restart."
-  (%leave-by-restart 'abort condition))
-
-(defun muffle-warning (&optional condition)
-  "Invoke the MUFFLE-WARNING restart, so that a warning is not printed."
-  (%leave-by-restart 'muffle-warning condition))
+(%deffamily ({name} {effect})
+    ((abort "") (muffle-warning ", so that a warning is not printed"))
+  (defun {name} (&optional condition)
+    "Invoke the {NAME} restart{effect}."
+    (invoke-restart (%active-restart '{name} condition))
+    (%control-error "The restart ~s returned." '{name})))
 
 (defun continue (&optional condition)
   "Invoke the CONTINUE restart, if there is one."
   (%try-restart 'continue condition))
 
-(defun use-value (value &optional condition)
-  "Invoke the USE-VALUE restart, if there is one."
-  (%try-restart 'use-value condition value))
-
-(defun store-value (value &optional condition)
-  "Invoke the STORE-VALUE restart, if there is one."
-  (%try-restart 'store-value condition value))
+(%deffamily ({name}) (use-value store-value)
+  (defun {name} (value &optional condition)
+    "Invoke the {NAME} restart, if there is one."
+    (%try-restart '{name} condition value)))

@@ -42,6 +42,28 @@
 (deftype signed-byte (&optional bits)
   (if (eq bits '*) 'integer `(integer ,(- (ash 1 (- bits 1))) (,(ash 1 (- bits 1))))))
 
+(%deffamily ({name} {what})
+    ((consp "a cons") (characterp "a character") (functionp "a function")
+     (numberp "a number") (complexp "a complex number") (realp "a rational or a float")
+     (floatp "a float") (rationalp "an integer or a ratio") (integerp "an integer"))
+  (defun {name} (object)
+    "Is OBJECT {what}?"
+    ({name} object)))
+
+(%deffamily ({name} {kind} {what})
+    ((simple-vector-p nil "a simple general vector")
+     (simple-string-p t "a string with no fill pointer")
+     (simple-bit-vector-p 'bit "a simple vector of bits")
+     (hash-table-p 'hash-table "a hash table")
+     (packagep 'package "a package")
+     (pathnamep 'pathname "a pathname")
+     (random-state-p 'random-state "a random state")
+     (readtablep 'readtable "a readtable")
+     (streamp 'stream "a stream"))
+  (defun {name} (object)
+    "Is OBJECT {what}?"
+    (eq (%kind object) {kind})))
+
 (defun %ascii-p (character)
   (< (%id character) 128))
 

@@ -222,15 +222,15 @@
 
 ;;; The functions that print
 
-(defun prin1 (object &optional stream)
-  "Print OBJECT so that it can be read back, and return it."
-  (%writing stream (%print-object object out t))
-  object)
-
-(defun princ (object &optional stream)
-  "Print OBJECT for a person to read, and return it."
-  (%writing stream (%print-object object out nil))
-  object)
+(%deffamily ({name} {escape} {purpose})
+    ((prin1 t "so that it can be read back") (princ nil "for a person to read"))
+  (defun {name} (object &optional stream)
+    "Print OBJECT {purpose}, and return it."
+    (%writing stream (%print-object object out {escape}))
+    object)
+  (defun {name}-to-string (object)
+    "Return what {NAME} would print."
+    (%text-of object {escape})))
 
 (defun print (object &optional stream)
   "Like PRIN1, with a newline before and a space after."
@@ -255,14 +255,6 @@
   "Print OBJECT with the printer's variables set by the keywords, and return it."
   (%writing stream (%print-object object out (or escape *print-readably*)))
   object)
-
-(defun prin1-to-string (object)
-  "Return what PRIN1 would print."
-  (%text-of object t))
-
-(defun princ-to-string (object)
-  "Return what PRINC would print."
-  (%text-of object nil))
 
 (defun write-to-string (object &rest options)
   "Return what WRITE would print."

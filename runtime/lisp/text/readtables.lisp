@@ -49,10 +49,6 @@
 
 (defvar *readtable* (%new-readtable) "The syntax in force.")
 
-(defun readtablep (object)
-  "Is OBJECT a readtable?"
-  (eq (%kind object) 'readtable))
-
 (defun %readtable (designator)
   (if designator (%check designator readtablep readtable) %standard-readtable))
 

@@ -37,10 +37,6 @@
 (defvar *error-output* (make-broadcast-stream) "Where warnings go: nowhere, unless it is bound.")
 (defvar *standard-input* (%input-stream "" 0) "An empty stream. Piped data is in *INPUT*.")
 
-(defun streamp (object)
-  "Is OBJECT a stream?"
-  (eq (%kind object) 'stream))
-
 (defun input-stream-p (stream)
   "Can STREAM be read?"
   (and (%stream-text (%side stream nil)) t))
@@ -183,13 +179,10 @@
 (defun broadcast-stream-streams (stream) "Return its streams." (%target stream 'broadcast-stream))
 (defun synonym-stream-symbol (stream) "Return its symbol." (%target stream 'synonym-stream))
 
-(defun two-way-stream-input-stream (stream)
-  "Return the stream that STREAM reads from."
-  (first (%target stream 'two-way-stream)))
-
-(defun two-way-stream-output-stream (stream)
-  "Return the stream that STREAM writes to."
-  (second (%target stream 'two-way-stream)))
+(%deffamily ({side} {part} {uses}) ((input first "reads from") (output second "writes to"))
+  (defun two-way-stream-{side}-stream (stream)
+    "Return the stream that STREAM {uses}."
+    ({part} (%target stream 'two-way-stream))))
 
 ;;; String streams
 
