@@ -211,27 +211,22 @@
            (setq ,variable (+ ,variable 1)))
          ,@(cdr (cdr spec))))))
 
-(defun %do-form (binder setter specs end body)
-  (let ((specs (mapcar #'%listify specs)))
-    (dolist (spec specs)
-      (when (cdddr spec)
-        (%malformed spec)))
-    `(block nil
-       (,binder ,(mapcar (lambda (spec) (list (car spec) (cadr spec))) specs)
-         ,@(%declarations body)
-         (%while (not ,(car end))
-           ,@(%statements body)
-           (,setter ,@(mapcan (lambda (spec) (and (cddr spec) (list (car spec) (third spec))))
-                              specs)))
-         ,@(cdr end)))))
-
-(defmacro do (specs end &body body)
-  "Run BODY until END's test is true, stepping each (variable first next) in parallel."
-  (%do-form 'let 'psetq specs end body))
-
-(defmacro do* (specs end &body body)
-  "Like DO, but bind and step the variables one after another."
-  (%do-form 'let* 'setq specs end body))
+(%deffamily ({name} {let} {setq} {how})
+    ((do let psetq "in parallel") (do* let* setq "in turn"))
+  (defmacro {name} (specs end &body body)
+    "Run BODY until END's test is true, binding and stepping each (variable first next) {how}."
+    (let ((specs (mapcar #'%listify specs)))
+      (dolist (spec specs)
+        (when (cdddr spec)
+          (%malformed spec)))
+      `(block nil
+         ({let} ,(mapcar (lambda (spec) (list (car spec) (cadr spec))) specs)
+           ,@(%declarations body)
+           (%while (not ,(car end))
+             ,@(%statements body)
+             ({setq} ,@(mapcan (lambda (spec) (and (cddr spec) (list (car spec) (third spec))))
+                               specs)))
+           ,@(cdr end))))))
 
 (%deffamily ({name} {let}) ((prog let) (prog* let*))
   (defmacro {name} (bindings &body body)

@@ -108,13 +108,10 @@ values and those of the first are returned; without one, the last gets those of 
         ((eq operator '+) (%modify place scope (lambda (old) `(+ ,@delta ,old))))
         (t (%modify-with operator place delta scope))))
 
-(defmacro incf (place &rest delta)
-  "Add DELTA, or one, to PLACE."
-  (%step-form '+ place delta %scope))
-
-(defmacro decf (place &rest delta)
-  "Subtract DELTA, or one, from PLACE."
-  (%step-form '- place delta %scope))
+(%deffamily ({name} {operator} {verb} {to}) ((incf + Add to) (decf - Subtract from))
+  (defmacro {name} (place &rest delta)
+    "{verb} DELTA, or one, {to} PLACE."
+    (%step-form '{operator} place delta %scope)))
 
 (defmacro push (item place)
   "Put ITEM at the front of the list in PLACE."

@@ -5,10 +5,9 @@
 
 (%defprimitive eq (a b))
 (%defprimitive cons (car cdr))
-(%defprimitive consp (object))
-(%defprimitive floatp (object))
-(%defprimitive characterp (object))
-(%defprimitive functionp (object))
+(%deffamily ({name}) (consp floatp characterp functionp)
+  (%defprimitive {name} (object)))
+
 ;; (%namep object)                          any symbol but NIL and T
 ;; (%id object)                             a character's code, a float's bits, or an address
 ;; (%read text)                             NIL if the text is faulty or huge

@@ -83,8 +83,6 @@
     "Are the characters {order}, ignoring case?"
     (%compare-characters '{test} '%folded-code character more)))
 
-(defun %code-form (test characters)
-  `(,test ,@(%map (lambda (form) (if (characterp form) (%id form) `(char-code ,form))) characters)))
-
-(define-compiler-macro char<= (a b &rest more) (%code-form '<= (cdr %form)))
-(define-compiler-macro char>= (a b &rest more) (%code-form '>= (cdr %form)))
+(%deffamily ({test}) (<= >=)
+  (define-compiler-macro char{test} (a b &rest more)
+    `({test} ,@(%map (lambda (it) (if (characterp it) (%id it) `(char-code ,it))) (cdr %form)))))

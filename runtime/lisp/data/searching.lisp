@@ -1,8 +1,9 @@
 ;;;; Finding, counting, removing and replacing in sequences. The machine has a loop for each family,
 ;;;; which takes an item, a test and a key. If the test is %IF or %IF-NOT, the item is a predicate.
 
-(%deffamily ({if} {satisfies} {satisfy})
-    ((if satisfies satisfy) (if-not "does not satisfy" "do not satisfy"))
+(%deffamily ({if} {satisfies} {satisfy} {kept})
+    ((if satisfies satisfy "SEQUENCE without the elements")
+     (if-not "does not satisfy" "do not satisfy" "the elements of SEQUENCE"))
   (defun position-{if} (predicate sequence &key key (start 0) end from-end)
     "Return the index of the first element of SEQUENCE that {satisfies} PREDICATE."
     (%position predicate '%{if} key sequence start end from-end))
@@ -13,7 +14,7 @@
     "Return how many elements of SEQUENCE {satisfy} PREDICATE."
     (%tally predicate '%{if} key sequence start end from-end))
   (defun remove-{if} (predicate sequence &key key (start 0) end from-end count)
-    "Return SEQUENCE without the elements that {satisfy} PREDICATE."
+    "Return {kept} that satisfy PREDICATE."
     (%edit nil predicate '%{if} key sequence start end from-end count))
   (defun substitute-{if} (new predicate sequence &key key (start 0) end from-end count)
     "Return SEQUENCE with NEW in place of the elements that {satisfy} PREDICATE."

@@ -36,13 +36,10 @@
   "Return the entries of TABLE."
   (nreverse (%entries table)))
 
-(defun alexandria:hash-table-keys (table)
-  "Return the keys of TABLE."
-  (mapcar #'car (alexandria:hash-table-alist table)))
-
-(defun alexandria:hash-table-values (table)
-  "Return the values of TABLE."
-  (mapcar #'cdr (alexandria:hash-table-alist table)))
+(%deffamily ({parts} {part}) ((keys car) (values cdr))
+  (defun alexandria:hash-table-{parts} (table)
+    "Return the {parts} of TABLE."
+    (mapcar #'{part} (alexandria:hash-table-alist table))))
 
 (defun alexandria:hash-table-plist (table)
   "Return the keys and values of TABLE as a property list."
@@ -163,13 +160,10 @@
 
 ;;; Functions
 
-(defun alexandria:curry (function &rest first)
-  "Return FUNCTION with its FIRST arguments filled in."
-  (lambda (&rest more) (apply function (append first more))))
-
-(defun alexandria:rcurry (function &rest last)
-  "Return FUNCTION with its LAST arguments filled in."
-  (lambda (&rest more) (apply function (append more last))))
+(%deffamily ({name} {given} {order}) ((curry first "first more") (rcurry last "more last"))
+  (defun alexandria:{name} (function &rest {given})
+    "Return FUNCTION with its {GIVEN} arguments filled in."
+    (lambda (&rest more) (apply function (append {order})))))
 
 (defun alexandria:compose (function &rest more)
   "Return a function that applies the functions from right to left."

@@ -32,15 +32,11 @@
   "Return the universal time at which the file was last written."
   (+ (third (%file "status" (%path pathname))) %unix-epoch))
 
-(defun uiop:file-exists-p (pathname)
-  "Return the pathname if it names a file."
-  (let ((found (probe-file pathname)))
-    (and found (pathname-name found) found)))
-
-(defun uiop:directory-exists-p (pathname)
-  "Return the pathname if it names a folder."
-  (let ((found (probe-file pathname)))
-    (and found (not (pathname-name found)) found)))
+(%deffamily ({kind} {what} {when}) ((file file when) (directory folder unless))
+  (defun uiop:{kind}-exists-p (pathname)
+    "Return the pathname if it names a {what}."
+    (let ((found (probe-file pathname)))
+      (and found ({when} (pathname-name found) found)))))
 
 (defun delete-file (pathname)
   "Delete the file, and return true."

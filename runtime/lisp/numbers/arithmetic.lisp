@@ -44,8 +44,6 @@
   (error type :operation operator :operands operands))
 
 (%defprimitive + (a b) (%refuse '+ 'number a b))
-(%defprimitive - (a b) (%refuse '- 'number a b))
-(%defprimitive / (a b) (%refuse '/ 'number a b))
 (%defprimitive %negate (number) (%refuse '- 'number number))
 (%defprimitive abs (number) (%refuse 'abs 'number number))
 (%defprimitive complex (real &optional (imaginary 0)) (%refuse 'complex 'real real imaginary))
@@ -71,6 +69,8 @@
   "Return the sum of the arguments."
   (%accumulate + (if b-p (+ a b) (%check a numberp number)) more))
 
+(define-compiler-macro + (&rest numbers) (%fold-form %form))
+
 (%deffamily ({name} {identity} {type} {result})
     ((* 1 number "the product of the arguments")
      (gcd 0 integer "the greatest common divisor of the integers")
@@ -83,17 +83,12 @@
     (%accumulate {name} ({name} a b) more))
   (define-compiler-macro {name} (&rest numbers) (%fold-form %form)))
 
-(defun - (a &rest more)
-  "Subtract the other arguments from A, or negate A if there are none."
-  (if more (%accumulate - a more) (%negate a)))
-
-(defun / (a &rest more)
-  "Divide A by the other arguments, or return its reciprocal if there are none."
-  (if more (%accumulate / a more) (/ 1 a)))
-
-(define-compiler-macro + (&rest numbers) (%fold-form %form))
-(define-compiler-macro - (a &rest more) (if more (%fold-form %form) `(%negate ,a)))
-(define-compiler-macro / (a &rest more) (if more (%fold-form %form) `(/ 1 ,a)))
+(%deffamily ({name} {invert} {doc})
+    ((- %negate "Subtract the other arguments from A, or negate A if there are none.")
+     (/ "/ 1" "Divide A by the other arguments, or return its reciprocal if there are none."))
+  (%defprimitive {name} (a b) (%refuse '{name} 'number a b))
+  (defun {name} (a &rest more) "{doc}" (if more (%accumulate {name} a more) ({invert} a)))
+  (define-compiler-macro {name} (a &rest more) (if more (%fold-form %form) `({invert} ,a))))
 
 (%deffamily ({name} {type} {question})
     ((= number "Are the numbers all equal?")

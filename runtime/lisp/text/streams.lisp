@@ -37,13 +37,11 @@
 (defvar *error-output* (make-broadcast-stream) "Where warnings go: nowhere, unless it is bound.")
 (defvar *standard-input* (%input-stream "" 0) "An empty stream. Piped data is in *INPUT*.")
 
-(defun input-stream-p (stream)
-  "Can STREAM be read?"
-  (and (%stream-text (%side stream nil)) t))
-
-(defun output-stream-p (stream)
-  "Can STREAM be written?"
-  (and (%stream-buffer (%side stream t)) t))
+(%deffamily ({name} {used} {field} {output-p})
+    ((input-stream-p read %stream-text nil) (output-stream-p written %stream-buffer t))
+  (defun {name} (stream)
+    "Can STREAM be {used}?"
+    (and ({field} (%side stream {output-p})) t)))
 
 (defun open-stream-p (stream)
   "Is STREAM still open?"
