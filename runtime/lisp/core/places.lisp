@@ -95,7 +95,9 @@ values and those of the first are returned; without one, the last gets those of 
 
 (defmacro shiftf (place next &rest more)
   "Move each value one place to the left, and return what the first place held."
-  (%shift (butlast (list* place next more)) %scope (last (cons next more))))
+  (if (and (not more) (%variable-p place %scope))
+      `(prog1 ,place (setq ,place ,next)) ; every start needs this, and %SHIFT is slow to load
+      (%shift (butlast (list* place next more)) %scope (last (cons next more)))))
 
 (defmacro rotatef (&rest places)
   "Move each value one place to the left, and the first into the last place."
