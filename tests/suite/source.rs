@@ -16,6 +16,30 @@ fn library() -> Vec<(String, String)> {
         .collect()
 }
 
+/// The definer and the name of each member of each `%deffamily`. They are worked out here from the
+/// tables, so that a member which the index misses is noticed.
+fn family_members() -> Vec<String> {
+    let all = String::from_iter(library().into_iter().map(|it| it.1));
+    let families = all.split("\n(").filter(|form| form.starts_with("%deffamily "));
+    let families = Vec::from_iter(families.map(|form| format!("({form}\n")));
+    let list = r#"
+        (flet ((spell (it) (if (sys::%namep it) (sys::%name it) (princ-to-string it))))
+          (dolist (text (uiop:split-string *input* :separator '(#\Page)))
+            (destructuring-bind (columns rows &rest templates) (rest (sys::%read text))
+              (dolist (row (mapcar #'alexandria:ensure-list rows))
+                (assert (= (length row) (length columns)))
+                (loop for (definer pattern) in templates
+                      for name = (spell pattern)
+                      do (loop for column in columns and cell in row
+                               do (setq name (sys::%replace-all (spell column) (spell cell) name)))
+                         (format t "(~(~a ~a~) ~%" (spell definer) name))))))"#;
+    let listed = Agent::new().pipe(&["--eval", list], families.join("\u{c}").as_bytes()).out;
+    let members = listed.lines().filter(|line| line.starts_with('('));
+    let members = Vec::from_iter(members.map(String::from));
+    assert!(members.len() > 400, "{listed}");
+    members
+}
+
 #[test]
 fn no_line_is_too_long() {
     for (path, text) in library().iter().chain([&("main.rs".into(), MAIN.into())]) {
@@ -36,14 +60,25 @@ fn each_public_definition_has_a_docstring() {
     let check = r#"(loop for text in (uiop:split-string *input* :separator '(#\Page))
                          for form = (sys::%read text)
                          unless (some #'stringp (cdddr form)) collect (second form))"#;
-    assert!(forms.len() > 800);
     Agent::new().pipe(&["--eval", check], forms.join("\u{c}").as_bytes()).answers("NIL");
+
+    // A brace would be a column that the family does not have.
+    let members = family_members();
+    let members = Vec::from_iter(members.iter().map(|line| &line[1..]).filter(is_public));
+    let check = r#"(loop for line in (uiop:split-string *input* :separator '(#\Page))
+                         for (definer name) = (uiop:split-string (string-upcase line))
+                         for type = (if (search definer "DEFUN DEFMACRO") 'function 'variable)
+                         for doc = (documentation (read-from-string name) type)
+                         when (or (not doc) (find #\{ doc)) collect name)"#;
+    Agent::new().pipe(&["--eval", check], members.join("\u{c}").as_bytes()).answers("NIL");
+    assert!(forms.len() + members.len() > 800);
 }
 
 /// Calls of a primitive's name never reach a function of that name, unless through `funcall`.
 #[test]
 fn no_private_function_hides_behind_a_primitive() {
     let all: String = library().into_iter().map(|(_, text)| text).collect();
+    let all = all + &family_members().join("\n");
     for primitive in all.lines().filter_map(|line| line.strip_prefix("(%defprimitive %")) {
         let name = primitive.split(' ').next().unwrap();
         let is_fallback = primitive.contains(&format!("(funcall '%{name} "));
@@ -64,9 +99,12 @@ fn each_definition_loads_first() {
     ];
     let agent = Agent::new().with("AGENT_ALLOW", "all").with("AGENT_MEMORY", "/dev/null");
     let mut loads = vec![];
-    for (path, text) in library().into_iter() {
+    for (path, text) in
+        library().into_iter().chain([("a family".into(), family_members().join("\n"))])
+    {
+        let others = ["(%slot", "(%defrecord", "(%deffamily"];
         for line in text.lines().filter(|line| {
-            line.starts_with('(') && !line.starts_with("(%slot") && !line.starts_with("(%defrecord")
+            line.starts_with('(') && !others.iter().any(|other| line.starts_with(other))
         }) {
             let words: Vec<&str> = line[1..].split(' ').collect();
             let slot = slots.iter().position(|names| names.contains(&format!(" {} ", words[0])));
@@ -83,6 +121,8 @@ fn each_definition_loads_first() {
         }
     }
     assert_eq!(agent.calls(&[&(loads.join(" ") + " 1")]), ["1"]);
+    let sources = loads.join(" ").replace("%slot (sys::%intern", "%definition (string");
+    assert_eq!(agent.calls(&[&format!("(position nil (list {sources}))")]), ["NIL"]);
 }
 
 pub fn rust_files(path: &Path) -> Vec<PathBuf> {
