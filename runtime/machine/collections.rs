@@ -193,7 +193,8 @@ pub fn hash(key: &Value, test: usize) -> Outcome<i64> {
     Ok(hash & (i64::MAX >> 1))
 }
 
-/// Looks at only so many conses and vectors, as a key may be circular. `%key-parts` takes objects apart.
+/// Looks at only so many conses and vectors, as a key may be circular. `%key-parts` takes objects
+/// apart.
 fn hash_parts(key: &Value, test: usize, room: &mut usize) -> Outcome<i64> {
     let mix = |sum: i64, more: i64| (sum.rotate_left(5) ^ more).wrapping_mul(0x517c_c1b7_2722_0a95);
     Ok(match key {

@@ -4,7 +4,9 @@ use std::{fs, io, path::Path, sync::OnceLock};
 
 macro_rules! lisp_files {
     ($($folder:literal: $($file:ident)*)*) => {
-        concat!($($(include_str!(concat!("../lisp/", $folder, "/", stringify!($file), ".lisp")),)*)*)
+        concat!($($(
+            include_str!(concat!("../lisp/", $folder, "/", stringify!($file), ".lisp")),
+        )*)*)
     };
 }
 

@@ -36,8 +36,11 @@ primitives! { COMMON, operate_inline:
     "%REF" [row, Int(i)] => item(row, *i as usize)?;
     "%SLOT" [Name(symbol), Int(i @ 0..9)] => lookup(symbol, *i as usize),
         [Name(symbol), Int(i @ 0..9), new] => set(&symbol.slots[*i as usize], new);
-    "%FUNCTION" [Name(symbol), _] => Some(get(&symbol.slots[FUNCTION])).filter(|it| matches!(it, Closure(_)))?;
-    "LENGTH" [row] if is_simple(row) => Int(size(row)? as i64), [other] => Int(length(other)? as i64);
+    "%FUNCTION" [Name(symbol), _] => {
+        Some(get(&symbol.slots[FUNCTION])).filter(|it| matches!(it, Closure(_)))?
+    };
+    "LENGTH" [row] if is_simple(row) => Int(size(row)? as i64),
+        [other] => Int(length(other)? as i64);
     "%SET" [row, Int(i), new] => store(row, *i as usize, new)?;
 }
 

@@ -24,7 +24,9 @@ primitives! { SEQUENCES:
         let found = seek(Matcher::new(item, test, key), list, &[]);
         found.map(|found| found.map_or(Nil, |(cursor, _)| cursor.source))
     };
-    "%ASSOC" [item, test, key, list @ (Cons(_) | Nil)] => assoc(Matcher::new(item, test, key), list);
+    "%ASSOC" [item, test, key, list @ (Cons(_) | Nil)] => {
+        assoc(Matcher::new(item, test, key), list)
+    };
     "%TALLY" [item, test, key, sequence, ref range @ ..] => {
         tally(Matcher::new(item, test, key), sequence, range)
     };
@@ -47,9 +49,10 @@ primitives! { SEQUENCES:
     "%FILL" [target, Int(start), Int(end), new] => {
         overwrite(target, *start as usize..*end as usize, || Ok(Some(new.clone())))
     };
-    "%REPLACE" [target, Int(start), Int(end), source] => Cursor::new(source, &[]).and_then(|mut it| {
-        overwrite(target, *start as usize..*end as usize, || it.next())
-    });
+    "%REPLACE" [target, Int(start), Int(end), source] => {
+        let span = *start as usize..*end as usize;
+        Cursor::new(source, &[]).and_then(|mut it| overwrite(target, span, || it.next()))
+    };
     "%SORT" [sequence, predicate, key] => sort(sequence, length(sequence)?, predicate, key);
 }
 

@@ -44,7 +44,7 @@
         (t (%late-value symbol))))
 
 (defun %late-value (symbol)
-  "Return the value of SYMBOL, which has none unless it is waiting to be read: see tool/data.lisp."
+  "Return the value of SYMBOL, which has none unless it is yet to be read: see tool/input.lisp."
   (let ((value (%try-late symbol)))
     (if (%missing-p value) (error 'unbound-variable :name symbol) value)))
 

@@ -48,7 +48,7 @@
 (%defprimitive abs (number) (%refuse 'abs 'number number))
 (%defprimitive complex (real &optional (imaginary 0)) (%refuse 'complex 'real real imaginary))
 
-;;; The same operators on any number of arguments. A compiler macro turns (+ a b c) into
+;;; Operators on any number of arguments. A compiler macro turns (+ a b c) into
 ;;; (+ (+ a b) c), and the function serves callers such as APPLY.
 
 (defun %fold-form (form)
@@ -87,7 +87,9 @@
     ((- %negate "Subtract the other arguments from A, or negate A if there are none.")
      (/ "/ 1" "Divide A by the other arguments, or return its reciprocal if there are none."))
   (%defprimitive {name} (a b) (%refuse '{name} 'number a b))
-  (defun {name} (a &rest more) "{doc}" (if more (%accumulate {name} a more) ({invert} a)))
+  (defun {name} (a &rest more)
+    "{doc}"
+    (if more (%accumulate {name} a more) ({invert} a)))
   (define-compiler-macro {name} (a &rest more) (if more (%fold-form %form) `({invert} ,a))))
 
 (%deffamily ({name} {type} {question})
@@ -130,7 +132,9 @@
      (zerop = 0 "Is NUMBER zero?")
      (plusp > 0 "Is NUMBER above zero?")
      (minusp < 0 "Is NUMBER below zero?"))
-  (defun {name} (number) "{doc}" ({operator} number {constant}))
+  (defun {name} (number)
+    "{doc}"
+    ({operator} number {constant}))
   (define-compiler-macro {name} (number) `({operator} ,number {constant})))
 
 (defun abs (number)

@@ -46,7 +46,9 @@
 (%deffamily ({name} {which})
     ((logcount "of INTEGER differ from its sign") (integer-length "INTEGER needs, beside its sign"))
   (%defprimitive {name} (integer) (%refuse '{name} 'integer integer))
-  (defun {name} (integer) "Return how many bits {which}." ({name} integer)))
+  (defun {name} (integer)
+    "Return how many bits {which}."
+    ({name} integer)))
 
 (defun ash (integer count)
   "Shift INTEGER left by COUNT bits, or right if COUNT is negative."

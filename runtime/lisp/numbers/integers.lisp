@@ -37,7 +37,9 @@
 
 (%deffamily ({name} {parity} {bit})
     ((evenp even 0) (oddp odd 1))
-  (defun {name} (integer) "Is INTEGER {parity}?" (eq (logand integer 1) {bit}))
+  (defun {name} (integer)
+    "Is INTEGER {parity}?"
+    (eq (logand integer 1) {bit}))
   (define-compiler-macro {name} (integer) `(eq (logand ,integer 1) {bit})))
 
 (defun lcm (&optional (a 1) (b 1) &rest more)
