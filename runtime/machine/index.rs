@@ -29,7 +29,7 @@ fn slot_filled_by(definer: &str) -> Option<usize> {
 
 /// The slot and the name that the form at the start of `text` defines.
 fn heading(text: &str) -> Option<(usize, &str)> {
-    let mut words = text.strip_prefix('(')?.split([' ', '\n']);
+    let mut words = text.strip_prefix('(')?.split_ascii_whitespace();
     Some((slot_filled_by(words.next()?)?, words.next()?.trim_start_matches('\'')))
 }
 
@@ -42,10 +42,11 @@ fn record_fields(text: &str) -> impl Iterator<Item = &str> {
 pub static INDEX: LazyLock<HashMap<String, Entry>> = LazyLock::new(|| {
     let mut index: HashMap<String, Entry> = HashMap::with_capacity(2000);
     let library = library();
-    for (newline, _) in library.match_indices('\n') {
-        let text = &library[newline + 1..];
+    let lines = library.match_indices('\n').map(|(newline, _)| newline + 1);
+    for start in lines.filter(|start| library[*start..].starts_with('(')) {
+        let text = &library[start..];
         let mut note = |slot: usize, name: &str| {
-            index.entry(name.to_ascii_uppercase()).or_default().starts[slot] = newline as u32 + 1;
+            index.entry(name.to_ascii_uppercase()).or_default().starts[slot] = start as u32;
         };
         if let Some((slot, name)) = heading(text) {
             note(slot, name);

@@ -56,7 +56,7 @@ pub fn all_symbols() -> Vec<Value> {
 }
 
 /// One meaning of a symbol, which the library defines on first use.
-#[inline]
+#[inline(always)]
 pub fn lookup(symbol: &Symbol, slot: usize) -> Outcome {
     let meaning = get(&symbol.slots[slot]);
     if let Unread(start) = meaning { define(symbol, slot, start) } else { Ok(meaning) }
