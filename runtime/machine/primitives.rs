@@ -2,10 +2,10 @@
 
 use super::{
     EQL, EQUAL, EQUALP, FOREIGN_ZEROS, FUNCTION, Text, Value, Value::*, all_symbols, change_case,
-    compare, digit_weight, each_width, elements, extend, find, find_key, from_codes, get, hash, id,
-    intern, interned, is_alphanumeric, is_kind, is_simple, item, length, library, list, lookup,
-    member, mismatch, object, pair, primitives, recase, resize, same, scan, search, set, size,
-    slice, split, store, string, symbol, text, to_char, trim, truth, walk, wide,
+    compare, definition, digit_weight, each_width, elements, extend, find, find_key, from_codes,
+    get, hash, id, intern, interned, is_alphanumeric, is_kind, is_simple, item, length, list,
+    lookup, member, mismatch, object, pair, primitives, recase, resize, same, scan, search, set,
+    size, slice, split, store, string, symbol, text, to_char, trim, truth, walk, wide,
 };
 use crate::{Author, eval, read};
 use std::cmp::Ordering;
@@ -36,8 +36,11 @@ primitives! { COMMON, operate_inline:
     "%REF" [row, Int(i)] => item(row, *i as usize)?;
     "%SLOT" [Name(symbol), Int(i @ 0..9)] => lookup(symbol, *i as usize),
         [Name(symbol), Int(i @ 0..9), new] => set(&symbol.slots[*i as usize], new);
-    "%FUNCTION" [Name(symbol), _] => Some(get(&symbol.slots[FUNCTION])).filter(|it| matches!(it, Closure(_)))?;
-    "LENGTH" [row] if is_simple(row) => Int(size(row)? as i64), [other] => Int(length(other)? as i64);
+    "%FUNCTION" [Name(symbol), _] => {
+        Some(get(&symbol.slots[FUNCTION])).filter(|it| matches!(it, Closure(_)))?
+    };
+    "LENGTH" [row] if is_simple(row) => Int(size(row)? as i64),
+        [other] => Int(length(other)? as i64);
     "%SET" [row, Int(i), new] => store(row, *i as usize, new)?;
 }
 
@@ -136,7 +139,10 @@ primitives! { OTHERS:
     "%EVAL" [form] => eval(form, Author::Model);
     "%PARAMETERS" [Closure(function)] => list(&function.code.parameters);
     "%READ" [source] => read(&mut text(source).as_str(), Author::Library)?;
-    "%LIBRARY" [] => string(library());
+    "%DEFINITION" [name, Int(slot)] => match definition(&text(name), *slot as usize) {
+        Some(source) => read(&mut &*source, Author::Library)?,
+        None => Nil,
+    };
     "%CLOCK" [] => Int(UNIX_EPOCH.elapsed().ok()?.as_micros() as i64);
 }
 

@@ -95,7 +95,9 @@ values and those of the first are returned; without one, the last gets those of 
 
 (defmacro shiftf (place next &rest more)
   "Move each value one place to the left, and return what the first place held."
-  (%shift (butlast (list* place next more)) %scope (last (cons next more))))
+  (if (and (not more) (%variable-p place %scope))
+      `(prog1 ,place (setq ,place ,next)) ; every start needs this, and %SHIFT is slow to load
+      (%shift (butlast (list* place next more)) %scope (last (cons next more)))))
 
 (defmacro rotatef (&rest places)
   "Move each value one place to the left, and the first into the last place."
@@ -108,13 +110,10 @@ values and those of the first are returned; without one, the last gets those of 
         ((eq operator '+) (%modify place scope (lambda (old) `(+ ,@delta ,old))))
         (t (%modify-with operator place delta scope))))
 
-(defmacro incf (place &rest delta)
-  "Add DELTA, or one, to PLACE."
-  (%step-form '+ place delta %scope))
-
-(defmacro decf (place &rest delta)
-  "Subtract DELTA, or one, from PLACE."
-  (%step-form '- place delta %scope))
+(%deffamily ({name} {operator} {verb} {to}) ((incf + Add to) (decf - Subtract from))
+  (defmacro {name} (place &rest delta)
+    "{verb} DELTA, or one, {to} PLACE."
+    (%step-form '{operator} place delta %scope)))
 
 (defmacro push (item place)
   "Put ITEM at the front of the list in PLACE."
@@ -202,15 +201,11 @@ values and those of the first are returned; without one, the last gets those of 
                  (lambda (new old key default) `(%put-key ,old ,key ,new))
                  (lambda (old key default) `(getf ,old ,key ,default))))
 
-(define-setf-expander ldb (byte place)
-  (%nested-place place %scope (list byte)
-                 (lambda (new old byte) `(dpb ,new ,byte ,old))
-                 (lambda (old byte) `(ldb ,byte ,old))))
-
-(define-setf-expander mask-field (byte place)
-  (%nested-place place %scope (list byte)
-                 (lambda (new old byte) `(deposit-field ,new ,byte ,old))
-                 (lambda (old byte) `(mask-field ,byte ,old))))
+(%deffamily ({name} {deposit}) ((ldb dpb) (mask-field deposit-field))
+  (define-setf-expander {name} (byte place)
+    (%nested-place place %scope (list byte)
+                   (lambda (new old byte) `({deposit} ,new ,byte ,old))
+                   (lambda (old byte) `({name} ,byte ,old)))))
 
 (define-setf-expander logbitp (index place)
   (%nested-place place %scope (list index)

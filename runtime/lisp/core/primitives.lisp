@@ -1,18 +1,17 @@
-;;;; The kernel's primitives. Each does its common case in Rust. When it declines, the definition
+;;;; The machine's primitives. Each does its common case in Rust. When it declines, the definition
 ;;;; here is called instead; one with no body declines only a wrong number of arguments. A private
 ;;;; one needs no definition: its function or %DECLINED is called, and a comment says what it does.
 ;;;; The arithmetic primitives are in numbers/arithmetic.lisp.
 
 (%defprimitive eq (a b))
 (%defprimitive cons (car cdr))
-(%defprimitive consp (object))
-(%defprimitive floatp (object))
-(%defprimitive characterp (object))
-(%defprimitive functionp (object))
+(%deffamily ({name}) (consp floatp characterp functionp)
+  (%defprimitive {name} (object)))
+
 ;; (%namep object)                          any symbol but NIL and T
 ;; (%id object)                             a character's code, a float's bits, or an address
 ;; (%read text)                             NIL if the text is faulty or huge
-;; (%library)                               the text of these files
+;; (%definition name slot)                  the form in these files that fills it, or NIL
 ;; (%clock)                                 microseconds since 1970
 ;; (%digits number)                         a fixnum in decimal, or a float as 1.5e3
 
@@ -120,9 +119,6 @@
     (dolist (string strings joined)
       (%add joined string))))
 
-(defun %same-items-p (a b)
-  (equal a b))
-
 (defun %one-of-p (text options)
   (%member text 'equal nil options))
 
@@ -138,10 +134,7 @@
 
 (%defprimitive %door (door &rest request) (error "The door takes no such request."))
 
-;;; What the kernel calls when it cannot go on
-
-(defun %unbound (name)
-  (error 'unbound-variable :name name))
+;;; What the machine calls when it cannot go on
 
 (defun %declined (name arguments)
   (%program-error "~s cannot take the arguments ~s." name arguments))

@@ -44,13 +44,14 @@
         (t (%late-value symbol))))
 
 (defun %late-value (symbol)
-  "Return the value of SYMBOL, which has none unless it is waiting to be read: see tool/input.lisp."
+  "Return the value of SYMBOL, which has none unless it is yet to be read: see tool/input.lisp."
   (let ((value (%try-late symbol)))
-    (if (%missing-p value) (%unbound symbol) value)))
+    (if (%missing-p value) (error 'unbound-variable :name symbol) value)))
 
 (defun %try-late (symbol)
-  (let ((reader (%note symbol '%late)))
-    (if reader (%symbol-value symbol (funcall reader symbol)) (%missing))))
+  (if (%note symbol '%late)
+      (%symbol-value symbol (funcall (%note symbol '%late) symbol))
+      (%missing)))
 
 (defun set (symbol value)
   "Give SYMBOL the dynamic VALUE."

@@ -32,10 +32,6 @@
              (error "Unknown :TEST for MAKE-HASH-TABLE: ~s" test))
          nil nil %first-value 0))
 
-(defun hash-table-p (object)
-  "Is OBJECT a hash table?"
-  (eq (%kind object) 'hash-table))
-
 (defun hash-table-test (table)
   "Return the name of the test of TABLE."
   (nth (%table-test (%check table hash-table-p hash-table)) %tests))
@@ -57,7 +53,7 @@
   (and (hash-table-count table) 1.0))
 
 (defun %key-parts (key test)
-  "Return what the kernel is to hash in place of KEY, an object or a float, for EQUAL or EQUALP."
+  "Return what the machine is to hash in place of KEY, an object or a float, for EQUAL or EQUALP."
   (cond ((floatp key) (rational key))
         ((rationalp key) (cons (numerator key) (denominator key)))
         ((numberp key)

@@ -11,7 +11,7 @@
                              :format-arguments (list (namestring path) reason)))
 
 (defun %try-file (operation path &optional (bytes ""))
-  "Do an OPERATION of kernel/door/files.rs. Return the reply, or NIL and the failure."
+  "Do an OPERATION of door/files.rs. Return the reply, or NIL and the failure."
   (let ((reply (%door "files" operation (%listify path) bytes)))
     (if (%failure-p reply) (values nil reply) reply)))
 
@@ -32,15 +32,11 @@
   "Return the universal time at which the file was last written."
   (+ (third (%file "status" (%path pathname))) %unix-epoch))
 
-(defun uiop:file-exists-p (pathname)
-  "Return the pathname if it names a file."
-  (let ((found (probe-file pathname)))
-    (and found (pathname-name found) found)))
-
-(defun uiop:directory-exists-p (pathname)
-  "Return the pathname if it names a folder."
-  (let ((found (probe-file pathname)))
-    (and found (not (pathname-name found)) found)))
+(%deffamily ({kind} {what} {when}) ((file file when) (directory folder unless))
+  (defun uiop:{kind}-exists-p (pathname)
+    "Return the pathname if it names a {what}."
+    (let ((found (probe-file pathname)))
+      (and found ({when} (pathname-name found) found)))))
 
 (defun delete-file (pathname)
   "Delete the file, and return true."

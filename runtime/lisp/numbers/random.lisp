@@ -1,4 +1,4 @@
-;;;; Random numbers. A state is six numbers, and the kernel has the generator.
+;;;; Random numbers. A state is six numbers, and the machine has the generator.
 
 (defun %seeded-state (seed)
   (let ((state (%object 'random-state)))
@@ -7,10 +7,6 @@
       (%push (+ 1 (ash seed -33)) state))))
 
 (defvar *random-state* (%seeded-state (%clock)) "The state that RANDOM uses by default.")
-
-(defun random-state-p (object)
-  "Is OBJECT a random state?"
-  (eq (%kind object) 'random-state))
 
 (defun make-random-state (&optional state)
   "Return a copy of STATE or of the current state, or for T a fresh one."
