@@ -38,10 +38,8 @@ pub fn ask_user(action: &str, Contents { new, old }: Contents, flags: &str) -> O
     if !old.is_empty() && old != new {
         let (line, [before, after]) = difference(&old, &new);
         parts.push(paragraph(&format!("with {size}, which differ from line {line} on."), 2));
-        parts.extend([
-            paragraph(&format!("old: {before}"), 4),
-            paragraph(&format!("new: {after}"), 5),
-        ]);
+        parts.push(paragraph(&format!("old: {before}"), 4));
+        parts.push(paragraph(&format!("new: {after}"), 5));
     } else if !new.is_empty() {
         parts.push(paragraph(&format!("with {size}: {new}"), 8));
     }
@@ -58,8 +56,7 @@ fn difference<'a>(old: &'a str, new: &'a str) -> (usize, [&'a str; 2]) {
     let same = |a: &mut dyn Iterator<Item = (u8, u8)>| a.take_while(|(a, b)| a == b).count();
     let head = same(&mut old.bytes().zip(new.bytes()));
     let tail = same(&mut old.bytes().skip(head).rev().zip(new.bytes().skip(head).rev()));
-    let line_start =
-        old.as_bytes()[..head].iter().rposition(|it| *it == b'\n').map_or(0, |i| i + 1);
+    let line_start = old[..old.floor_char_boundary(head)].rfind('\n').map_or(0, |i| i + 1);
     // In a long line, a little of what comes before the change is enough.
     let start = old.floor_char_boundary(line_start.max(head.saturating_sub(40)));
     let changed = |text: &'a str| {

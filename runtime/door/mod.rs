@@ -6,15 +6,13 @@ mod approval; // asking the user
 mod permit; // the one check
 mod paths; // whether a form may use a path
 mod files;
-mod http;
 mod programs;
 mod sandbox; // running a form within its limits
 mod requests; // the primitives that lead here
 
 pub use approval::MAY_ASK;
 pub use permit::{may_read, may_read_any, open_doors, open_list};
-pub use sandbox::{
-    Evaluation, TIME_LIMIT, discard_output, emit, enter, failed, hold_output, run_in_sandbox,
-};
+pub use sandbox::{Evaluation, TIME_LIMIT, enter, failed, run_in_sandbox};
+pub use sandbox::{discard_output, emit, hold_output};
 
 pub const TABLES: &[super::machine::Table] = &[requests::REQUESTS, sandbox::SANDBOX];

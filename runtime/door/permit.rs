@@ -76,9 +76,8 @@ pub fn open_doors(doors: &str) -> Fallible<()> {
 }
 
 fn named(name: &str) -> impl Iterator<Item = Door> {
-    DOORS
-        .into_iter()
-        .filter(move |door| name == door.name() || (name == "all" && *door != Door::Read))
+    let is_named = move |door: &Door| name == door.name() || (name == "all" && *door != Door::Read);
+    DOORS.into_iter().filter(is_named)
 }
 
 /// The doors that are open, as --allow would spell them.

@@ -52,11 +52,8 @@ fn kill_jobs() {
 pub fn run_program(words: &[String], folder: &str, input: Vec<u8>, merge: bool) -> Fallible<Value> {
     let [program, arguments @ ..] = words else { return fail(Kind::Fatal, "it is empty") };
     let shown = describe(words, folder);
-    permit(
-        &[(Door::Run, String::new())],
-        &format!("run: {shown}"),
-        Contents { new: &input, old: &[] },
-    )?;
+    let contents = Contents { new: &input, old: &[] };
+    permit(&[(Door::Run, String::new())], &format!("run: {shown}"), contents)?;
     match input.len() {
         0 => trace(&format!("$ {shown}")),
         size => trace(&format!("$ {shown}  (with {size} bytes of input)")),

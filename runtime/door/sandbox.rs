@@ -5,10 +5,8 @@ use crate::runtime::machine::{
     HEAP_LEFT, Outcome, THROW, TIME_LEFT, Value, Value::*, call, charge, elements, intern, list,
     primitives, refund, string, take_thrown_value, text,
 };
-use crate::runtime::os::{
-    FOR_EVER, Fallible, HAS_EMITTED, INTERRUPTED, Kind, SEALED, check_interrupt, conclude, fail,
-    sleep, with_clock, write_out,
-};
+use crate::runtime::os::{FOR_EVER, Fallible, HAS_EMITTED, INTERRUPTED, Kind, check_interrupt};
+use crate::runtime::os::{conclude, fail, is_sealed, sleep, with_clock, write_out};
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -103,16 +101,14 @@ fn evaluation(result: Value) -> Evaluation {
 pub fn hold_output<T>(work: impl FnOnce() -> T) -> (T, Option<String>) {
     HELD.with_borrow_mut(|held| held.push(None));
     let result = work();
-    (result, take_output(Vec::pop))
+    let output = discard_output();
+    HELD.with_borrow_mut(Vec::pop);
+    (result, output)
 }
 
 /// Takes back what is being held.
 pub fn discard_output() -> Option<String> {
-    take_output(|held| held.last_mut().map(Option::take))
-}
-
-fn take_output(take: fn(&mut Vec<Option<String>>) -> Option<Option<String>>) -> Option<String> {
-    HELD.with_borrow_mut(take).flatten().inspect(|output| refund(output.len()))
+    HELD.with_borrow_mut(|held| held.last_mut()?.take()).inspect(|output| refund(output.len()))
 }
 
 /// Adds to what is being held, where it counts towards the heap, or else writes to stdout.
@@ -132,11 +128,6 @@ pub fn emit(output: String) {
 fn print(output: &str, flush: bool) {
     let written = with_clock(FOR_EVER, || write_out(output, flush)); // a reader may be slow
     written.unwrap_or_else(|failure| conclude(Err(failure)))
-}
-
-/// Saved skills can only compute while they load.
-pub fn is_sealed() -> bool {
-    SEALED.load(Relaxed)
 }
 
 primitives! { SANDBOX:

@@ -30,6 +30,10 @@ pub fn with_clock<T>(allowed: Duration, work: impl FnOnce() -> T) -> T {
     result
 }
 
+pub fn is_sealed() -> bool {
+    SEALED.load(Relaxed)
+}
+
 pub fn check_interrupt() -> Fallible<()> {
     if INTERRUPTED.load(Relaxed) { fail(Kind::Interrupted, "interrupted.") } else { Ok(()) }
 }

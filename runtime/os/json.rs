@@ -51,9 +51,8 @@ fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
             let mut fields = Vec::from_iter(fields.iter().map(|(key, it)| (Some(key), it)));
             // First letters settle most comparisons, and a long memory has many to make.
             fields.sort_unstable_by_key(|(key, _)| key.map(|it| (it.bytes().next(), it)));
-            if let Some(i) =
-                fields.iter().position(|(key, _)| key.is_some_and(|it| it == "messages"))
-            {
+            let is_messages = |key: &String| key == "messages";
+            if let Some(i) = fields.iter().position(|(key, _)| key.is_some_and(is_messages)) {
                 fields[i..].rotate_left(1);
             }
             write_parts(b"{}", fields.into_iter(), depth, out)

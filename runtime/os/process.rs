@@ -11,7 +11,7 @@ use std::thread;
 /// Does `work`, and exits with the status that its outcome calls for.
 pub fn supervise(work: fn() -> Fallible<()>) -> ! {
     catch_signals();
-    super::proxy::take_proxies();
+    super::routes::take_proxies();
     let worker = thread::Builder::new().stack_size(STACK_LIMIT + (48 << 20));
     let started = worker.spawn(move || {
         fit_heap();

@@ -6,7 +6,7 @@
 //!
 //! So the relay makes the real connection, copies bytes both ways, and says what became of them.
 
-use super::{Failure, Fallible, Kind, Response, fail, locked, proxy::Proxy};
+use super::{Failure, Fallible, Kind, Response, fail, locked, routes::Proxy};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};

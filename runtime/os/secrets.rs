@@ -2,7 +2,7 @@
 //! reaches Lisp. A *token* is any other secret in the environment. A form may be allowed to use
 //! one, but it is masked with stars in whatever comes out.
 
-use super::{base64, encoding::unescaped, locked};
+use super::{base64, decode, encoding::unescaped, locked};
 use std::collections::BTreeSet;
 use std::sync::{LazyLock, Mutex};
 use std::{env, ffi::OsString};
@@ -41,18 +41,7 @@ pub fn hide_keys(mut bytes: Vec<u8>) -> Vec<u8> {
 // --- Tokens ---
 
 /// A name suggests a secret if it has one of these as a word, or ends in one.
-const ENDINGS: [&str; 10] = [
-    "KEY",
-    "TOKEN",
-    "SECRET",
-    "PASS",
-    "PASSWORD",
-    "PASSWD",
-    "PASSPHRASE",
-    "CREDENTIAL",
-    "COOKIE",
-    "WEBHOOK",
-];
+const ENDINGS: &str = "KEY TOKEN SECRET PASS PASSWORD PASSWD PASSPHRASE CREDENTIAL COOKIE WEBHOOK";
 /// These count only as whole words.
 const WORDS: [&str; 4] = ["AUTH", "PAT", "PWD", "DSN"];
 
@@ -73,41 +62,33 @@ pub fn has_tokens() -> bool {
 
 fn suggests_secret(name: &str) -> bool {
     let name = name.to_uppercase();
-    let words =
-        Vec::from_iter(name.split(|it: char| !it.is_alphabetic()).filter(|it| !it.is_empty()));
-    let is_sign =
-        |word: &str| [word, word.trim_end_matches('S')].iter().any(|it| ENDINGS.contains(it));
-    let ends_in = |endings: &[&str]| {
-        words.last().is_some_and(|last| endings.iter().any(|it| last.ends_with(it)))
-    };
-    !ends_in(&["PATH", "DIR", "FILE"])
-        && (ends_in(&ENDINGS) || words.iter().any(|word| is_sign(word) || WORDS.contains(word)))
+    let mut words = name.split(|it: char| !it.is_alphabetic()).filter(|word| !word.is_empty());
+    let last = words.clone().next_back().unwrap_or_default();
+    let signs = Vec::from_iter(ENDINGS.split(' ').flat_map(|it| [it.into(), format!("{it}S")]));
+    let is_sign = |word: &str| WORDS.contains(&word) || signs.iter().any(|sign| sign == word);
+    let is_place = ["PATH", "DIR", "FILE"].iter().any(|ending| last.ends_with(ending));
+    !is_place && (signs.iter().any(|sign| last.ends_with(sign)) || words.any(is_sign))
 }
 
 /// The spellings of those secrets in a variable that have `shortest` bytes or more.
 fn tokens_in(name: &str, value: &str, shortest: usize) -> Vec<String> {
     let is_path = || value.starts_with('/') && std::fs::exists(value).unwrap_or(false); // as in PWD
-    let mut secrets = vec![];
-    if suggests_secret(name) && !is_path() {
-        secrets.extend(value.lines().map(str::trim));
-    }
-    let mut tokens = vec![];
-    for rest in value.split("://").skip(1) {
-        let login = rest.split([' ', '?']).next().and_then(|it| it.rsplit_once('@'));
-        if let Some((user, password)) = login.and_then(|(login, _host)| login.split_once(':'))
-            && !user.contains('/')
-            && password.split_once('/').is_none_or(|(port, _)| port.parse::<u16>().is_err())
-        {
-            tokens.push(format!(":{password}@"));
-            // A password such as "postgres" is masked only where it stands.
-            secrets.extend(
-                Some(password).filter(|it| it.len() >= 16 || !it.chars().all(char::is_alphabetic)),
-            );
-        }
-    }
-    tokens
-        .extend(secrets.into_iter().filter(|secret| secret.len() >= shortest).flat_map(spellings));
-    tokens
+    let lines = value.lines().map(str::trim).filter(|_| suggests_secret(name) && !is_path());
+    let passwords = value.split("://").skip(1).filter_map(password_in);
+    // A password such as "postgres" may be an ordinary word, so it is masked only where it stands.
+    let is_no_word = |it: &&str| it.len() >= 16 || !it.chars().all(char::is_alphabetic);
+    let in_place = passwords.clone().map(|password| format!(":{password}@"));
+    let secrets = lines.chain(passwords.filter(is_no_word));
+    secrets.filter(|secret| secret.len() >= shortest).flat_map(spellings).chain(in_place).collect()
+}
+
+/// Given what follows "://" in a URL, such as "user:password@host/path".
+fn password_in(url: &str) -> Option<&str> {
+    let (login, _host) = url.split([' ', '?']).next()?.rsplit_once('@')?;
+    let (user, password) = login.split_once(':')?;
+    // In "host:80/a@b" the @ belongs to the path.
+    let is_port = password.split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok());
+    (!user.contains('/') && !is_port).then_some(password)
 }
 
 /// A secret as it is, as a vector of octets, and in base 64. That encodes three bytes at a time, so
@@ -128,10 +109,8 @@ pub fn hide_tokens(text: String) -> String {
     // One token may begin another, which then sorts after it and has to go first.
     for token in locked(&TOKENS).iter().rev().map(String::as_bytes) {
         let margin = usize::from(token.starts_with(b":") && token.ends_with(b"@")); // in a URL
-        let may_start =
-            |byte: u8| byte.eq_ignore_ascii_case(&token[0]) || (byte == b'%' && margin == 0);
         for start in 0..bytes.len() {
-            if may_start(bytes[start])
+            if (bytes[start].eq_ignore_ascii_case(&token[0]) || (bytes[start], margin) == (b'%', 0))
                 && let Some(rest) = after_token(&bytes[start..], token)
             {
                 let end = bytes.len() - rest.len();
@@ -145,9 +124,7 @@ pub fn hide_tokens(text: String) -> String {
 /// Would writing `new` over `old` replace a secret by the stars that were shown in its place?
 pub fn would_lose_secret(old: &str, new: &str) -> bool {
     let secrets = Vec::from_iter(KEYS.iter().chain(&*locked(&TOKENS)).cloned());
-    let stars = |secret: &str| {
-        String::from_utf8(hide_keys(hide_tokens(secret.into()).into())).unwrap_or_default()
-    };
+    let stars = |secret: &str| decode(hide_keys(hide_tokens(secret.into()).into())).0;
     secrets.iter().any(|it| old.contains(it) && !new.contains(it) && new.contains(&stars(it)))
 }
 

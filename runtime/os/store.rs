@@ -1,7 +1,7 @@
 //! Our own files: the memory and what lies beside it. They are opened here alone, and never
 //! through a link, which a form or a cloned repository could have aimed anywhere.
 
-use super::replacing::{Owner, replace_through};
+use super::files::{Owner, replace_through};
 use super::{Fallible, Kind, entry_of, env_var, fail, folder_of, followed, hide_keys};
 use std::fs::{self, File};
 use std::io::ErrorKind;

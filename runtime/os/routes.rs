@@ -1,8 +1,41 @@
-//! Which proxy the environment names for a request, if any.
+//! Where a request goes: the server in its URL, and the proxy that the environment names, if any.
 
-use super::{ENVIRONMENT, Fallible, Kind, fail, is_loopback};
-use super::{encoding::unescaped, system::remove_variable, url::server_of};
-use std::sync::LazyLock;
+use super::{ENVIRONMENT, Fallible, Kind, encoding::unescaped, fail, system::remove_variable};
+use std::{net::IpAddr, sync::LazyLock};
+
+/// Puts the scheme in lower case, escapes spaces, and gives a query the path that it may lack.
+pub fn tidy_url(url: &str) -> String {
+    let (scheme, rest) = url.trim().split_at(url.trim().find(':').unwrap_or(0));
+    let url = scheme.to_lowercase() + &rest.replace(' ', "%20");
+    match url.split_once('?') {
+        Some((start, query)) if start.matches('/').count() == 2 => format!("{start}/?{query}"),
+        _ => url,
+    }
+}
+
+pub fn host_of(url: &str) -> Fallible<String> {
+    server_of(url).map(|(host, _port)| host)
+}
+
+/// Returns the host and port of `url`, and refuses any URL that `minreq` would read in another way.
+fn server_of(url: &str) -> Fallible<(String, u16)> {
+    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://")).unwrap_or_default();
+    let authority = rest.split(['/', '?']).next().unwrap_or_default();
+    let usual_port = if url.starts_with("https") { "443" } else { "80" };
+    let (host, port) = authority.split_once(':').unwrap_or((authority, usual_port));
+    let is_plain = |sign: char| sign.is_ascii_alphanumeric() || "-._".contains(sign);
+    if host.is_empty() || !host.chars().all(is_plain) || url.contains(|sign| sign <= ' ') {
+        fail(Kind::Usage, format!("{url:?} is not a plain http:// or https:// URL."))
+    } else if let Ok(port) = port.parse() {
+        Ok((host.to_ascii_lowercase(), port))
+    } else {
+        fail(Kind::Usage, format!("{url:?} has a bad port. Passwords are not supported."))
+    }
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
 
 pub struct Proxy {
     /// The variable that names it. A message shows that, since its value may hold a password.

@@ -1,14 +1,48 @@
-//! Replacing a file, so that whatever happens there is the old one or the whole new one. The new
-//! contents go into a draft beside it, which takes its name at the end.
+//! Where a path leads, and replacing a file so that, whatever happens, there is the old one or the
+//! whole new one. The new contents go into a draft beside it, which takes its name at the end.
 
-use super::{FOR_EVER, Fallible, at_exit, followed, locked, wait_for};
+use super::{FOR_EVER, Fallible, Kind, at_exit, fail, locked, wait_for};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Seek};
+use std::io::ErrorKind::{self, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
+use std::io::{self, Read, Seek};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, fchown};
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::time::UNIX_EPOCH;
-use std::{mem, process};
+use std::path::{self, Component, Path, PathBuf};
+use std::{mem, process, sync::Mutex, time::UNIX_EPOCH};
+
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+}
+
+/// The path with no `..` and no link in it. Unlike `fs::canonicalize`, it needs no file there.
+pub fn followed(path: &Path) -> Fallible<PathBuf> {
+    resolve(&path::absolute(path)?, &mut 40)
+}
+
+/// The same, but a link at the very end stands for itself, as when it is deleted.
+pub fn entry_of(path: &Path) -> Fallible<PathBuf> {
+    match path.file_name() {
+        Some(name) => Ok(followed(folder_of(path))?.join(name)),
+        None => followed(path),
+    }
+}
+
+fn resolve(path: &Path, links_left: &mut usize) -> Fallible<PathBuf> {
+    let mut real = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            real.pop();
+        } else if let Ok(target) = fs::read_link(real.join(part)) {
+            if *links_left == 0 {
+                return fail(Kind::Fatal, "it leads through too many symbolic links");
+            }
+            *links_left -= 1;
+            real = resolve(&real.join(target), links_left)?;
+        } else {
+            real.push(part);
+        }
+    }
+    Ok(real)
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Owner {
@@ -69,32 +103,20 @@ pub fn replace(path: PathBuf, mut source: impl Read + Send + 'static, mode: u32)
     })
 }
 
-pub fn replace_through(
-    draft: &Path,
-    path: &Path,
-    source: impl Read,
-    owner: Owner,
-) -> io::Result<()> {
-    let replaced = fill_and_rename(draft, path, source, owner);
+pub fn replace_through(draft: &Path, path: &Path, new: impl Read, owner: Owner) -> io::Result<()> {
+    let replaced = fill_draft(draft, path, new, owner);
     _ = fs::remove_file(draft);
     keep(draft);
     replaced
 }
 
-fn fill_and_rename(
-    draft: &Path,
-    path: &Path,
-    mut source: impl Read,
-    owner: Owner,
-) -> io::Result<()> {
+/// Writes the draft, and renames it to `path`.
+fn fill_draft(draft: &Path, path: &Path, mut source: impl Read, owner: Owner) -> io::Result<()> {
     // Renaming would replace even a file that may not be written.
     let old = path.exists().then(|| File::options().write(true).open(path)?.metadata());
     let old = old.transpose()?;
-    let is_barred = |error: &io::Error| {
-        use ErrorKind::{PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
-        old.is_some()
-            && matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem | ResourceBusy)
-    };
+    let barriers = [PermissionDenied, ReadOnlyFilesystem, ResourceBusy];
+    let is_barred = |error: &io::Error| old.is_some() && barriers.contains(&error.kind());
     let mode = match owner {
         Owner::Form { mode } if old.is_none() => mode & 0o777,
         _ => 0o600,
@@ -120,10 +142,9 @@ fn fill_and_rename(
 /// Some disks cannot sync, and say so in many ways. Only these errors mean that data was lost.
 fn sync(file: &File) -> io::Result<()> {
     const EIO: i32 = 5;
-    let is_full =
-        |it: &io::Error| matches!(it.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded);
-    file.sync_all()
-        .or_else(|it| if is_full(&it) || it.raw_os_error() == Some(EIO) { Err(it) } else { Ok(()) })
+    let full = [ErrorKind::StorageFull, ErrorKind::QuotaExceeded];
+    let is_loss = |it: &io::Error| full.contains(&it.kind()) || it.raw_os_error() == Some(EIO);
+    file.sync_all().or_else(|error| if is_loss(&error) { Err(error) } else { Ok(()) })
 }
 
 /// For a file that may be written but not renamed: its folder is not ours, or it is mounted by
@@ -132,8 +153,7 @@ fn overwrite(path: &Path, mut source: impl Read) -> io::Result<()> {
     let (old, mut new) = (fs::read(path)?, vec![]);
     source.read_to_end(&mut new)?;
     let file = File::options().write(true).open(path)?;
-    let fill =
-        |bytes: &[u8]| file.write_all_at(bytes, 0).and_then(|()| file.set_len(bytes.len() as u64));
+    let fill = |all: &[u8]| file.write_all_at(all, 0).and_then(|()| file.set_len(all.len() as u64));
     let _no_exit = locked(&UNFINISHED);
     fill(&new).inspect_err(|_| _ = fill(&old))
 }
