@@ -20,15 +20,17 @@ pub fn number_at(value: &JsonValue, path: &[&str]) -> Option<f64> {
     at(value, path)?.get().copied()
 }
 
+/// A string as it is, and any other value as JSON.
+pub fn shown(value: &JsonValue) -> String {
+    value.get().cloned().unwrap_or_else(|| os::json_text(value, false))
+}
+
 /// The fields of `value`, which is first replaced by an empty object if it is anything else.
 pub fn fields(value: &mut JsonValue) -> &mut HashMap<String, JsonValue> {
-    match value {
-        JsonValue::Object(fields) => fields,
-        other => {
-            *other = obj([]);
-            fields(other)
-        }
+    if !value.is_object() {
+        *value = obj([]);
     }
+    value.get_mut().expect("it has just been made an object")
 }
 
 pub fn set(object: &mut JsonValue, key: &str, new: impl Into<JsonValue>) {
@@ -45,6 +47,11 @@ pub fn items_mut<'a>(object: &'a mut JsonValue, key: &str) -> Option<&'a mut Vec
 }
 
 // --- Messages ---
+
+/// One part of a message's content, such as {"type": "text", "text": "Hi"}.
+pub fn part(kind: &str, value: JsonValue) -> JsonValue {
+    obj([("type", quoted(kind)), (kind, value)])
+}
 
 pub fn message(role: &str, text: &str) -> JsonValue {
     obj([("role", quoted(role)), ("content", quoted(text))])
@@ -66,16 +73,15 @@ pub fn content(message: &JsonValue) -> Cow<'_, str> {
 
 /// The parts of a message's content that are pictures or PDFs.
 pub fn media(message: &JsonValue) -> impl Iterator<Item = &JsonValue> {
-    let is_media =
-        |part: &&JsonValue| field(part, &["image_url"]).or(field(part, &["file"])).is_some();
-    items_at(message, &["content"]).iter().filter(is_media)
+    let parts = items_at(message, &["content"]).iter();
+    parts.filter(|part| field(part, &["image_url"]).or(field(part, &["file"])).is_some())
 }
 
 pub fn set_content(message: &mut JsonValue, text: &str, mut media: Vec<JsonValue>) {
     if media.is_empty() {
         return set(message, "content", quoted(text));
     }
-    media.insert(0, obj([("type", quoted("text")), ("text", quoted(text))]));
+    media.insert(0, part("text", quoted(text)));
     set(message, "content", media);
 }
 
@@ -89,9 +95,8 @@ pub fn set_text(message: &mut JsonValue, text: &str) {
 /// The form in a tool call or, for another tool, that tool's name and arguments.
 pub fn call_text(call: &JsonValue) -> String {
     let [name, arguments] = ["name", "arguments"].map(|key| text_at(call, &["function", key]));
-    let form = argument(call, "form")
-        .or(at(call, &["function", "arguments", "form"]).and_then(|it| it.get().cloned()));
-    form.unwrap_or_else(|| format!("{name} {arguments}"))
+    let in_object = at(call, &["function", "arguments", "form"]).and_then(|it| it.get().cloned());
+    argument(call, "form").or(in_object).unwrap_or_else(|| format!("{name} {arguments}"))
 }
 
 /// Returns a call's arguments as a string of valid JSON, if they are an object at all. Models send
@@ -110,10 +115,9 @@ pub fn repaired(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let (mut repaired, mut rest, mut is_in_string) = (String::new(), json, false);
     while let Some(first) = rest.chars().next() {
+        let is_paired = || matches!(unit(&rest[6..]), Some(0xdc00..0xe000));
         let (length, new) = match (first, unit(rest)) {
-            (_, Some(0xd800..0xdc00)) if matches!(unit(&rest[6..]), Some(0xdc00..0xe000)) => {
-                (12, None)
-            }
+            (_, Some(0xd800..0xdc00)) if is_paired() => (12, None),
             (_, Some(0xd800..0xe000)) => (6, Some(0xfffd)),
             ('\\', _) => (rest.ceil_char_boundary(2), None),
             _ => (first.len_utf8(), (first < ' ' && is_in_string).then_some(first as u32)),

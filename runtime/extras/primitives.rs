@@ -5,9 +5,7 @@ use super::settings::{Command, settings};
 use super::turns::{self, Caller, caller};
 use super::{data, memory, requests, server, skills};
 use crate::runtime::machine::Value::{self, Cons, Int, Nil, Str, True};
-use crate::runtime::machine::{
-    Outcome, call, elements, intern, list, pair, primitives, string, text,
-};
+use crate::runtime::machine::{self, Outcome, intern, list, pair, primitives, string, text};
 use crate::runtime::os::{self, Fallible, Kind, fail};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -17,10 +15,8 @@ pub static IS_UNHEARD: AtomicBool = AtomicBool::new(false);
 primitives! { AGENT:
     "%CALLER" [] => intern(format!(":{:?}", caller()).to_uppercase());
     "%KEEPING" [] => skills::keeping();
-    "%MODEL" [] => string(server::model()), [name @ Str(_)] => typed(|| {
-        server::CHOSEN_MODEL.set(Some(text(name)));
-        Ok(text(name))
-    });
+    "%MODEL" [] => string(server::model()),
+             [name @ Str(_)] => typed(|| Ok(server::choose_model(&text(name))));
     "%TEXTS" [] => or_error(os::with_clock(os::FOR_EVER, latest_texts));
     "%GIVEN-DATA-P" [] => if data::is_piped() || !settings().files.is_empty() { True } else { Nil };
     "%STORED-TEXT" [name] => or_error(skills::stored_value(&text(name)).map(|(contents, file)| {
@@ -43,7 +39,7 @@ primitives! { AGENT:
         let failure = answer.as_ref().err().map(|failure| &failure.words);
         Ok(list(&[answer.as_ref().ok(), failure, branch.as_ref()].map(|it| it.map_or(Nil, string))))
     });
-    "%ASK-EACH" [prompts] => serve(|| ask_each(&elements(prompts).unwrap_or_default()));
+    "%ASK-EACH" [prompts] => serve(|| ask_each(&machine::elements(prompts).unwrap_or_default()));
     "%SAY" [line] => serve(|| say(&os::hide_tokens(text(line))).map(|()| Nil));
 
     // For the user to type
@@ -60,12 +56,12 @@ fn optional(name: &Value) -> Option<String> {
 
 /// A failure becomes a Lisp error, which the form can handle.
 fn or_error(result: Fallible<Value>) -> Outcome {
-    result.or_else(|failure| call(intern("ERROR"), &[string("~a"), string(failure.words)]))
+    result.or_else(|failure| machine::call(intern("ERROR"), &[string("~a"), string(failure.words)]))
 }
 
 /// While the agent works for a form, that form's clock stands still.
 fn serve(work: impl FnOnce() -> Fallible<Value>) -> Outcome {
-    or_error(match os::SEALED.load(Relaxed) {
+    or_error(match os::is_sealed() {
         true => fail(Kind::Refused, "Saved skills can only compute while they load."),
         false => os::with_clock(os::FOR_EVER, work),
     })
@@ -73,22 +69,23 @@ fn serve(work: impl FnOnce() -> Fallible<Value>) -> Outcome {
 
 fn typed(command: impl FnOnce() -> Fallible) -> Outcome {
     let refusal = "That is for the user to type. To ask a sub-agent, use (agent \"task\").";
-    serve(|| {
-        if caller() == Caller::Model { fail(Kind::Refused, refusal) } else { command().map(string) }
+    serve(|| match caller() {
+        Caller::Model => fail(Kind::Refused, refusal),
+        _ => command().map(string),
     })
 }
 
 fn latest_texts() -> Fallible<Value> {
-    let entry = |it: data::Datum| {
-        Cons(pair(string(it.name().unwrap_or("stdin")), it.text().map_or(Nil, string)))
-    };
-    Ok(list(&Vec::from_iter(data::latest_texts()?.into_iter().map(entry))))
+    let entry = |(name, text): (&str, &str)| Cons(pair(string(name), string(text)));
+    Ok(list(&Vec::from_iter(data::texts_in(&data::latest_texts()?).map(entry))))
 }
 
 /// Returns the list of answers consed onto a note about any that failed.
 fn ask_each(prompts: &[Value]) -> Fallible<Value> {
     let prompts = Vec::from_iter(prompts.iter().map(|prompt| os::hide_tokens(text(prompt))));
-    let results = requests::ask_each(&prompts, turns::charge_rows)?;
+    // With -q, nothing else would show that rows are missing.
+    let results =
+        requests::ask_each(&prompts).inspect_err(|failure| os::complain(&failure.words))?;
     let reasons = Vec::from_iter(results.iter().filter_map(|result| result.as_ref().err()));
     let note = reasons.first().map(|first| {
         let (failed, all) = (reasons.len(), results.len());
@@ -101,10 +98,8 @@ fn ask_each(prompts: &[Value]) -> Fallible<Value> {
 
 fn say(words: &str) -> Fallible<()> {
     if settings().command == Command::Question {
-        return fail(
-            Kind::Fatal,
-            "SAY is for --think. Here, put what you have to say in your answer.",
-        );
+        let words = "SAY is for --think. Here, put what you have to say in your answer.";
+        return fail(Kind::Fatal, words);
     }
     let line = os::visible(&words.replace(['\n', '\r', '\u{2028}', '\u{2029}'], " "));
     os::write_out(&(line + "\n"), true).or_else(|_| {

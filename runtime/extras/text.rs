@@ -49,12 +49,13 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 /// Removes a byte order mark, and makes each line end in a plain newline.
-pub fn plain_lines(text: String) -> String {
-    let text = text.strip_prefix('\u{feff}').map(String::from).unwrap_or(text);
-    match text.contains('\r') {
-        true => text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n"),
-        false => text,
-    }
+pub fn plain_lines(text: &str) -> String {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n")
+}
+
+pub fn now() -> String {
+    crate::runtime::os::now(c"%Y-%m-%d %H:%M:%S %Z")
 }
 
 /// Nine letters or digits, which is what Mistral's templates demand of a call's id.

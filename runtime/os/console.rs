@@ -50,11 +50,10 @@ pub fn write_out(text: &str, flush: bool) -> Fallible<()> {
     if !text.is_empty() {
         reset_spinner(*IS_TERMINAL && text.ends_with('\n'));
     }
-    let written =
-        if *IS_TERMINAL { write!(out, "{}", visible(text)) } else { write!(out, "{text}") };
-    written
-        .and_then(|()| if flush || *IS_TERMINAL { out.flush() } else { Ok(()) })
-        .map_err(|error| Failure::from(error).during("cannot write to stdout"))
+    let text = if *IS_TERMINAL { &visible(text) } else { text };
+    let finish = |out: &mut dyn Write| if flush || *IS_TERMINAL { out.flush() } else { Ok(()) };
+    let written = out.write_all(text.as_bytes()).and_then(|()| finish(&mut *out));
+    written.map_err(|error| Failure::from(error).during("cannot write to stdout"))
 }
 
 pub fn write_error(text: &str) {
@@ -73,13 +72,13 @@ pub fn show(answer: &str) -> Fallible<()> {
     Ok(())
 }
 
-pub fn complain(words: String) {
-    write_error(&format!("lisp-agent: {}\n", visible(&words)));
+pub fn complain(words: impl AsRef<str>) {
+    write_error(&format!("lisp-agent: {}\n", visible(words.as_ref())));
 }
 
-pub fn complain_once(words: String) {
+pub fn complain_once(words: impl AsRef<str>) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if locked(&SAID).insert(words.clone()) {
+    if locked(&SAID).insert(words.as_ref().into()) {
         complain(words);
     }
 }

@@ -6,22 +6,25 @@ use std::fs::File;
 use std::io;
 use std::os::{fd::AsFd, unix::fs::FileTypeExt};
 
+pub const STDIN: &str = "stdin";
+pub const TEXT: &str = "text/plain";
+
+/// A text in UTF-8, a picture or a PDF.
 #[derive(Clone)]
-pub enum Datum {
-    /// The name is the file's, or `None` for stdin.
-    Text { name: Option<String>, text: String },
-    /// A picture or a PDF.
-    Media { name: Option<String>, media_type: &'static str, bytes: Vec<u8> },
+pub struct Datum {
+    /// The file's name, or `STDIN`.
+    pub name: String,
+    pub media_type: &'static str,
+    pub bytes: Vec<u8>,
 }
 
 impl Datum {
-    pub fn name(&self) -> Option<&str> {
-        let (Datum::Text { name, .. } | Datum::Media { name, .. }) = self;
-        name.as_deref()
+    pub fn of_text(name: &str, text: String) -> Datum {
+        Datum { name: name.into(), media_type: TEXT, bytes: text.into() }
     }
 
     pub fn text(&self) -> Option<&str> {
-        if let Datum::Text { text, .. } = self { Some(text) } else { None }
+        if self.media_type == TEXT { str::from_utf8(&self.bytes).ok() } else { None }
     }
 }
 
@@ -54,46 +57,45 @@ pub fn is_piped() -> bool {
 }
 
 pub fn read_named_files() -> Fallible<Vec<Datum>> {
-    let names = settings().files.iter().map(|name| Some(name.as_str()).filter(|it| *it != "-"));
-    names.filter_map(|name| read(name).transpose()).collect()
+    settings().files.iter().filter_map(|file| read(file).transpose()).collect()
 }
 
-/// Reads all of a file, or else of stdin if that is data.
-pub fn read(file: Option<&str>) -> Fallible<Option<Datum>> {
-    if file.is_none() && !is_piped() {
+/// Reads all of a file. For "-" that is stdin, and gives `None` unless it is data.
+pub fn read(file: &str) -> Fallible<Option<Datum>> {
+    if file == "-" && !is_piped() {
         return Ok(None);
     }
-    let (name, source) = (file.map(String::from), file.unwrap_or("stdin"));
-    let bytes = read_bytes(file).map_err(|it| it.during(format!("cannot read {source}")))?;
+    let name = if file == "-" { STDIN } else { file }.to_string();
+    let bytes = read_bytes(file).map_err(|it| it.during(format!("cannot read {name}")))?;
     if let Some(media_type) = identify(&bytes, &MEDIA_TYPES) {
         let megabytes = bytes.len() as f64 / f64::from(1 << 20);
         if media_type.starts_with("image/") && megabytes > 5.0 {
             let advice = "Make it smaller first, as with: magick in.png -resize 50% out.jpg";
             let size = format!("{megabytes:.1} MB, and providers take at most 5 MB");
-            return fail(Kind::Fatal, format!("{source} is a picture of {size}. {advice}"));
+            return fail(Kind::Fatal, format!("{name} is a picture of {size}. {advice}"));
         }
-        return Ok(Some(Datum::Media { name, media_type, bytes }));
+        return Ok(Some(Datum { name, media_type, bytes }));
     }
     let start = bytes[..bytes.len().min(4096)].to_vec();
     let (text, is_foreign) = os::decode(bytes);
     if let Some(problem) = identify(&start, &REFUSED_TYPES).or(binary_kind(&start, is_foreign)) {
-        return fail(Kind::Fatal, format!("{source} is {problem}"));
+        return fail(Kind::Fatal, format!("{name} is {problem}"));
     } else if is_foreign {
         os::complain(format!(
-            "{source} has lines that are not UTF-8. They are read as Windows-1252."
+            "{name} has lines that are not UTF-8. They are read as Windows-1252."
         ));
     }
-    Ok(Some(Datum::Text { name, text: text::plain_lines(text) }))
+    Ok(Some(Datum::of_text(&name, text::plain_lines(&text))))
 }
 
-fn read_bytes(file: Option<&str>) -> Fallible<Vec<u8>> {
+fn read_bytes(file: &str) -> Fallible<Vec<u8>> {
     os::reset_spinner(false);
-    if file.is_none() && !os::is_ready(0, 2000) {
-        os::complain("waiting for stdin to end; add </dev/null to skip it.".into());
+    if file == "-" && !os::is_ready(0, 2000) {
+        os::complain("waiting for stdin to end; add </dev/null to skip it.");
     }
     let bytes = match file {
-        Some(name) => os::read_capped(File::open(name)?),
-        None => os::read_capped(io::stdin()),
+        "-" => os::read_capped(io::stdin()),
+        _ => os::read_capped(File::open(file)?),
     };
     os::reset_spinner(true);
     bytes.map(os::hide_keys)

@@ -1,7 +1,7 @@
 //! What the model is shown of the data. Text that it has to read goes whole, if there is room. Of a
 //! table or a very long text it sees the two ends, and computes on the rest.
 
-use super::Datum;
+use super::input::{Datum, STDIN};
 use crate::runtime::extras::text::{self, counted};
 
 /// A table of more characters than this is shown by its ends.
@@ -16,11 +16,9 @@ pub fn goes_whole(text: &str, room: usize) -> bool {
 
 /// Describes a datum to the model. If it is a text, `index` is its place in `agent:*files*`.
 pub fn describe(datum: &Datum, index: usize, room: usize) -> String {
-    let name = datum.name().map_or("Piped data".into(), |name| format!("The file {name:?}"));
-    let text = match datum {
-        Datum::Media { media_type, .. } => return format!("{name} is attached, as {media_type}."),
-        Datum::Text { text, .. } => text,
-    };
+    let Datum { name, media_type, .. } = datum;
+    let name = if name == STDIN { "Piped data".into() } else { format!("The file {name:?}") };
+    let Some(text) = datum.text() else { return format!("{name} is attached, as {media_type}.") };
     let place = match index {
         0 => "the Lisp string *input*".into(),
         _ => format!("the Lisp string (cdr (nth {index} agent:*files*))"),
@@ -44,16 +42,19 @@ pub fn describe(datum: &Datum, index: usize, room: usize) -> String {
 /// A table's rows nearly all have one number of cells. So do the lines of some logs and some prose,
 /// so it must also have a header, or cells of a word or so.
 fn is_table(text: &str) -> bool {
+    let is_table_with = |separator| {
+        let mut rows = rows(text, separator);
+        let (all, width) = (rows.len(), rows.get(rows.len() / 2).map_or(0, Vec::len));
+        rows.retain(|row| row.len() == width);
+        let cells = rows.iter().flatten().filter(|cell| !cell.trim().is_empty());
+        let filled = cells.clone().count();
+        // In code, a tab before a statement or a semicolon after it makes only an empty cell.
+        let has_columns = all >= 3 && 10 * rows.len() >= 9 * all && 5 * filled > 6 * rows.len();
+        let is_terse = 2 * cells.flat_map(|cell| cell.split_whitespace()).count() <= 3 * filled;
+        has_columns && (has_header(&rows, separator) || (is_terse && !rows[0].iter().any(is_level)))
+    };
     let is_diff = text.contains("\n@@ ");
-    !is_diff
-        && ['\t', ';', ',', '|'].into_iter().any(|separator| {
-            let mut rows = rows(text, separator);
-            let (all, width) = (rows.len(), rows.get(rows.len() / 2).map_or(0, Vec::len));
-            rows.retain(|row| row.len() == width);
-            let words = rows.iter().flatten().flat_map(|cell| cell.split_whitespace()).count();
-            let is_terse = 2 * words <= 3 * width * rows.len();
-            width > 1 && 10 * rows.len() >= 9 * all && (is_terse || is_header(&rows[0], separator))
-        })
+    !is_diff && ['\t', ';', ',', '|'].into_iter().any(is_table_with)
 }
 
 /// Cuts `text` into cells, but not inside quotes or brackets, as in code and JSON.
@@ -62,16 +63,14 @@ fn rows(text: &str, separator: char) -> Vec<Vec<&str>> {
     let (mut is_quoted, mut depth) = (false, 0);
     for (i, character) in text.char_indices() {
         match character {
-            '"' if is_quoted || text[start..i].trim_matches([' ', '"']).is_empty() => {
-                is_quoted ^= true
-            }
-            '"' if text[..i].ends_with('"') => is_quoted = true, // "" inside a quoted cell
+            '"' if is_quoted => is_quoted = false,
+            // A quote opens a cell, or is the second of two that stand for one.
+            '"' => is_quoted = text[start..i].trim().is_empty() || text[..i].ends_with('"'),
             _ if is_quoted => {}
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' => depth -= 1,
             '\n' => {
-                // A statement ends in a separator too, so a lone cell before one is no row of two.
-                row.extend(Some(&text[start..i]).filter(|last| !last.is_empty() || row.len() > 1));
+                row.push(&text[start..i]);
                 rows.push(std::mem::take(&mut row));
                 (start, depth) = (i + 1, 0);
             }
@@ -82,14 +81,22 @@ fn rows(text: &str, separator: char) -> Vec<Vec<&str>> {
             _ => {}
         }
     }
-    rows.retain(|row| !row.is_empty());
+    rows.retain(|row| row != &[""]);
     rows
 }
 
-/// A line of a log has a date or a time in it, and in prose a space follows each comma.
-fn is_header(row: &[&str], separator: char) -> bool {
-    let has_time =
-        |cell: &&str| cell.split(':').skip(1).any(|rest| rest.starts_with(char::is_numeric));
-    let is_prose = ",;".contains(separator) && row[1].starts_with(' ');
-    !is_prose && !row[0].starts_with(char::is_numeric) && !row.iter().any(has_time)
+/// The first line of a log is no header: it has a date or a time, or cells that come again further
+/// down. Nor is that of prose, in which a space follows each comma.
+fn has_header(rows: &[Vec<&str>], separator: char) -> bool {
+    let first = &rows[0];
+    let is_time = |cell: &str| cell.split(':').skip(1).any(|it| it.starts_with(char::is_numeric));
+    let recurs = |i: usize| rows.iter().any(|row| row != first && row[i] == first[i]);
+    let is_value = |i: usize| is_time(first[i]) || (!first[i].is_empty() && recurs(i));
+    let is_prose = ",;".contains(separator) && first[1].starts_with(' ');
+    !is_prose && !first[0].trim().starts_with(char::is_numeric) && !(0..first.len()).any(is_value)
+}
+
+/// Is this a log's word for how grave a line is?
+fn is_level(cell: &&str) -> bool {
+    ["TRACE", "DEBUG", "INFO", "WARN", "ERROR"].iter().any(|level| cell.trim().starts_with(level))
 }

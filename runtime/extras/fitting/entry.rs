@@ -20,14 +20,6 @@ pub struct Entry {
     /// Its number in the memory. A message that an edit to `call_model` has added has none.
     pub number: Option<usize>,
     pub kind: Kind,
-    /// What is yet to be written in front of its text.
-    pub notes: String,
-}
-
-impl Entry {
-    pub fn new(message: JsonValue, number: Option<usize>, kind: Kind) -> Entry {
-        Entry { message, number, kind, notes: String::new() }
-    }
 }
 
 /// Finds each of the `given` messages in the `stored` ones. They are the same list unless
@@ -44,7 +36,7 @@ pub fn numbered(given: &[JsonValue], stored: &[JsonValue]) -> Vec<Entry> {
             _ if has_role(message, "assistant") => Kind::Reply,
             _ => Kind::Question,
         };
-        Entry::new(message.clone(), number, kind)
+        Entry { message: message.clone(), number, kind }
     };
     let mut entries = Vec::from_iter(given.iter().rev().map(entry));
     entries.reverse();
@@ -66,17 +58,16 @@ pub fn question_in(entries: &[Entry]) -> usize {
 /// Estimates the tokens of a message. A picture and a signature are long, but are not read as text.
 pub fn tokens(message: &JsonValue) -> usize {
     let size = |value, path: &[&str]| text::tokens(text_at(value, path));
-    let calls = calls_in(message)
-        .iter()
-        .map(|call| size(call, &["id"]) + size(call, &["function", "arguments"]) + 20);
+    let call_size = |call| size(call, &["id"]) + size(call, &["function", "arguments"]) + 20;
+    let calls: usize = calls_in(message).iter().map(call_size).sum();
     let details = items_at(message, &["reasoning_details"]).iter().map(|it| size(it, &["text"]));
     let thinking = size(message, &["reasoning"]).max(size(message, &["reasoning_content"]));
-    let envelope = size(message, &["tool_call_id"]) + 14;
-    text::tokens(&content(message)) + calls.sum::<usize>() + thinking.max(details.sum()) + envelope
+    let envelope = size(message, &["tool_call_id"]) + 15;
+    text::tokens(&content(message)) + calls + thinking.max(details.sum()) + envelope
 }
 
 pub fn total_tokens<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> usize {
-    entries.into_iter().map(|entry| tokens(&entry.message) + text::tokens(&entry.notes)).sum()
+    entries.into_iter().map(|entry| tokens(&entry.message)).sum()
 }
 
 /// The position from which the last steps of `entries` fit into `room` tokens.

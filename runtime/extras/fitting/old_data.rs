@@ -2,7 +2,7 @@
 //! anyway, so from then on long data and results are sent as their two ends, and pictures not at all.
 
 use super::entry::{Entry, Kind, question_in};
-use crate::runtime::extras::data::{data_start, day_of, media_entries};
+use crate::runtime::extras::data::{data_start, day_of, has_media};
 use crate::runtime::extras::json::{self, content, has_role};
 use crate::runtime::extras::memory::{self, Conversation};
 use crate::runtime::extras::{server::Fallback, text};
@@ -12,19 +12,17 @@ pub const NOT_SHOWN: &str = "\n[What was attached here can no longer be shown.]"
 pub fn shortened(mut entries: Vec<Entry>, conversation: &mut Conversation) -> Vec<Entry> {
     let question = question_in(&entries);
     let day = day_of(&entries[question].message);
-    let questions = (0..=question)
-        .rev()
-        .filter(|i| entries[*i].kind == Kind::Question && entries[*i].number.is_some());
-    let today = questions.take_while(|i| day_of(&entries[*i].message) == day).last().unwrap_or(0);
-    let today = if conversation.is_branch { 0 } else { today };
+    let was_asked = |i: &usize| entries[*i].kind == Kind::Question && entries[*i].number.is_some();
+    let questions = (0..=question).rev().filter(was_asked);
+    let today = questions.take_while(|i| day_of(&entries[*i].message) == day).last();
+    let today = today.filter(|_| !conversation.is_branch).unwrap_or(0);
 
     for entry in &mut entries[..today] {
         shorten(entry, conversation);
     }
-    let first_shown = if Fallback::NoEarlierPictures.is_taken() { question } else { today };
-    for Entry { message, .. } in entries[..first_shown].iter_mut().filter(|it| it.number.is_some())
-    {
-        if json::media(message).next().is_some() || !media_entries(message).is_empty() {
+    let first_shown = if Fallback::NoOldMedia.is_taken() { question } else { today };
+    for Entry { message, number, .. } in &mut entries[..first_shown] {
+        if number.is_some() && has_media(message) {
             json::set_content(message, &(content(message).into_owned() + NOT_SHOWN), vec![]);
             json::remove(message, &["data"]);
         }
@@ -41,9 +39,8 @@ fn shorten(entry: &mut Entry, conversation: &mut Conversation) -> Option<()> {
     let size = text::length(&whole).checked_sub(start).filter(|size| *size > 2000)?;
     let number = transcript_offset(conversation) + entry.number?;
     let (head, tail) = (text::first(&whole, start + 600), text::last(&whole, 300));
-    let gap =
-        format!("{} characters are left out: (transcript {number}) has the whole", size - 900);
-    let short = format!("{head}\n[... {gap} ...]\n{tail}");
+    let gap = format!("{} characters are left out", size - 900);
+    let short = format!("{head}\n[... {gap}: (transcript {number}) has the whole ...]\n{tail}");
     json::set_text(&mut entry.message, &short);
     Some(())
 }

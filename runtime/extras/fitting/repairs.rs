@@ -1,7 +1,7 @@
 //! Making any history one that a strict server accepts. The memory may have been cut short by a
 //! crash, written by another model or edited by hand.
 
-use super::entry::{Entry, Kind, question_in, steps};
+use super::entry::{Entry, Kind, question_in};
 use crate::runtime::extras::json::{self, call_text, content, has_role, items_at, message};
 use crate::runtime::extras::server::Fallback;
 use crate::{SYSTEM_PROMPT, at, calls_in, quoted, text_at};
@@ -16,27 +16,26 @@ pub fn repaired(entries: Vec<Entry>, is_whole: bool) -> Vec<Entry> {
     let system = rest.next_if(|first| has_role(&first.message, "system")).map(|it| it.message);
     let mut system = system.unwrap_or(message("system", if is_whole { SYSTEM_PROMPT } else { "" }));
     json::set(&mut system, "role", quoted("system"));
-    let mut repaired = vec![Entry::new(system, None, Kind::Dependent)];
-    while let Some(mut first) = rest.next() {
+    let mut repaired = vec![Entry { message: system, number: None, kind: Kind::Dependent }];
+    while let Some(first) = rest.next() {
         let next_result = || rest.next_if(|entry| entry.kind == Kind::Dependent);
-        let mut results = Vec::from_iter(std::iter::from_fn(next_result));
-        let (number, is_answer) =
-            (first.number, first.kind == Kind::Reply && calls_in(&first.message).is_empty());
+        let results = Vec::from_iter(std::iter::from_fn(next_result));
+        let number = first.number;
+        let is_answer = first.kind == Kind::Reply && calls_in(&first.message).is_empty();
         match first.kind {
             Kind::Question => repaired.push(repaired_question(first)),
             Kind::Reply => repaired.extend(repaired_reply(first, results)),
             // The list begins with results whose call is gone.
             Kind::Dependent => {
-                results.insert(0, first.clone());
-                first.message = results_as_text(&results);
-                repaired.push(Entry { kind: Kind::Question, ..first });
+                let message = results_as_text(&[vec![first], results].concat());
+                repaired.push(Entry { message, number, kind: Kind::Question });
             }
         }
         // Some servers accept a question only after an answer.
         let is_question = |next: &Entry| next.kind == Kind::Question && next.number.is_some();
         if !is_answer && number.is_some() && rest.peek().is_some_and(is_question) {
-            let filler = message("assistant", "(No answer was given.)");
-            repaired.push(Entry::new(filler, number, Kind::Dependent));
+            let message = message("assistant", "(No answer was given.)");
+            repaired.push(Entry { message, number, kind: Kind::Dependent });
         }
     }
     repaired
@@ -51,8 +50,12 @@ fn repaired_question(mut question: Entry) -> Entry {
     question
 }
 
+fn is_blank(message: &JsonValue) -> bool {
+    content(message).trim().is_empty() && items_at(message, &["content"]).is_empty()
+}
+
 fn fill_if_empty(message: &mut JsonValue) {
-    if content(message).trim().is_empty() && items_at(message, &["content"]).is_empty() {
+    if is_blank(message) {
         json::set(message, "content", quoted("(empty)"));
     }
 }
@@ -60,9 +63,8 @@ fn fill_if_empty(message: &mut JsonValue) {
 /// Returns a reply, after any corrections that led to it, and exactly one result for each call.
 fn repaired_reply(reply: Entry, mut results: Vec<Entry>) -> Vec<Entry> {
     let Entry { message: mut reply, number, .. } = reply;
-    let dependent = |message| Entry::new(message, number, Kind::Dependent);
-    let mut step =
-        Vec::from_iter(items_at(&reply, &["corrections"]).iter().cloned().map(dependent));
+    let dependent = |message| Entry { message, number, kind: Kind::Dependent };
+    let corrections = items_at(&reply, &["corrections"]).to_vec();
     json::set(&mut reply, "role", quoted("assistant"));
     let mut answers = vec![];
     if let Some(calls) = json::items_mut(&mut reply, "tool_calls").filter(|it| !it.is_empty()) {
@@ -79,20 +81,18 @@ fn repaired_reply(reply: Entry, mut results: Vec<Entry>) -> Vec<Entry> {
             json::set(&mut answer.message, "tool_call_id", call["id"].clone());
             fill_if_empty(&mut answer.message);
         }
-        let is_blank =
-            content(&reply).trim().is_empty() && items_at(&reply, &["content"]).is_empty();
-        let may_stay =
-            at(&reply, &["content"]) == Some(&quoted("")) && !Fallback::NoExtraFields.is_taken();
-        if is_blank && !may_stay {
+        // Beside calls, "" is sent as it came, unless the server wants only what all accept.
+        let is_empty_string = at(&reply, &["content"]) == Some(&quoted(""));
+        if is_blank(&reply) && (!is_empty_string || Fallback::NoExtraFields.is_taken()) {
             json::set(&mut reply, "content", JsonValue::Null);
         }
     } else {
         json::remove(&mut reply, &["tool_calls"]);
         fill_if_empty(&mut reply);
     }
-    step.push(dependent(reply));
+    let messages = corrections.into_iter().chain([reply]);
+    let mut step = Vec::from_iter(messages.map(dependent).chain(answers));
     step[0].kind = Kind::Reply;
-    step.extend(answers);
     step
 }
 
@@ -112,26 +112,22 @@ pub fn with_calls_as_text(mut entries: Vec<Entry>) -> Vec<Entry> {
         return entries;
     }
     let current = entries.split_off(question_in(&entries));
-    let mut retold = vec![];
-    for step in steps(&entries) {
-        let is_result = |entry: &Entry| has_role(&entry.message, "tool");
-        for group in step.chunk_by(|a, b| is_result(a) && is_result(b)) {
-            let mut entry = group[0].clone();
-            if is_result(&entry) {
-                entry.message = results_as_text(group);
-            } else if has_role(&entry.message, "assistant") {
-                let mut text = content(&entry.message).into_owned();
-                let calls = Vec::from_iter(calls_in(&entry.message).iter().map(call_text));
-                if !calls.is_empty() {
-                    text += &format!("\n(With the tool, I ran: {})", calls.join(" And: "));
-                }
-                entry.message = message("assistant", text.trim_start());
+    let is_result = |entry: &Entry| has_role(&entry.message, "tool");
+    let retold = |group: &[Entry]| {
+        let mut entry = group[0].clone();
+        if is_result(&entry) {
+            entry.message = results_as_text(group);
+        } else if has_role(&entry.message, "assistant") {
+            let mut text = content(&entry.message).into_owned();
+            let calls = Vec::from_iter(calls_in(&entry.message).iter().map(call_text));
+            if !calls.is_empty() {
+                text += &format!("\n(With the tool, I ran: {})", calls.join(" And: "));
             }
-            retold.push(entry);
+            entry.message = message("assistant", text.trim_start());
         }
-    }
-    retold.extend(current);
-    retold
+        entry
+    };
+    entries.chunk_by(|a, b| is_result(a) && is_result(b)).map(retold).chain(current).collect()
 }
 
 fn results_as_text(results: &[Entry]) -> JsonValue {

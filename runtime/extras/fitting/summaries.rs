@@ -4,8 +4,7 @@
 use super::entry::{Entry, start_of_last_step, start_of_latest, total_tokens};
 use crate::runtime::extras::json::{call_text, content, has_role, items_at, message, number_at};
 use crate::runtime::extras::memory::{Conversation, Summary};
-use crate::runtime::extras::server::{self, LIMITS};
-use crate::runtime::extras::{settings::settings, text};
+use crate::runtime::extras::{server, settings::settings, text};
 use crate::runtime::os::{self, Fallible};
 use crate::{calls_in, obj, quoted, text_at};
 use std::{cell::Cell, ops::Range, path::PathBuf};
@@ -34,14 +33,12 @@ fn file_of(conversation: &Conversation) -> Option<PathBuf> {
 pub fn load(conversation: &Conversation) -> Vec<Summary> {
     let text = file_of(conversation).and_then(|file| os::read_text(&file).ok()?);
     let stored = os::parse_json(&text.unwrap_or_default()).unwrap_or(JsonValue::Null);
-    let mut previous_end = 0;
+    let (messages, mut previous_end) = (&conversation.messages, 0);
     let valid = |stored: &JsonValue| {
         let number = |key| number_at(stored, &[key]).map(|number| number as usize);
         let numbers = number("first")?..number("last")?.saturating_add(1);
-        let is_in_place =
-            previous_end <= numbers.start && numbers.end < conversation.messages.len();
-        let checksum =
-            checksum(conversation.messages.get(numbers.clone()).filter(|_| is_in_place)?);
+        let is_in_place = previous_end <= numbers.start && numbers.end < messages.len();
+        let checksum = checksum(messages.get(numbers.clone()).filter(|_| is_in_place)?);
         let (level, text) = (number("level")?, text_at(stored, &["text"]).into());
         previous_end = (number("check")? as u64 == checksum).then_some(numbers.end)?;
         Some(Summary { numbers, level, text, checksum })
@@ -51,14 +48,11 @@ pub fn load(conversation: &Conversation) -> Vec<Summary> {
 
 fn save(conversation: &Conversation) -> Fallible<()> {
     let Some(file) = file_of(conversation) else { return Ok(()) };
-    let stored = |summary: &Summary| {
-        obj([
-            ("first", (summary.numbers.start as f64).into()),
-            ("last", (summary.numbers.end as f64 - 1.0).into()),
-            ("level", (summary.level as f64).into()),
-            ("text", quoted(&summary.text)),
-            ("check", (summary.checksum as f64).into()),
-        ])
+    let number = |count: usize| JsonValue::from(count as f64);
+    let stored = |Summary { numbers, level, text, checksum }: &Summary| {
+        let [first, last, level] = [numbers.start, numbers.end - 1, *level].map(number);
+        let (text, check) = (quoted(text), (*checksum as f64).into());
+        obj([("first", first), ("last", last), ("level", level), ("text", text), ("check", check)])
     };
     let all = Vec::from_iter(conversation.summaries.iter().map(stored));
     os::save(&file, os::json_text(&obj([("summaries", all.into())]), true))
@@ -87,7 +81,7 @@ struct Job {
     parts: Vec<String>,
 }
 
-/// Fills the gaps from the latest backwards, and then merges, as far as the allowance goes.
+/// Summarises the gaps, latest first, and then merges summaries, as far as the allowance goes.
 pub fn catch_up(entries: &[Entry], conversation: &mut Conversation) -> Fallible<()> {
     let mut made = 0;
     while settings().uses_server()
@@ -110,14 +104,16 @@ pub fn catch_up(entries: &[Entry], conversation: &mut Conversation) -> Fallible<
 
 /// Takes as much from the end of the latest gap as fits into a request.
 fn fill_job(entries: &[Entry], conversation: &Conversation) -> Option<Job> {
-    let mut numbers = gaps(entries, conversation).pop()?;
-    let (mut inside, context) = (within(entries, &numbers), LIMITS.with_borrow(|it| it.context));
+    let mut inside = within(entries, &gaps(entries, conversation).pop()?);
+    let context = server::context();
     let start = start_of_latest(inside, context * 7 / 10).min(start_of_last_step(inside));
     // A small remainder is not worth a request of its own.
     if total_tokens(&inside[..start]) > context / 10 {
         inside = &inside[start..];
-        numbers.start = inside.iter().find_map(|entry| entry.number)?;
     }
+    // An edit to `call_model` may have left out the ends of the gap, and then they stay a gap.
+    let known = inside.iter().filter_map(|entry| entry.number);
+    let numbers = known.clone().min()?..known.max()? + 1;
     let retold = |Entry { message, .. }: &Entry| {
         let calls = calls_in(message).iter().map(|call| format!("\nIt ran: {}", call_text(call)));
         format!("{}: {}{}", text_at(message, &["role"]), content(message), String::from_iter(calls))
@@ -128,10 +124,11 @@ fn fill_job(entries: &[Entry], conversation: &Conversation) -> Option<Job> {
 fn merge_job(summaries: &[Summary]) -> Option<Job> {
     let ten = &summaries.chunk_by(|a, b| a.level == b.level).find(|alike| alike.len() > 10)?[..10];
     let parts = ten.iter().map(|summary| summary.text.clone()).collect();
-    Some(Job { numbers: ten[0].numbers.start..ten[9].numbers.end, level: ten[0].level + 1, parts })
+    let level = ten[0].level.saturating_add(1);
+    Some(Job { numbers: ten[0].numbers.start..ten[9].numbers.end, level, parts })
 }
 
-/// Returns whether a summary was made. If not, the next try will differ, or there will be none.
+/// Returns whether a summary was made. If not, it lowers the limits or else ends the allowance.
 fn run(job: Job, conversation: &mut Conversation) -> Fallible<bool> {
     let (task, Job { numbers, level, .. }) = (os::hide_tokens(task_for(&job)), job);
     let options = server::side_options(conversation.options.clone());
@@ -156,7 +153,7 @@ fn run(job: Job, conversation: &mut Conversation) -> Fallible<bool> {
 }
 
 fn task_for(Job { numbers, parts, .. }: &Job) -> String {
-    let context = LIMITS.with_borrow(|limits| limits.context);
+    let context = server::context();
     let (room, mut material) = (context.saturating_sub(150), parts.join("\n"));
     if text::tokens(&material) > room {
         let share = (room / parts.len()).saturating_sub(10);

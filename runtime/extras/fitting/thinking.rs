@@ -20,8 +20,8 @@ fn has_signed_thinking(message: &JsonValue) -> bool {
 
 /// The checksum of a request before its first message, and then after each message.
 fn checksums(options: &JsonValue, messages: &[JsonValue]) -> Vec<f64> {
-    let json_at =
-        |value, key| field(value, &[key]).map_or(String::new(), |it| os::json_text(it, false));
+    let as_text = |value| os::json_text(value, false);
+    let json_at = |value, key| field(value, &[key]).map(as_text).unwrap_or_default();
     // These fallbacks drop thinking, which may never be put back, so they count as a change.
     let fallbacks = [Fallback::NoExtraFields, Fallback::CallsAsText].map(Fallback::is_taken);
     let mut sums = vec![checksum(0, [json_at(options, "tools"), format!("{fallbacks:?}")])];

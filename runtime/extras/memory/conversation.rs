@@ -75,8 +75,9 @@ pub fn current() -> Rc<RefCell<Conversation>> {
 }
 
 /// The user's own conversation, if it is in progress.
-pub fn outermost() -> Option<Rc<RefCell<Conversation>>> {
-    STACK.with_borrow(|stack| stack.get(1).filter(|it| !it.borrow().is_branch).cloned())
+pub fn users_messages() -> Option<Vec<JsonValue>> {
+    let outermost = STACK.with_borrow(|stack| stack.get(1).cloned())?;
+    (!outermost.borrow().is_branch).then(|| outermost.borrow().messages.clone())
 }
 
 /// A conversation is in progress, and the memory is locked, for as long as this lives.

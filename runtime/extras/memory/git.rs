@@ -4,7 +4,7 @@ use crate::runtime::os::{self, Fallible, Kind};
 use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 thread_local! {
@@ -32,8 +32,8 @@ fn git(memory: &Path, arguments: &[&str]) -> Option<String> {
 
 fn our_names(memory: &Path) -> Vec<String> {
     let name = Path::new(memory.file_name().unwrap_or_default());
-    let names = os::SIDE_FILES.map(|ending| os::beside(name, ending));
-    [name.into()].into_iter().chain(names).map(|it: PathBuf| it.display().to_string()).collect()
+    let names = os::SIDE_FILES.map(|ending| os::beside(name, ending).display().to_string());
+    [name.display().to_string()].into_iter().chain(names).collect()
 }
 
 /// A memory that came with a repository could replace the system prompt, and its skills could use

@@ -1,13 +1,14 @@
 //! Editing a line at the prompt. One row of the screen shows the part around the cursor, so neither
 //! the line's length nor a change of the window's size can garble it.
 
-use super::keys::{Input, Key};
+use super::keys::Input;
+use super::keys::Key::{self, Ctrl, Delete, Text, WordLeft, WordRight};
 use crate::runtime::os::{self, FOR_EVER, Fallible, Kind};
 
 #[derive(Default)]
 pub struct Editor {
     /// What has been entered, oldest first.
-    pub history: Vec<String>,
+    history: Vec<String>,
     input: Input,
     line: Vec<char>,
     cursor: usize,
@@ -48,51 +49,44 @@ impl Editor {
             if self.input.unread.is_empty() {
                 self.draw(prompt);
             }
-            match self.input.key()? {
-                None => return Ok(None),
-                Some(Key::EndOrDelete) if self.line.is_empty() => return Ok(None),
-                Some(Key::Enter) => return Ok(Some(String::from_iter(&self.line))),
-                Some(Key::Cancel) => return os::fail(Kind::Interrupted, ""),
-                Some(Key::Suspend) => os::suspend(),
-                Some(key @ (Key::Up | Key::Down)) => {
+            let Some(key) = self.input.key()? else { return Ok(None) };
+            match key {
+                Ctrl('D') if self.line.is_empty() => return Ok(None),
+                Ctrl('J' | 'M') => return Ok(Some(String::from_iter(&self.line))), // Enter
+                Ctrl('C') => return os::fail(Kind::Interrupted, ""),
+                Ctrl('Z') => os::suspend(),
+                Ctrl(way @ ('P' | 'N')) => {
                     lines[shown] = String::from_iter(&self.line);
-                    shown = if key == Key::Up {
-                        shown.saturating_sub(1)
-                    } else {
-                        self.history.len().min(shown + 1)
-                    };
+                    let wanted = if way == 'P' { shown.saturating_sub(1) } else { shown + 1 };
+                    shown = wanted.min(self.history.len());
                     self.line = lines[shown].chars().collect();
                     self.cursor = self.line.len();
                 }
-                Some(key) => self.apply(key),
+                _ => self.apply(key),
             }
         }
     }
 
+    /// Each key names a place. It moves the cursor there, or deletes as far as that.
     fn apply(&mut self, key: Key) {
-        let (before, after) = self.line.split_at(self.cursor);
-        let is_base = |it: &char| columns(*it) > 0; // the cursor skips combining marks
-        // Each key names a place. It moves the cursor there, or deletes as far as that.
-        let place = match &key {
-            Key::Text(text) => {
-                self.line.splice(self.cursor..self.cursor, text.chars());
-                self.cursor + text.chars().count()
-            }
-            Key::Left | Key::Backspace => before.iter().rposition(is_base).unwrap_or(0),
-            Key::WordLeft | Key::KillWord => self.cursor - word_length(before.iter().rev()),
-            Key::WordRight => self.cursor + word_length(after.iter()),
-            Key::Home | Key::KillBefore => 0,
-            Key::End | Key::KillAfter => self.line.len(),
-            _ => {
-                self.cursor + after.iter().skip(1).position(is_base).map_or(after.len(), |i| i + 1)
+        let (cursor, end) = (self.cursor, self.line.len());
+        let is_base = |i: &usize| columns(self.line[*i]) > 0; // the cursor skips combining marks
+        self.cursor = match &key {
+            Ctrl('B' | 'H') => (0..cursor).rfind(is_base).unwrap_or(0),
+            Ctrl('F' | 'D') | Delete => (cursor + 1..end).find(is_base).unwrap_or(end),
+            Ctrl('W') | WordLeft => cursor - word_length(self.line[..cursor].iter().rev()),
+            WordRight => cursor + word_length(self.line[cursor..].iter()),
+            Ctrl('A' | 'U') => 0,
+            Ctrl('E' | 'K') => end,
+            Ctrl(_) => cursor,
+            Text(text) => {
+                self.line.splice(cursor..cursor, text.chars());
+                cursor + text.chars().count()
             }
         };
-        let span = self.cursor.min(place)..self.cursor.max(place);
-        if key.deletes() {
-            self.cursor = span.start;
-            self.line.drain(span);
-        } else {
-            self.cursor = place;
+        if matches!(key, Ctrl('H' | 'D' | 'W' | 'U' | 'K') | Delete) {
+            self.line.drain(cursor.min(self.cursor)..cursor.max(self.cursor));
+            self.cursor = cursor.min(self.cursor);
         }
     }
 

@@ -1,12 +1,11 @@
 //! The prompt: words are a question, and what starts with a parenthesis is Lisp.
 
 use super::editor::Editor;
-use crate::runtime::extras::data::{self, PENDING};
+use crate::runtime::extras::data::{self, PENDING, Pending};
 use crate::runtime::extras::{json::has_role, memory, server, skills, turns};
 use crate::runtime::machine::{self, Value::Nil, string};
 use crate::runtime::os::{self, Fallible, Kind, fail};
-use std::path::Path;
-use std::sync::atomic::Ordering::Relaxed;
+use std::{path::Path, sync::atomic::Ordering::Relaxed};
 
 const HELP: &str = "Words are a question. What starts with ( is Lisp, as the model has it.
   /new          (agent:new)                start a new conversation
@@ -18,6 +17,7 @@ const HELP: &str = "Words are a question. What starts with ( is Lisp, as the mod
                 (agent:run \"question\")     ask from Lisp
                 * ** ***                   the last values
 Alt-Enter starts a new line. Ctrl-C stops what is going on. /exit or Ctrl-D leaves.";
+const LONE_COMMANDS: &str = "/new /clear /undo /forget /history /skills /exit /quit";
 const WAYS_OUT: [&str; 6] = ["exit", "quit", "/exit", "/quit", "(exit)", "(quit)"];
 
 pub fn run() -> Fallible<()> {
@@ -45,9 +45,8 @@ pub fn run() -> Fallible<()> {
 /// What was typed in earlier runs, which excludes piped data and the wakings of --think.
 fn earlier_questions() -> Vec<String> {
     let messages = memory::messages(None).unwrap_or_default();
-    let typed =
-        messages.iter().filter(|it| has_role(it, "user") && data::data_start(it) != Some(0));
-    let mut questions = Vec::from_iter(typed.map(data::own_words));
+    let is_typed = |it: &&_| has_role(it, "user") && data::data_start(it) != Some(0);
+    let mut questions = Vec::from_iter(messages.iter().filter(is_typed).map(data::own_words));
     questions.retain(|words| words.len() < 2000 && !words.contains("] You wake."));
     questions.dedup();
     questions
@@ -78,18 +77,13 @@ fn obey(entry: &str) -> Fallible<()> {
         ("", _) => return Ok(()),
         ("help", "") | ("/help" | "/?", _) => HELP.into(),
         ("/model", "") => server::model(),
-        ("/model", name) => {
-            server::CHOSEN_MODEL.with_borrow_mut(|it| it.insert(name.into()).clone())
-        }
+        ("/model", name) => server::choose_model(name),
         ("/new" | "/clear", "") => telling_lisp(turns::start_anew()?, "%RENEW-DATA")?,
         ("/undo", "") => telling_lisp(turns::undo()?, "%RENEW-DATA")?,
         ("/forget", "") => telling_lisp(crate::forget(memory::path())?, "%FORGET-ALL")?,
         ("/history", "") => turns::shown_history()?,
         ("/skills", "") => skills::load(None).and_then(|()| skills::listing())?,
-        (
-            "/new" | "/clear" | "/undo" | "/forget" | "/history" | "/skills" | "/exit" | "/quit",
-            _,
-        ) => {
+        (name, _) if LONE_COMMANDS.split(' ').any(|command| command == name) => {
             return fail(Kind::Usage, format!("{word} takes nothing after it."));
         }
         _ if is_command && (rest.is_empty() || word == "/" || !Path::new(word).exists()) => {
@@ -109,24 +103,23 @@ fn telling_lisp(reply: String, function: &str) -> Fallible {
     Ok(reply)
 }
 
-/// What -f named waits for a question that is answered, but a picture may be why none is.
+/// After a failure, the files of -f go with the next question. A picture may be what was refused,
+/// and would then block every question, so it is dropped.
 fn ask(question: &str) -> Fallible {
+    let has_media = |pending: &Pending| pending.data.iter().any(|datum| datum.text().is_none());
     turns::ask(question).inspect_err(|failure| {
-        PENDING.with_borrow_mut(|pending| {
-            if failure.kind == Kind::Fatal && pending.data.iter().any(|it| it.text().is_none()) {
-                pending.data.retain(|datum| datum.text().is_some());
-                os::complain("the next question will go without the picture or PDF.".into());
-            }
-        })
+        if failure.kind == Kind::Fatal && PENDING.with_borrow(has_media) {
+            PENDING.with_borrow_mut(|pending| pending.data.retain(|datum| datum.text().is_some()));
+            os::complain("the next question will go without the picture or PDF.");
+        }
     })
 }
 
 fn run_lisp(entry: &str) -> Fallible<()> {
-    let is_word =
-        |word: &str| word.chars().all(|it| it.is_ascii_alphabetic() || "',?.".contains(it));
-    let words = Vec::from_iter(entry.trim_matches(['(', ')']).split(' '));
-    let may_be_prose = (entry.starts_with('(') && !entry.ends_with(')'))
-        || (words.len() > 2 && words.into_iter().all(is_word));
+    let inside = entry.trim_matches(['(', ')']);
+    let is_plain = inside.chars().all(|it| it.is_ascii_alphabetic() || " ',?.".contains(it));
+    let goes_on = entry.starts_with('(') && !entry.ends_with(')');
+    let may_be_prose = goes_on || (is_plain && inside.split(' ').count() > 2);
     turns::run_typed(entry).inspect_err(|failure| {
         if failure.kind == Kind::Fatal && may_be_prose {
             let advice = "put a word before the ( or use (agent:run \"…\")";

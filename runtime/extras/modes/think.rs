@@ -3,9 +3,9 @@
 //! that single stream, and the agent speaks only when it chooses to, with `say`.
 
 use super::keys::Input;
-use crate::runtime::extras::primitives::IS_UNHEARD;
-use crate::runtime::extras::requests::RECEIVED;
-use crate::runtime::extras::{server, settings::settings, text::counted, turns};
+use crate::runtime::extras::text::{counted, now};
+use crate::runtime::extras::{primitives::IS_UNHEARD, requests::RECEIVED};
+use crate::runtime::extras::{server, settings::settings, turns};
 use crate::runtime::os::{self, Fallible, Kind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -26,10 +26,9 @@ fn keep_waking(observed: &mut Vec<String>) -> Fallible<()> {
     for waking in 1.. {
         let news = observe(&mut input, pause)?;
         observed.extend_from_slice(&news);
-        let before = RECEIVED.with_borrow(Clone::clone);
         let thought = turns::ask(&waking_message(observed));
-        let after = RECEIVED.with_borrow(Clone::clone);
-        if after.replies > before.replies {
+        let received = RECEIVED.take();
+        if received.has_reply {
             observed.clear();
         }
         match thought {
@@ -45,7 +44,7 @@ fn keep_waking(observed: &mut Vec<String>) -> Fallible<()> {
         // The pause doubles while the agent neither hears nor does anything.
         if waking == 1 || (!news.is_empty() && observed.is_empty()) {
             pause = shortest;
-        } else if after.replies_with_calls == before.replies_with_calls {
+        } else if !received.has_calls {
             pause = (2.0 * pause).min(60.0 * shortest);
         }
         os::trace(&format!("[next waking in {pause:?} seconds]"));
@@ -78,10 +77,6 @@ fn observe(input: &mut Input, seconds: f64) -> Fallible<Vec<String>> {
         os::sleep(left().as_secs_f64())?;
     }
     Ok(lines)
-}
-
-fn now() -> String {
-    os::now(c"%Y-%m-%d %H:%M:%S %Z")
 }
 
 fn waking_message(observed: &[String]) -> String {

@@ -10,36 +10,30 @@ use tinyjson::JsonValue;
 
 const ONLY_TEXT: &str =
     "That call was only text, so nothing was run. Call the tool itself, or else answer.";
+const NO_TOOLS: &str =
+    "the model keeps writing its call as text, so it or its server may not support tools";
 const NOT_JSON: &str = "That was not one valid JSON value, so it was thrown away, with all that \
     you emitted.\nReply with the JSON alone, or emit it again.";
 
 /// Returns what to tell the model, if `reply` will not do. It has been corrected `earlier` times.
-pub fn objection(
-    reply: &JsonValue,
-    options: &JsonValue,
-    earlier: usize,
-) -> Fallible<Option<&'static str>> {
+pub fn objection(reply: &JsonValue, sent: &JsonValue, earlier: usize) -> Fallible<Option<String>> {
     let (text, conversation) = (content(message_of(reply)), memory::current());
+    let (text, tools) = (text.trim(), items_at(sent, &["tools"]));
+    let is_written_call = is_tagged_call(text) || is_json_call(text, tools);
     if !calls_in(message_of(reply)).is_empty() {
         Ok(None)
-    } else if is_tagged_call(text.trim())
-        || is_json_call(text.trim(), items_at(options, &["tools"]))
-    {
-        let words =
-            "the model keeps writing its call as text, so it or its server may not support tools";
-        if earlier < 2 {
-            Ok(Some(ONLY_TEXT))
-        } else {
-            fail(Kind::Passing, format!("{words}: {}", one_line(&text, 200)))
-        }
-    } else if !settings().is_json || conversation.borrow().is_branch || gives_json(&text) {
+    } else if is_written_call && earlier < 2 {
+        Ok(Some(ONLY_TEXT.into()))
+    } else if is_written_call {
+        fail(Kind::Passing, format!("{NO_TOOLS}: {}", one_line(text, 200)))
+    } else if !settings().is_json || conversation.borrow().is_branch || gives_json(text) {
         Ok(None)
     } else if conversation.borrow().invalid_answers < 2 {
         conversation.borrow_mut().invalid_answers += 1;
-        Ok(Some(NOT_JSON))
+        Ok(Some(NOT_JSON.into()))
     } else {
         let words = "the model did not give one JSON value (--json). It said";
-        fail(Kind::Fatal, format!("{words}: {}", one_line(&text, 2000)))
+        fail(Kind::Fatal, format!("{words}: {}", one_line(text, 2000)))
     }
 }
 
@@ -73,12 +67,12 @@ fn is_json_call(text: &str, tools: &[JsonValue]) -> bool {
 
 fn without_fence(text: &str) -> &str {
     let fenced = text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
-    let inside =
-        fenced.map(|it| it.split_once('\n').map_or(it.trim_start_matches("json"), |it| it.1));
-    inside.unwrap_or(text).trim()
+    let Some(fenced) = fenced else { return text.trim() };
+    fenced.split_once('\n').map_or(fenced.trim_start_matches("json"), |(_name, code)| code).trim()
 }
 
-/// Is what has been emitted JSON, or if nothing has, the `answer`? Other output is thrown away.
+/// Will stdout get JSON? It gets what was emitted, or else the `answer`. Emitted text that is not
+/// JSON is thrown away.
 fn gives_json(answer: &str) -> bool {
     match door::discard_output() {
         Some(emitted) => as_json(&emitted).map(door::emit).is_some(),

@@ -1,11 +1,9 @@
-//! After an error: change the request, or wait and send it again, or end the turn.
+//! After an error: change the request, or wait and send it again, or end the turn with advice.
 
-use super::advice::advice;
-use crate::runtime::extras::server::Fallback::{
-    self, CallsAsText, NoCaching, NoEarlierPictures, NoExtraFields,
-};
-use crate::runtime::extras::server::{self, Cause, LIMITS, ServerError};
-use crate::runtime::extras::{fitting, json::items_at, settings::settings, text};
+use crate::runtime::extras::json::{has_role, items_at};
+use crate::runtime::extras::server::Fallback::{CallsAsText, NoCaching, NoExtraFields, NoOldMedia};
+use crate::runtime::extras::server::{self, Cause, Fallback, LIMITS, ServerError};
+use crate::runtime::extras::{data, fitting, memory, settings::settings, text};
 use crate::runtime::os::{self, Fallible, Kind};
 use std::sync::Arc;
 use tinyjson::JsonValue;
@@ -18,7 +16,6 @@ const MOST_SECONDS: f64 = 25.0;
 type Build<'a> = &'a dyn Fn() -> Fallible<Arc<JsonValue>>;
 
 /// What has been tried for one request.
-#[derive(Default)]
 pub struct Retries {
     changes: usize,
     pauses: i32,
@@ -33,10 +30,8 @@ pub fn pause_after(earlier_pauses: i32) -> f64 {
 
 impl Retries {
     pub fn new() -> Retries {
-        Retries {
-            fallbacks_at_first: LIMITS.with_borrow(|it| it.fallbacks.clone()),
-            ..Retries::default()
-        }
+        let fallbacks_at_first = LIMITS.with_borrow(|limits| limits.fallbacks.clone());
+        Retries { changes: 0, pauses: 0, seconds: 0.0, fallbacks_at_first }
     }
 
     /// Prepares another try after the `error` that `sent` has met, or fails if there is to be none.
@@ -44,8 +39,8 @@ impl Retries {
         self.changes += 1;
         if (self.changes <= MOST_CHANGES && change_request(error, sent, build)?)
             || self.pause(error)?
-            // This is how llama.cpp reports a history that its template does not accept.
-            || (error.status == 500 && error.may_pass && take(CallsAsText, sent, build)?)
+            // This is how local servers report a history that their model cannot take.
+            || (error.status == 500 && take_one(&[CallsAsText, NoOldMedia], sent, build)?)
         {
             return Ok(());
         }
@@ -75,38 +70,63 @@ impl Retries {
 fn change_request(error: &ServerError, sent: &JsonValue, build: Build) -> Fallible<bool> {
     let tools = text::tokens(&os::json_text(&items_at(sent, &["tools"]).to_vec().into(), false));
     let tokens: usize = items_at(sent, &["messages"]).iter().map(fitting::tokens).sum();
-    if server::adapt(error, tools + tokens) {
-        return Ok(true);
-    }
     let fallbacks: &[Fallback] = match (error.cause, error.status) {
-        (Cause::Media | Cause::PictureTooLarge, _) | (_, 413) => &[NoEarlierPictures],
+        (Cause::Media | Cause::PictureTooLarge, _) | (_, 413) => &[NoOldMedia],
         (_, status) if ![400, 404, 409, 415, 422].contains(&status) => &[],
-        (Cause::Caching, _) => &[NoCaching, NoExtraFields, CallsAsText, NoEarlierPictures],
-        (Cause::UnknownField, _) => &[NoExtraFields, CallsAsText, NoEarlierPictures],
-        _ => &[CallsAsText, NoEarlierPictures],
+        (Cause::Caching, _) => &[NoCaching, NoExtraFields, CallsAsText, NoOldMedia],
+        (Cause::UnknownField, _) => &[NoExtraFields, CallsAsText, NoOldMedia],
+        _ => &[CallsAsText, NoOldMedia],
     };
-    for fallback in fallbacks {
-        if take(*fallback, sent, build)? {
+    // 413 is about bytes. Pictures have the most, and leaving them out costs no summaries.
+    Ok((error.status == 413 && take_one(fallbacks, sent, build)?)
+        || server::adapt(error, tools + tokens)
+        || take_one(fallbacks, sent, build)?)
+}
+
+/// Takes the first of the `fallbacks` that changes the request, and returns whether one does.
+fn take_one(fallbacks: &[Fallback], sent: &JsonValue, build: Build) -> Fallible<bool> {
+    let before = LIMITS.with_borrow(|limits| limits.fallbacks.clone());
+    for &new in fallbacks.iter().filter(|fallback| !before.contains(fallback)) {
+        // If leaving out fields has not helped, it may do harm: some servers need their own back.
+        let kept = before.iter().copied().filter(|old| (new, *old) != (CallsAsText, NoExtraFields));
+        LIMITS.with_borrow_mut(|limits| limits.fallbacks = kept.chain([new]).collect());
+        if *build()? != *sent {
+            if new == NoOldMedia {
+                os::complain("the server refused the request; leaving out earlier pictures.");
+            }
             return Ok(true);
         }
     }
+    LIMITS.with_borrow_mut(|limits| limits.fallbacks = before);
     Ok(false)
 }
 
-/// Takes a fallback and returns true, provided that it changes the request.
-fn take(fallback: Fallback, sent: &JsonValue, build: Build) -> Fallible<bool> {
-    if fallback.is_taken() {
-        return Ok(false);
+const SMALLER: &str = "This question's picture or PDF may be too large. Make it smaller, as with: \
+    magick in.png -resize 50% out.jpg";
+const UNSEEN: &str = "The model may be unable to see this question's picture or PDF. Try another.";
+const UNDO: &str =
+    "If the cause is in the conversation, --new starts afresh, and --undo takes back";
+
+/// What the user can do about a request that has failed for good.
+fn advice(error: &ServerError, sent: &JsonValue) -> Option<String> {
+    let conversation = memory::current();
+    let memory::Conversation { messages, file, is_branch, .. } = &*conversation.borrow();
+    let question = messages.iter().rfind(|it| has_role(it, "user"))?;
+    // The last message is stored only if it is a result, and not a question that got no reply.
+    let stored = messages[..messages.len() - 1].iter().rfind(|it| has_role(it, "user"));
+    let has_media = data::has_media(question);
+    let fields = Vec::from_iter(server::users_fields(sent));
+    let (names, verb) = (fields.join(", "), if fields.len() > 1 { "are" } else { "is" });
+    let name_fields = format!("The request had {names}, which {verb} yours and never left out.");
+    match (error.cause, error.status) {
+        (Cause::PictureTooLarge | Cause::TooLong, _) if has_media => Some(SMALLER.into()),
+        (Cause::Media, _) if has_media => Some(UNSEEN.into()),
+        (Cause::UsersField, _) => Some(name_fields),
+        (Cause::Account, _) => None,
+        (_, status) if ![400, 403, 404, 413, 415, 422, 451].contains(&status) => None,
+        _ if has_media => Some(UNSEEN.into()),
+        (_, 400 | 404 | 422) if !fields.is_empty() => Some(name_fields),
+        (_, status) if status == 404 || file.is_none() || *is_branch => None,
+        _ => Some(format!("{UNDO}: {}", text::one_line(&data::own_words(stored?), 100))),
     }
-    let before = LIMITS.with_borrow(|limits| limits.fallbacks.clone());
-    // If leaving out fields has not helped, it may do harm: some servers need their own back.
-    let kept = before.iter().filter(|it| (fallback, **it) != (CallsAsText, NoExtraFields));
-    LIMITS.with_borrow_mut(|limits| limits.fallbacks = kept.copied().chain([fallback]).collect());
-    let is_changed = *build()? != *sent;
-    if !is_changed {
-        LIMITS.with_borrow_mut(|limits| limits.fallbacks = before);
-    } else if fallback == NoEarlierPictures {
-        os::complain("the server refused the request; leaving out earlier pictures.".into());
-    }
-    Ok(is_changed)
 }

@@ -18,12 +18,8 @@ pub fn play(request: &JsonValue) -> Fallible<JsonValue> {
         let tool = at(request, &["tools", "0", "function"]).unwrap_or(&JsonValue::Null);
         let arguments = obj([(text_at(tool, &["parameters", "required", "0"]), line.into())]);
         let name = quoted(text_at(tool, &["name"]));
-        let function =
-            obj([("name", name), ("arguments", os::json_text(&arguments, false).into())]);
-        obj([
-            ("content", JsonValue::Null),
-            ("tool_calls", vec![obj([("function", function)])].into()),
-        ])
+        let call = obj([("function", obj([("name", name), ("arguments", arguments)]))]);
+        obj([("content", JsonValue::Null), ("tool_calls", vec![call].into())])
     } else {
         obj([("content", line.into())])
     };
@@ -43,7 +39,7 @@ fn read_reply() -> Fallible<String> {
     os::fail(Kind::Fatal, "stdin ended before the answer, which is a line that starts with no (.")
 }
 
-/// The messages since the last reply, and the first time, all that comes before the history.
+/// The messages since the last reply. The first time, the tools and the system message come too.
 fn what_the_model_sees(request: &JsonValue) -> String {
     static INTRODUCTION: Once = Once::new();
     let show = |message| format!("[{}] {}\n", text_at(message, &["role"]), content(message));

@@ -4,12 +4,15 @@ use super::{ServerError, spending};
 use crate::runtime::extras::json::{self, content, field};
 use crate::runtime::extras::settings::{Command, settings};
 use crate::runtime::extras::text::{one_line, random_id};
-use crate::runtime::os::{self, Fallible, Response};
+use crate::runtime::os::{self, Failure, Fallible, Response};
 use crate::{at, calls_in, quoted, text_at};
 use tinyjson::JsonValue;
 
+pub type Reply = Result<JsonValue, ServerError>;
+
 pub fn message_of(reply: &JsonValue) -> &JsonValue {
-    at(reply, &["choices", "0", "message"]).unwrap_or(&JsonValue::Null)
+    let choice = json::items_at(reply, &["choices"]).first();
+    choice.and_then(|choice| at(choice, &["message"])).unwrap_or(&JsonValue::Null)
 }
 
 pub fn finish_reason(reply: &JsonValue) -> &str {
@@ -17,16 +20,14 @@ pub fn finish_reason(reply: &JsonValue) -> &str {
 }
 
 /// `posted` is what `post` returned for `request`.
-pub fn checked(posted: Fallible<JsonValue>, request: &JsonValue) -> Result<JsonValue, ServerError> {
+pub fn checked(posted: Fallible<JsonValue>, request: &JsonValue) -> Reply {
     let (mut reply, response) = match posted {
         Ok(reply) => (reply, Response { status: 200, headers: vec![], body: vec![] }),
-        Err(mut failure) => match failure.response.take() {
-            Some(response) => {
-                let body = String::from_utf8_lossy(&response.body);
-                (os::parse_json(&json::repaired(&body)).unwrap_or(quoted(&body)), *response)
-            }
-            None => return Err(ServerError::unanswered(failure, settings().wait)),
-        },
+        Err(Failure { response: Some(response), .. }) => {
+            let body = String::from_utf8_lossy(&response.body);
+            (os::parse_json(&json::repaired(&body)).unwrap_or(quoted(&body)), *response)
+        }
+        Err(failure) => return Err(ServerError::unanswered(failure, settings().wait)),
     };
     let has_cost = field(&reply, &["usage"]).is_some_and(spending::count);
     // An error may come with the status 200, and some servers put an empty one beside an answer.
@@ -35,15 +36,14 @@ pub fn checked(posted: Fallible<JsonValue>, request: &JsonValue) -> Result<JsonV
     if error.is_some() || response.status >= 300 {
         return Err(ServerError::refusal(&response, error.unwrap_or(&reply), request));
     } else if !message_of(&reply).is_object() || finish_reason(&reply) == "error" {
-        let body = reply.get().cloned().unwrap_or_else(|| os::json_text(&reply, false));
-        let problem = match one_line(&body, 200).as_str() {
+        let problem = match one_line(&json::shown(&reply), 200).as_str() {
             "" => "blank.".into(),
             start => format!("cut short or not a completion: {start}"),
         };
         return Err(ServerError::new(true, format!("the server's reply is {problem}")));
     } else if !has_cost && settings().command == Command::Think {
         let words = "the server reports no cost, so --budget cannot work; --wakes still stops it.";
-        os::complain_once(words.into());
+        os::complain_once(words);
     }
     make_storable(&mut reply["choices"][0]["message"]);
     if calls_in(message_of(&reply)).is_empty() {
@@ -69,10 +69,8 @@ pub fn words_in(reply: &JsonValue) -> Result<String, ServerError> {
     }
     let reasons = [text_at(message, &["refusal"]), finish_reason(reply)];
     let reason = reasons.iter().find(|it| !it.is_empty()).map(|it| format!(" ({it})"));
-    Err(ServerError::new(
-        true,
-        format!("the model gave an empty answer{}.", reason.unwrap_or_default()),
-    ))
+    let words = format!("the model gave an empty answer{}.", reason.unwrap_or_default());
+    Err(ServerError::new(true, words))
 }
 
 /// Gives `message` plain text for its content, and calls that can be run and answered. If that

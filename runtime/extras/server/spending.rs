@@ -1,10 +1,10 @@
-//! Adding up the tokens and dollars that the server reports, and keeping to --budget.
+//! Adding up the tokens and dollars that a server reports, and keeping to --budget and AGENT_STEPS.
 
 use crate::at;
-use crate::runtime::extras::json::number_at;
 use crate::runtime::extras::settings::{Command, settings};
-use crate::runtime::os::{self, Fallible, Kind, locked};
-use std::sync::Mutex;
+use crate::runtime::extras::{json::number_at, memory};
+use crate::runtime::os::{self, Fallible, Kind, fail, locked};
+use std::{cell::Cell, sync::Mutex};
 use tinyjson::JsonValue;
 
 #[derive(Default)]
@@ -59,9 +59,46 @@ fn in_dollars(amount: f64) -> String {
 pub fn check_budget() -> Fallible<()> {
     let (spent, budget) = (*locked(&SPENT), settings().dollars);
     if settings().command == Command::Think && spent + 1e-9 >= budget {
-        let words =
-            format!("the cost of {} has reached the --budget of ${budget}.", in_dollars(spent));
-        return os::fail(Kind::Passing, words);
+        let words = format!("{} has reached the --budget of ${budget}.", in_dollars(spent));
+        return fail(Kind::Passing, format!("the cost of {words}"));
     }
     Ok(())
+}
+
+// --- Steps ---
+
+/// So many rows of `ask-each` count as one of AGENT_STEPS.
+const ROWS_IN_A_STEP: usize = 20;
+
+thread_local! {
+    /// What is left of AGENT_STEPS for this question and its sub-agents, counted in rows.
+    static ROWS_LEFT: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+pub fn renew_steps() {
+    ROWS_LEFT.set(settings().steps as usize * ROWS_IN_A_STEP);
+}
+
+pub fn take_step() -> Fallible<()> {
+    if ROWS_LEFT.get() < ROWS_IN_A_STEP {
+        let steps = settings().steps;
+        let words = format!("stopped after {steps} requests with no answer (AGENT_STEPS).");
+        return fail(Kind::Passing, words + " The next question can go on from here.");
+    }
+    count_rows(ROWS_IN_A_STEP);
+    Ok(())
+}
+
+pub fn count_rows(rows: usize) {
+    ROWS_LEFT.set(ROWS_LEFT.get().saturating_sub(rows));
+}
+
+/// Refuses rows that would leave no step for the answer to the question, if there is one.
+pub fn check_room_for_rows(rows: usize) -> Fallible<()> {
+    let room = ROWS_LEFT.get().saturating_sub(ROWS_IN_A_STEP * memory::depth().min(1));
+    let words = format!(
+        "There is room for {room} new rows, not {rows}, since {ROWS_IN_A_STEP} count as one of \
+        AGENT_STEPS. Nothing was asked. Put several rows in each prompt, or tell the user."
+    );
+    if rows > room { fail(Kind::Fatal, words) } else { Ok(()) }
 }

@@ -1,8 +1,76 @@
-//! Each flag and variable: its spelling, its help and its meaning. A new one is one more row.
+//! What the user can choose, and a table with the spelling, the help and the meaning of each flag
+//! and variable. A new one is one more row.
 
-use super::{Command, Settings};
 use crate::quoted;
 use Meaning::{Count, Elsewhere, Field, Mode, Number, Switch, Text};
+use std::path::Path;
+use tinyjson::JsonValue;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Command {
+    #[default]
+    Question,
+    Prompt,
+    Eval,
+    Think,
+    Keep,
+    Undo,
+    History,
+    Forget,
+    Help,
+    Version,
+}
+
+#[derive(Default)]
+pub struct Settings {
+    pub command: Command,
+    /// The arguments that are not flags.
+    pub words: Vec<String>,
+    /// `None` for a device such as /dev/null.
+    pub memory: Option<&'static Path>,
+    pub forms: Vec<String>,
+    pub files: Vec<String>,
+    pub instructions: Vec<String>,
+    pub doors: Vec<String>,
+    /// The fields that -m and -o put into each request.
+    pub options: Vec<(String, JsonValue)>,
+    pub batch_model: Option<String>,
+    pub lisp_folder: Option<String>,
+    pub is_quiet: bool,
+    pub is_new: bool,
+    pub is_once: bool,
+    pub is_json: bool,
+    pub is_play: bool,
+    pub is_dry_run: bool,
+    pub steps: f64,
+    pub context: f64,
+    pub wakes: f64,
+    pub dollars: f64,
+    // These are seconds.
+    pub timeout: f64,
+    pub wait: f64,
+    pub pause: f64,
+}
+
+impl Settings {
+    pub fn question(&self) -> Option<String> {
+        Some(self.words.join(" ")).filter(|words| !words.trim().is_empty())
+    }
+
+    /// The memory, unless this run is to start without the conversation in it.
+    pub fn history(&self) -> Option<&'static Path> {
+        self.memory.filter(|_| !(self.is_once || (self.is_dry_run && self.is_new)))
+    }
+
+    /// The memory, unless this run must write nothing.
+    pub fn writable_memory(&self) -> Option<&'static Path> {
+        self.history().filter(|_| !self.is_dry_run)
+    }
+
+    pub fn uses_server(&self) -> bool {
+        !self.is_play && !self.is_dry_run
+    }
+}
 
 pub enum Meaning {
     /// Says what to do, in place of asking a question.
@@ -86,23 +154,21 @@ pub const VARIABLES: &[(&str, &str, Meaning)] = rows! {
 };
 
 pub fn help() -> String {
-    let describe = |rows: &[(&str, &str, Meaning)]| {
-        String::from_iter(rows.iter().map(|(spelling, help, meaning)| {
-            let help = help.replace('\n', &format!("\n{:27}", ""));
-            let help = help.replace("MODEL", crate::MODEL).replace("MEMORY", crate::MEMORY);
-            match meaning {
-                Number(usual, _) | Count(usual, _) => format!("  {spelling:25}{help} ({usual})\n"),
-                _ => format!("  {spelling:25}{help}\n"),
-            }
-        }))
+    let describe = |(spelling, help, meaning): &(&str, &str, Meaning)| {
+        let help = help.replace('\n', &format!("\n{:27}", ""));
+        let help = help.replace("MODEL", crate::MODEL).replace("MEMORY", crate::MEMORY);
+        match meaning {
+            Number(usual, _) | Count(usual, _) => format!("  {spelling:25}{help} ({usual})\n"),
+            _ => format!("  {spelling:25}{help}\n"),
+        }
     };
     format!(
         "Usage: lisp-agent [FLAGS] [--] [QUESTION...]\n\n\
         An AI agent whose only tool is Common Lisp's eval. Piped data goes with the question, or \
         is the\nquestion. With neither, it prompts: words are a question, and what starts with ( \
         is Lisp.\n\n{}\n{}\nExit status: 0 for an answer, 1 for a failure, 2 for wrong usage.",
-        describe(FLAGS),
-        describe(VARIABLES)
+        String::from_iter(FLAGS.iter().map(describe)),
+        String::from_iter(VARIABLES.iter().map(describe))
     )
 }
 

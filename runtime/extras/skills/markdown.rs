@@ -22,12 +22,16 @@ fn files() -> BTreeMap<String, PathBuf> {
 }
 
 fn read(path: &Path) -> Fallible {
-    Ok(text::plain_lines(os::decode(os::read_bytes(path)?.unwrap_or_default()).0))
+    Ok(text::plain_lines(&os::decode(os::read_bytes(path)?.unwrap_or_default()).0))
 }
 
+/// Returns a text for the notes. It is masked before it is cut, so that no part of a secret is left.
 /// A file that cannot be read must not stop every question, so it is reported and counts as empty.
 pub fn read_markdown(path: &Path) -> String {
-    read(path).map_err(|failure| os::complain_once(failure.words)).unwrap_or_default()
+    read(path)
+        .map(os::hide_tokens)
+        .map_err(|failure| os::complain_once(failure.words))
+        .unwrap_or_default()
 }
 
 pub fn descriptions() -> Vec<(String, String)> {
@@ -45,10 +49,8 @@ pub fn instructions(name: &str) -> Fallible {
     let found = files.iter().find(|(other, _)| other.to_lowercase() == name.to_lowercase());
     let Some((_, path)) = found else {
         let names = Vec::from_iter(files.into_keys()).join(" ");
-        return os::fail(
-            Kind::Fatal,
-            format!("There is no skill called {name:?}. There are: ({names})."),
-        );
+        let words = format!("There is no skill called {name:?}. There are: ({names}).");
+        return os::fail(Kind::Fatal, words);
     };
     let (whole, real) = (read(path)?, path.canonicalize()?);
     let folder = os::folder_of(&real).display();
@@ -67,9 +69,7 @@ fn description(whole: &str) -> String {
     }
     match Vec::from_iter(body.iter().filter(|line| !line.is_empty()).take(2))[..] {
         [] => "It has no description.".into(),
-        [title, line] if title.starts_with('#') => {
-            format!("{} {line}", title.trim_start_matches('#'))
-        }
+        [title, line] if title.starts_with('#') => [title.trim_start_matches('#'), line].join(" "),
         [line, ..] => line.trim_start_matches('#').into(),
     }
 }

@@ -15,8 +15,7 @@ pub fn descriptions() -> Fallible<Vec<(String, String)>> {
 
 /// The same as text, for `(skills)` and /skills.
 pub fn listing() -> Fallible {
-    let markdown =
-        markdown::descriptions().into_iter().map(|(label, line)| format!("{label}: {line}"));
+    let markdown = markdown::descriptions().into_iter().map(|(label, line)| label + ": " + &line);
     let saved = saved::descriptions()?.into_iter().map(|(_name, line)| line);
     Ok(Vec::from_iter(saved.chain(markdown)).join("\n"))
 }

@@ -1,7 +1,7 @@
 //! Sub-agents. One is just the same loop on other messages, which are saved in a file of their own.
 //! The first of them names the parent's file, and how many messages that had.
 
-use super::prepare_question;
+use super::question::prepare_question;
 use crate::runtime::extras::json::{self, message};
 use crate::runtime::extras::{fitting, memory, server};
 use crate::runtime::os::{Fallible, Kind, fail};
@@ -34,11 +34,9 @@ pub fn sub_agent(task: &str, is_fork: bool) -> Fallible<(Fallible, Option<String
 fn opening(is_fork: bool) -> Fallible<Vec<JsonValue>> {
     let parent = memory::current();
     if memory::depth() == 0 {
-        parent.replace(memory::Conversation {
-            file: Some(memory::path().into()),
-            messages: memory::own_messages()?,
-            ..Default::default()
-        });
+        // The user typed the form, so the parent is the conversation as it is stored.
+        let (file, messages) = (Some(memory::path().into()), memory::own_messages()?);
+        parent.replace(memory::Conversation { file, messages, ..Default::default() });
     }
     let mut parent = parent.borrow_mut();
     let mut messages = match is_fork {

@@ -1,9 +1,8 @@
 //! What happens around a tool call: its definitions are saved, and its result gains notes.
 
-use super::question::USED;
 use crate::runtime::door::{self, Evaluation};
 use crate::runtime::extras::settings::{Command, settings};
-use crate::runtime::extras::{memory, requests, skills};
+use crate::runtime::extras::{memory, requests, server, skills};
 use crate::runtime::os::{self, Fallible, Kind};
 use crate::text_at;
 use std::sync::atomic::Ordering::Relaxed;
@@ -44,11 +43,11 @@ pub fn keep_skills(form: &str, eval: fn(&str) -> Fallible<Evaluation>) -> Fallib
     if caller() == Caller::Model {
         let opened = door::open_list().into_iter().filter(|it| !doors_before.contains(it));
         notes.extend(opened.map(|it| format!("The user has opened the door {it} for this run.")));
-        notes.extend(result.emitted.map(|bytes| match result.failed {
+        notes.extend(result.emitted.map(|size| match result.failed {
             true => {
-                format!("The call failed, so none of the {bytes} bytes that it emitted went out.")
+                format!("The call failed, so none of the {size} bytes that it emitted went out.")
             }
-            false => format!("Emitted {bytes} bytes to stdout."),
+            false => format!("Emitted {size} bytes to stdout."),
         }));
     }
     if caller() != Caller::Eval {
@@ -60,7 +59,7 @@ pub fn keep_skills(form: &str, eval: fn(&str) -> Fallible<Evaluation>) -> Fallib
 
 /// Runs what the user typed as a tool call would be run, and shows the result.
 pub fn run_typed(forms: &str) -> Fallible<()> {
-    USED.set(0);
+    server::renew_steps();
     skills::load(None)?;
     // What is emitted waits until the changes are saved, since --eval fails if they cannot be.
     let (result, emitted) = door::hold_output(|| keep_skills(forms, crate::lisp_eval));
@@ -74,7 +73,7 @@ pub fn run_typed(forms: &str) -> Fallible<()> {
     if result.failed { os::fail(Kind::Fatal, "") } else { Ok(()) }
 }
 
-/// Tells a model that is stuck so. If it goes on, `count_step` ends the turn.
+/// Warns a model that keeps repeating a call that fails. If it goes on, `count_step` ends the turn.
 pub fn point_out_repeats(call: &JsonValue, result: &mut Evaluation) {
     let (conversation, arguments) = (memory::current(), text_at(call, &["function", "arguments"]));
     let mut conversation = conversation.borrow_mut();

@@ -1,10 +1,8 @@
 //! What the model cannot know by itself. `fitting/notes.rs` explains how it is told.
 
 use crate::runtime::extras::{fitting, memory, settings::settings, skills, text};
-use crate::runtime::os::Fallible;
-use crate::runtime::{door, os};
-use std::env;
-use std::sync::atomic::Ordering::Relaxed;
+use crate::runtime::{door, os, os::Fallible};
+use std::{env, sync::atomic::Ordering::Relaxed};
 use tinyjson::JsonValue;
 
 const NOTHING_KEPT: &str = "Nothing from this run is saved: not the conversation, not what you \
@@ -26,19 +24,22 @@ pub fn add_notes(question: &mut JsonValue, history: &[JsonValue], room: usize) -
     let (listed, left_out) = skills.split_at(fitting.count());
     let mut notes = situation(room);
     if !skills.is_empty() {
-        let more = if left_out.is_empty() {
-            String::new()
-        } else {
-            format!("{} more are left out. ", left_out.len())
-        };
-        notes.push((
-            "Skills".into(),
-            format!("You have those in the notes already. {more}(skills) lists them all."),
-        ));
+        let more = format!("{} more are left out. ", left_out.len());
+        let more = if left_out.is_empty() { "" } else { &more };
+        let have = format!("You have those in the notes already. {more}");
+        notes.push(("Skills".into(), have + "(skills) lists them all."));
     }
     notes.extend_from_slice(listed);
-    let masked = notes.into_iter().map(|(label, text)| (label, os::hide_tokens(text)));
-    fitting::add_notes(question, history, &Vec::from_iter(masked), left_out);
+
+    // A skill that is merely left out of the list is not withdrawn.
+    let told = fitting::notes_in_force(history);
+    let is_gone = |label: &String| notes.iter().chain(left_out).all(|(other, _)| other != label);
+    let withdrawn = told.iter().filter(|it| is_gone(&it.0)).map(|it| (it.0.clone(), String::new()));
+    let masked = notes.iter().map(|(label, text)| (label.clone(), os::hide_tokens(text.clone())));
+    let changes = Vec::from_iter(masked.filter(|note| !told.contains(note)).chain(withdrawn));
+    if !changes.is_empty() {
+        fitting::set_notes(question, &changes);
+    }
     Ok(())
 }
 
@@ -48,11 +49,8 @@ fn situation(room: usize) -> Vec<(String, String)> {
     let mut note = |label: &str, text: &str| notes.push((label.to_string(), text.to_string()));
     note("Today", &os::now(c"%A, %Y-%m-%d, in the time zone %Z (%z)"));
     let (seconds, steps) = (settings.timeout, settings.steps);
-    let cut = "a result is cut at 16,000 characters";
-    note(
-        "Limits",
-        &format!("A call may take {seconds} seconds, {cut}, and a question gets {steps} replies."),
-    );
+    let limits = format!("A call may take {seconds} seconds, a result is cut at 16,000 characters");
+    note("Limits", &format!("{limits}, and a question gets {steps} replies."));
     note("Doors", &doors());
     if settings.is_once || settings.memory.is_none() {
         note("Memory", NOTHING_KEPT);
@@ -69,10 +67,8 @@ fn situation(room: usize) -> Vec<(String, String)> {
     }
     let files = agents_files();
     for file in &files {
-        note(
-            file,
-            &text::clip_to_tokens(&skills::read_markdown(file.as_ref()), room / files.len()),
-        );
+        let whole = skills::read_markdown(file.as_ref());
+        note(file, &text::clip_to_tokens(&whole, room / files.len()));
     }
     if settings.is_json && memory::nesting() == 0 {
         note("Answer", ONLY_JSON);
