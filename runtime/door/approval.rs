@@ -51,7 +51,7 @@ pub fn ask_user(action: &str, Contents { new, old }: Contents, flags: &str) -> O
     Some(String::from_utf8_lossy(&answer.ok()?).trim().to_lowercase())
 }
 
-/// Returns the number of the first line that differs, and each text from there to the last that does.
+/// Returns the number of the first line that differs, and the part of each text that differs.
 fn difference<'a>(old: &'a str, new: &'a str) -> (usize, [&'a str; 2]) {
     let same = |a: &mut dyn Iterator<Item = (u8, u8)>| a.take_while(|(a, b)| a == b).count();
     let head = same(&mut old.bytes().zip(new.bytes()));

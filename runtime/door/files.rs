@@ -1,14 +1,12 @@
 //! Files, for forms. Contents cross as bytes, and `libraries/contents.lisp` makes text of them.
 
 use super::approval::can_ask;
-use super::names::{expand, masked, real_entry, real_path};
 use super::paths::{Access, consent, contents, reach, reach_all};
-use super::permit::{Door, first_open_folder, is_granted, is_open, may_read_any};
-use crate::runtime::machine::{Value, Value::*, call, intern, list, string, truth};
-use crate::runtime::os::{
-    FOR_EVER, Fallible, Kind, SIZE_LIMIT, create_unfinished, fail, followed, hide_keys, identity,
-    is_plain_file, keep, our_files, read_capped, replace, wait_for, would_lose_secret,
+use super::permit::{
+    Door, expand, first_open_folder, is_granted, is_open, may_read_any, real_path,
 };
+use crate::runtime::machine::{Value, Value::*, call, intern, list, octets, string, truth};
+use crate::runtime::os::{self, FOR_EVER, Fallible, Kind, SIZE_LIMIT, fail, identity, wait_for};
 use std::env;
 use std::fs::{self, File};
 use std::io::{Cursor, Write};
@@ -28,7 +26,7 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
                 let name = masked_name(entry.file_name());
                 list(&[name, truth(entry.path().is_dir()), truth(entry.path().is_symlink())])
             };
-            let (folder, ours) = (followed(&reach(Access::Examine, name)?)?, our_files());
+            let (folder, ours) = (os::followed(&reach(Access::Examine, name)?)?, os::our_files());
             // A search must not find its own transcript, nor an edit of all files the skills.
             let entries =
                 fs::read_dir(folder)?.flatten().filter(|entry| !ours.contains(&entry.path()));
@@ -49,19 +47,19 @@ pub fn use_files(operation: &str, names: &[String], data: Vec<u8>) -> Fallible<V
         }
         ("read", [name]) => {
             let path = reach(Access::Read, name)?;
-            wait_for(FOR_EVER, || read_capped(File::open(path)?)).map(masked)
+            wait_for(FOR_EVER, || os::read_capped(File::open(path)?)).map(masked)
         }
         ("is-foreign", [name]) => Ok(truth(is_foreign(&reach(Access::Read, name)?))),
         ("would-ask", [name]) => Ok(truth(can_ask() && !is_open(Door::Files, name))),
         ("open", [name]) => {
             let path = reach(Access::Append, name)?;
-            let is_plain = is_plain_file(&path);
+            let is_plain = os::is_plain_file(&path);
             let file = wait_for(FOR_EVER, || Ok(File::options().append(true).open(path)?))?;
             Ok(list(&[Int(file.metadata()?.len() as i64), truth(is_plain)]))
         }
         ("reserve", [name]) => {
             reach(Access::Write, name)?;
-            create_unfinished(&real_path(name)?, 0o666)?;
+            os::create_unfinished(&real_path(name)?, 0o666)?;
             Ok(masked_name(real_path(name)?))
         }
         ("write", [name, demands @ ..]) => write(Access::Write, name, demands, data),
@@ -111,13 +109,13 @@ fn write(access: Access, name: &str, demands: &[String], data: Vec<u8>) -> Falli
     }
     if access == Access::Write {
         check_replacement(&path, &data)?;
-        replace(path, Cursor::new(data), 0o666)?;
+        os::replace(path, Cursor::new(data), 0o666)?;
     } else {
         let mut options = File::options();
         options.append(true).create(true);
         wait_for(FOR_EVER, move || Ok(options.open(path)?.write_all(&data)?))?;
     }
-    keep(&real_path(name)?);
+    os::keep(&real_path(name)?);
     Ok(True)
 }
 
@@ -132,16 +130,16 @@ fn transfer(access: Access, names: [&str; 2]) -> Fallible<Value> {
     if access == Access::Copy || !(from.is_symlink() || to.is_symlink()) {
         check_replacement(&to, &contents(&from))?;
     }
-    let real = [masked_name(real_entry(names[0])?), masked_name(real_entry(names[1])?)];
+    let real = [os::entry_of(&expand(names[0]))?, os::entry_of(&expand(names[1]))?];
     match access {
         Access::Copy if !fs::metadata(&from)?.is_file() => {
             return fail(Kind::Fatal, "only a plain file can be copied");
         }
-        Access::Copy => replace(to, File::open(&from)?, fs::metadata(&from)?.mode())?,
+        Access::Copy => os::replace(to, File::open(&from)?, fs::metadata(&from)?.mode())?,
         _ => fs::rename(from, to)?,
     }
-    keep(&real_path(names[1])?);
-    Ok(list(&real))
+    os::keep(&real_path(names[1])?);
+    Ok(list(&real.map(masked_name)))
 }
 
 /// A form that reads a file and writes it again may change more than it means to. This refuses to
@@ -149,7 +147,7 @@ fn transfer(access: Access, names: [&str; 2]) -> Fallible<Value> {
 fn check_replacement(path: &Path, new: &[u8]) -> Fallible<()> {
     let old = contents(path);
     let [old, new] = [&old, new].map(String::from_utf8_lossy);
-    if would_lose_secret(&old, &new) {
+    if os::would_lose_secret(&old, &new) {
         return fail(Kind::Fatal, "it is left as it is, or stars would replace an API key in it");
     }
     let bare_newlines = |text: &str| text.matches('\n').count() - text.matches("\r\n").count();
@@ -157,7 +155,8 @@ fn check_replacement(path: &Path, new: &[u8]) -> Fallible<()> {
         && bare_newlines(&new) > bare_newlines(&old)
         && !old.contains('\0')
     {
-        _ = call(intern("%REMARK-LINE-ENDS"), &[masked_name(path)]); // a limit stops the form anyway
+        // This fails only at a limit, which stops the form anyway.
+        _ = call(intern("%REMARK-LINE-ENDS"), &[masked_name(path)]);
     }
     Ok(())
 }
@@ -168,6 +167,12 @@ fn is_foreign(path: &Path) -> bool {
     str::from_utf8(&bytes).is_err_and(|it| it.error_len().is_some() || bytes.len() < SIZE_LIMIT)
 }
 
+/// Bytes on their way to Lisp, which is never shown a key.
+pub fn masked(bytes: impl Into<Vec<u8>>) -> Value {
+    octets(os::hide_keys(bytes.into()))
+}
+
 fn masked_name(path: impl AsRef<Path>) -> Value {
-    string(String::from_utf8_lossy(&hide_keys(path.as_ref().as_os_str().as_encoded_bytes().into())))
+    let bytes = path.as_ref().as_os_str().as_encoded_bytes();
+    string(String::from_utf8_lossy(&os::hide_keys(bytes.into())))
 }

@@ -1,7 +1,6 @@
 //! The door: a form's only way to files, programs, the network and the environment. All that passes
 //! is checked by `permit`. Each file uses only those above it in this list.
 
-mod names; // from a form's name for a file to a path
 mod approval; // asking the user
 mod permit; // the one check
 mod paths; // whether a form may use a path

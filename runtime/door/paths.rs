@@ -1,9 +1,10 @@
 //! Whether a form may use a path.
 
 use super::approval::{Contents, can_ask};
-use super::names::{expand, real_entry, real_path};
-use super::permit::{Door, is_granted, permit};
-use crate::runtime::os::{Fallible, Kind, SIZE_LIMIT, fail, our_files, user_folder};
+use super::permit::{Door, expand, is_granted, permit};
+use crate::runtime::os::{
+    Fallible, Kind, SIZE_LIMIT, entry_of, fail, followed, our_files, user_folder,
+};
 use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::Read;
@@ -50,9 +51,9 @@ pub fn reach_all(access: Access, names: &[&str], data: &[u8]) -> Fallible<Vec<Pa
     if doors.iter().all(|door| is_granted(*door, "")) {
         return Ok(names.iter().map(|name| expand(name)).collect());
     }
-    let locate =
-        if matches!(access, Access::Delete | Access::Rename) { real_entry } else { real_path };
-    let paths = names.iter().map(|name| locate(name)).collect::<Fallible<Vec<_>>>()?;
+    // What is deleted or renamed is a link itself, and not what it leads to.
+    let real = if matches!(access, Access::Delete | Access::Rename) { entry_of } else { followed };
+    let paths = names.iter().map(|name| real(&expand(name))).collect::<Fallible<Vec<_>>>()?;
     let target = &paths[paths.len() - 1];
     check_not_ours(access, &paths)?;
     let is_agreed = |(earlier, path): &(Access, PathBuf)| match access {
@@ -69,8 +70,8 @@ pub fn reach_all(access: Access, names: &[&str], data: &[u8]) -> Fallible<Vec<Pa
             && let (true, Ok(found)) = (can_ask(), fs::symlink_metadata(target))
         {
             action += &format!(", in place of its {} bytes", found.len());
-            (old, moved) =
-                (contents(target), (access != Access::Write).then(|| contents(&paths[0])));
+            old = contents(target);
+            moved = (access != Access::Write).then(|| contents(&paths[0]));
         }
         let change = Contents { new: moved.as_deref().unwrap_or(data), old: &old };
         permit(&Vec::from_iter(doors.into_iter().zip(shown)), &action, change)?;
@@ -79,19 +80,15 @@ pub fn reach_all(access: Access, names: &[&str], data: &[u8]) -> Fallible<Vec<Pa
     Ok(paths)
 }
 
-/// Only a door that is wide open reaches the user's own skills, or lets a link take the place of our
-/// files, which the next run would then look for somewhere else.
+/// A door that is open for one folder may not change the user's own skills. Nor may it rename our
+/// files: with a link in the memory's place, the next run would read some other file.
 fn check_not_ours(access: Access, paths: &[PathBuf]) -> Fallible<()> {
-    let changed = paths.iter().zip(access.doors()).filter(|(_, door)| *door == Door::Files);
-    for (path, _) in changed {
-        let mut guarded = Vec::from_iter(user_folder());
-        if access == Access::Rename {
-            guarded.extend(our_files());
-        }
-        let is_touched = |it: &PathBuf| {
-            path.starts_with(it) || (access == Access::Rename && it.starts_with(path))
-        };
-        if let Some(ours) = guarded.into_iter().find(is_touched) {
+    let is_rename = access == Access::Rename;
+    let mut guarded = if is_rename { our_files() } else { vec![] };
+    guarded.extend(user_folder());
+    for (path, _) in paths.iter().zip(access.doors()).filter(|(_, door)| *door == Door::Files) {
+        let is_hit = |it: &&PathBuf| path.starts_with(it) || (is_rename && it.starts_with(path));
+        if let Some(ours) = guarded.iter().find(is_hit) {
             let words = format!("not allowed: {} is the agent's own", ours.display());
             return fail(Kind::Refused, words + ", and needs --allow files with no folder");
         }

@@ -1,10 +1,9 @@
 //! Which doors are open, and the one check of them.
 
 use super::approval::{Contents, ask_user};
-use super::names::real_path;
-use crate::runtime::os::{Fallible, Kind, QUIET, complain, fail, host_of};
+use crate::runtime::os::{Fallible, Kind, QUIET, complain, fail, followed, host_of};
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +43,18 @@ thread_local! {
     static GRANTS: RefCell<Vec<Grant>> = const { RefCell::new(vec![]) };
     /// The shut doors that the user has been told of.
     static REPORTED: RefCell<Vec<Door>> = const { RefCell::new(vec![]) };
+}
+
+/// The path for a form's name for a file.
+pub fn expand(name: &str) -> PathBuf {
+    match (name.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => Path::new(".").join(name),
+    }
+}
+
+pub fn real_path(name: &str) -> Fallible<PathBuf> {
+    followed(&expand(name))
 }
 
 /// Takes a list such as "run,net=example.org". Only a folder's name may hold a space.

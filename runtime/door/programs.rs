@@ -1,9 +1,8 @@
 //! Programs, for forms. Each has a session of its own, which is killed when the form ends.
 
 use super::approval::{Contents, never_waiting};
-use super::names::{expand, masked};
-use super::paths::CONSENTS;
-use super::permit::{Door, permit};
+use super::permit::{Door, expand, permit};
+use super::{files::masked, paths::CONSENTS};
 use crate::runtime::machine::{Value, Value::*, list};
 use crate::runtime::os::{
     ENVIRONMENT, FOR_EVER, Failure, Fallible, Kind, SIGKILL, SIZE_LIMIT, TICK, at_exit, detach,

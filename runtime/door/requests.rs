@@ -1,7 +1,7 @@
 //! The primitives that lead to the door, and its two small parts: variables and HTTP.
 
 use super::permit::{Door, permit};
-use super::{approval::Contents, files::use_files, names::masked, programs::run_program};
+use super::{approval::Contents, files::masked, files::use_files, programs::run_program};
 use crate::runtime::machine::{Value, Value::*, bytes, elements, list, octets, pair};
 use crate::runtime::machine::{primitives, string, text, truth};
 use crate::runtime::os::{self, Fallible, Kind, fail};
