@@ -2,7 +2,7 @@
 //! from a file that was edited by hand, so whatever is missing or malformed counts as empty.
 
 use crate::runtime::os;
-use crate::{argument, at, obj, quoted, text_at};
+use crate::{argument, at, calls_in, obj, quoted, text_at};
 use std::borrow::Cow;
 use std::collections::HashMap;
 use tinyjson::JsonValue;
@@ -63,9 +63,9 @@ pub fn has_role(message: &JsonValue, role: &str) -> bool {
 
 /// The text of a message, whose content may be a string or an array of parts.
 pub fn content(message: &JsonValue) -> Cow<'_, str> {
-    let text = |part| if JsonValue::is_string(part) { &[][..] } else { &["text"] };
+    let text_of = |part| text_at(field(part, &["text"]).unwrap_or(part), &[]);
     match at(message, &["content"]) {
-        Some(JsonValue::Array(parts)) => parts.iter().map(|it| text_at(it, text(it))).collect(),
+        Some(JsonValue::Array(parts)) => parts.iter().map(text_of).collect(),
         Some(JsonValue::String(text)) => text.into(),
         _ => "".into(),
     }
@@ -97,6 +97,12 @@ pub fn call_text(call: &JsonValue) -> String {
     let [name, arguments] = ["name", "arguments"].map(|key| text_at(call, &["function", key]));
     let in_object = at(call, &["function", "arguments", "form"]).and_then(|it| it.get().cloned());
     argument(call, "form").or(in_object).unwrap_or_else(|| format!("{name} {arguments}"))
+}
+
+/// The text of a message, and then that of each of its calls after a `label`.
+pub fn with_calls(message: &JsonValue, label: &str) -> String {
+    let calls = calls_in(message).iter().map(|call| format!("{label}{}", call_text(call)));
+    content(message).into_owned() + &String::from_iter(calls)
 }
 
 /// Returns a call's arguments as a string of valid JSON, if they are an object at all. Models send

@@ -16,7 +16,10 @@ primitives! { AGENT:
     "%CALLER" [] => intern(format!(":{:?}", caller()).to_uppercase());
     "%KEEPING" [] => skills::keeping();
     "%MODEL" [] => string(server::model()),
-             [name @ Str(_)] => typed(|| Ok(server::choose_model(&text(name))));
+             [name @ Str(_)] => serve(|| match caller() {
+                 Caller::Model => fail(Kind::Refused, "Only the user can change the model."),
+                 _ => Ok(string(server::choose_model(&text(name)))),
+             });
     "%TEXTS" [] => or_error(os::with_clock(os::FOR_EVER, latest_texts));
     "%GIVEN-DATA-P" [] => if data::is_piped() || !settings().files.is_empty() { True } else { Nil };
     "%STORED-TEXT" [name] => or_error(skills::stored_value(&text(name)).map(|(contents, file)| {
@@ -29,10 +32,10 @@ primitives! { AGENT:
     "%SKILL-DESCRIPTIONS" [] => serve(|| skills::listing().map(string));
     "%INSTRUCTIONS" [name] => serve(|| skills::instructions(&text(name)).map(string));
     "%TRANSCRIPT" [Int(first @ 0..), Int(last @ 0..), branch] => serve(|| {
-        memory::read_transcript(*first as usize, *last as usize, optional(branch).as_deref()).map(string)
+        memory::excerpt(transcript(branch)?, *first as usize, *last as usize).map(string)
     });
     "%SEARCH-TRANSCRIPT" [wanted, branch] => {
-        serve(|| memory::search_transcript(&text(wanted), optional(branch).as_deref()).map(string))
+        serve(|| Ok(string(memory::search(&transcript(branch)?, &text(wanted)))))
     };
     "%SUB-AGENT" [task, is_fork] => serve(|| {
         let (answer, branch) = turns::sub_agent(&text(task), *is_fork != Nil)?;
@@ -50,8 +53,8 @@ primitives! { AGENT:
     "%FORGET" [] => typed(|| crate::forget(memory::path()));
 }
 
-fn optional(name: &Value) -> Option<String> {
-    (*name != Nil).then(|| text(name))
+fn transcript(branch: &Value) -> Fallible<Vec<tinyjson::JsonValue>> {
+    if *branch == Nil { memory::transcript() } else { memory::branch(&text(branch)) }
 }
 
 /// A failure becomes a Lisp error, which the form can handle.
@@ -83,14 +86,12 @@ fn latest_texts() -> Fallible<Value> {
 /// Returns the list of answers consed onto a note about any that failed.
 fn ask_each(prompts: &[Value]) -> Fallible<Value> {
     let prompts = Vec::from_iter(prompts.iter().map(|prompt| os::hide_tokens(text(prompt))));
-    // With -q, nothing else would show that rows are missing.
-    let results =
-        requests::ask_each(&prompts).inspect_err(|failure| os::complain(&failure.words))?;
+    let results = requests::ask_each(&prompts);
+    // The user is told of missing rows too, since with -q the job would seem to have worked.
+    let results = results.inspect_err(|failure| os::complain(&failure.words))?;
     let reasons = Vec::from_iter(results.iter().filter_map(|result| result.as_ref().err()));
-    let note = reasons.first().map(|first| {
-        let (failed, all) = (reasons.len(), results.len());
-        format!("{failed} of {all} rows failed, and are NIL. The first reason: {first}")
-    });
+    let count = format!("{} of {} rows failed, and are NIL.", reasons.len(), results.len());
+    let note = reasons.first().map(|first| format!("{count} The first reason: {first}"));
     note.iter().for_each(|note| os::complain(format!("ask-each: {note}")));
     let answers = Vec::from_iter(results.iter().map(|result| result.as_ref().map_or(Nil, string)));
     Ok(Cons(pair(list(&answers), note.map_or(Nil, string))))

@@ -1,5 +1,7 @@
 //! Measuring and shortening text. Lengths are in characters.
 
+use crate::runtime::os;
+pub use crate::runtime::os::one_line;
 use std::hash::{BuildHasher, RandomState};
 
 /// Estimates the tokens in `text`, at three and a half bytes of JSON for each.
@@ -38,11 +40,6 @@ pub fn clip_to_tokens(text: &str, most: usize) -> String {
     clip(text, length(kept))
 }
 
-pub fn one_line(text: &str, limit: usize) -> String {
-    let line = Vec::from_iter(text.split_whitespace().take(limit + 1)).join(" ");
-    if length(&line) > limit { format!("{} ...", first(&line, limit)) } else { line }
-}
-
 /// As in "1 line" and "2 lines".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -55,7 +52,7 @@ pub fn plain_lines(text: &str) -> String {
 }
 
 pub fn now() -> String {
-    crate::runtime::os::now(c"%Y-%m-%d %H:%M:%S %Z")
+    os::now(c"%Y-%m-%d %H:%M:%S %Z")
 }
 
 /// Nine letters or digits, which is what Mistral's templates demand of a call's id.

@@ -92,12 +92,15 @@ pub fn trace(text: &str) {
     }
 }
 
+/// Puts `text` on one line, of about `limit` characters at the most.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let line = Vec::from_iter(text.split_whitespace().take(limit + 1)).join(" ");
+    if line.chars().count() > limit { format!("{line:.limit$} ...") } else { line }
+}
+
 /// Shows a tool call on one short line. Of a definition, the head is enough.
 pub fn trace_call(form: &str, result: &str) {
-    let brief = |text: &str| {
-        let line = Vec::from_iter(text.split_whitespace().take(61)).join(" ");
-        if line.chars().count() > 60 { format!("{line:.60} ...") } else { line }
-    };
+    let brief = |text| one_line(text, 60);
     let form = match form.split_once(')') {
         Some((head, _body)) if head.starts_with("(defun ") => format!("{}) ...)", brief(head)),
         _ => brief(form),

@@ -44,17 +44,14 @@ pub fn indented_json(items: &[JsonValue]) -> String {
     String::from_utf8(out).unwrap_or_default() + "\n"
 }
 
-fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
+fn write_json<'a>(value: &'a JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
     match value {
         JsonValue::Array(all) => write_parts(b"[]", all.iter().map(|it| (None, it)), depth, out),
         JsonValue::Object(fields) => {
             let mut fields = Vec::from_iter(fields.iter().map(|(key, it)| (Some(key), it)));
             // First letters settle most comparisons, and a long memory has many to make.
-            fields.sort_unstable_by_key(|(key, _)| key.map(|it| (it.bytes().next(), it)));
-            let is_messages = |key: &String| key == "messages";
-            if let Some(i) = fields.iter().position(|(key, _)| key.is_some_and(is_messages)) {
-                fields[i..].rotate_left(1);
-            }
+            let rank = |key: &'a String| (key == "messages", key.bytes().next(), key);
+            fields.sort_unstable_by_key(|(key, _)| key.map(rank));
             write_parts(b"{}", fields.into_iter(), depth, out)
         }
         JsonValue::String(text) => write_string(text, out),

@@ -46,7 +46,7 @@ const ENDINGS: &str = "KEY TOKEN SECRET PASS PASSWORD PASSWD PASSPHRASE CREDENTI
 const WORDS: [&str; 4] = ["AUTH", "PAT", "PWD", "DSN"];
 
 /// Every spelling that is masked. A long token is known from the start, since a program or a file
-/// may show it too. A short one could be an ordinary word, so it counts only once a form has read it.
+/// may show it too. A short one could be an ordinary word, so it counts once a form has read it.
 static TOKENS: LazyLock<Mutex<BTreeSet<String>>> = LazyLock::new(|| {
     let texts = ENVIRONMENT.iter().filter_map(|(name, value)| name.to_str().zip(value.to_str()));
     Mutex::new(texts.flat_map(|(name, value)| tokens_in(name, value, 16)).collect())
@@ -54,10 +54,6 @@ static TOKENS: LazyLock<Mutex<BTreeSet<String>>> = LazyLock::new(|| {
 
 pub fn note_variable(name: &str, value: &str) {
     locked(&TOKENS).extend(tokens_in(name, value, 8));
-}
-
-pub fn has_tokens() -> bool {
-    !locked(&TOKENS).is_empty()
 }
 
 fn suggests_secret(name: &str) -> bool {

@@ -2,12 +2,13 @@
 //! through a link, which a form or a cloned repository could have aimed anywhere.
 
 use super::files::{Owner, replace_through};
-use super::{Fallible, Kind, entry_of, env_var, fail, folder_of, followed, hide_keys};
+use super::{Fallible, Kind, at_exit, complain, entry_of, env_var, fail, folder_of, followed};
+use super::{hide_keys, locked, sleep};
 use std::fs::{self, File};
-use std::io::ErrorKind;
-use std::os::unix::fs::FileTypeExt;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 /// What takes the place of the memory's ".json" in the name of each file that goes with it.
 pub const SIDE_FILES: [&str; 7] = [
@@ -125,7 +126,7 @@ fn cleared_draft(path: &Path) -> Fallible<PathBuf> {
 }
 
 /// Fails as saving `path` would, but changes nothing.
-pub fn check_writable(path: &Path) -> Fallible<()> {
+fn check_writable(path: &Path) -> Fallible<()> {
     let draft = cleared_draft(&unlinked(path)?)?;
     File::create_new(&draft).and_then(|_| fs::remove_file(&draft))?;
     if path.exists() {
@@ -153,4 +154,66 @@ pub fn delete(path: &Path) -> Fallible<()> {
         }
     };
     remove().map_err(|failure| failure.during(format!("cannot delete {}", path.display())))
+}
+
+// --- Taking turns on a memory ---
+// The lock is the system's, so it is let go however a run ends. Its file is there
+// only while it is held.
+
+static HELD: Mutex<Option<(File, PathBuf)>> = Mutex::new(None);
+
+/// Keeps other runs off the memory for as long as it lives.
+pub struct Lock {
+    is_outermost: bool,
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        if self.is_outermost {
+            release();
+        }
+    }
+}
+
+fn release() {
+    if let Some((_file, path)) = locked(&HELD).take() {
+        _ = fs::remove_file(path);
+    }
+}
+
+/// If the memory cannot be written, this fails before anything has been spent.
+pub fn lock(memory: &Path) -> Fallible<Lock> {
+    if is_device(memory) || locked(&HELD).is_some() {
+        return Ok(Lock { is_outermost: false });
+    }
+    let acquire = || -> Fallible<Lock> {
+        fs::create_dir_all(folder_of(memory))?;
+        let path = memory.with_added_extension("lock");
+        let mut file = try_lock(&path)?;
+        if file.is_none() {
+            complain(format!("waiting for another run to finish with {}.", memory.display()));
+        }
+        while file.is_none() {
+            sleep(0.01)?;
+            file = try_lock(&path)?;
+        }
+        *locked(&HELD) = file.zip(Some(path));
+        at_exit(release);
+        let lock = Lock { is_outermost: true };
+        check_writable(memory).map(|()| lock)
+    };
+    acquire().map_err(|it| it.during(format!("the memory {} cannot be written", memory.display())))
+}
+
+fn try_lock(path: &Path) -> io::Result<Option<File>> {
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        fs::remove_file(path)?; // a link, which must not be followed
+    }
+    let file = File::options().append(true).create(true).open(path)?;
+    if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+        return Ok(None);
+    }
+    // Whoever held it may have deleted it between our opening and our locking.
+    let ours = file.metadata()?.ino();
+    Ok(path.symlink_metadata().is_ok_and(|found| found.ino() == ours).then_some(file))
 }

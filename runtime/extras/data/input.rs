@@ -81,9 +81,8 @@ pub fn read(file: &str) -> Fallible<Option<Datum>> {
     if let Some(problem) = identify(&start, &REFUSED_TYPES).or(binary_kind(&start, is_foreign)) {
         return fail(Kind::Fatal, format!("{name} is {problem}"));
     } else if is_foreign {
-        os::complain(format!(
-            "{name} has lines that are not UTF-8. They are read as Windows-1252."
-        ));
+        let problem = "has lines that are not UTF-8. They are read as Windows-1252.";
+        os::complain(format!("{name} {problem}"));
     }
     Ok(Some(Datum::of_text(&name, text::plain_lines(&text))))
 }

@@ -33,8 +33,8 @@ pub struct Pending {
 
 thread_local! {
     pub static PENDING: RefCell<Pending> = RefCell::default();
-    /// This run's attachments, by the name of their files. They are not masked, as the files are,
-    /// and --once writes no files.
+    /// This run's attachments, by the name of their files. The files have their secrets masked,
+    /// and --once writes none, so these are used first.
     static HELD: RefCell<HashMap<String, Vec<u8>>> = RefCell::default();
 }
 
@@ -43,7 +43,7 @@ pub fn clear_pending() {
     PENDING.set(Pending { piped_question: PENDING.take().piped_question, ..Pending::default() });
 }
 
-/// Adds the `Pending` data to `question`, for a request of `context` tokens.
+/// Adds the `pending` data to `question`, for a request of `context` tokens.
 pub fn attach(pending: &Pending, question: &mut JsonValue, context: usize) -> Fallible<()> {
     let room = context / texts_in(&pending.data).count().max(1);
     let (mut entries, mut previews) = (vec![], vec![]);
@@ -181,7 +181,8 @@ pub fn prune() -> Fallible<()> {
     let wanted = texts.clone().take(2).chain(recent.map(|it| media_entries(it))).flatten();
     let wanted = Vec::from_iter(wanted.map(|entry| text_at(entry, &["file"])));
     let is_ours = |name: &str| name.find('.') == Some(text::random_id().len());
-    for name in os::names_in(&folder).iter().filter(|it| is_ours(it) && !wanted.contains(&&***it)) {
+    let is_unwanted = |name: &str| is_ours(name) && !wanted.contains(&name);
+    for name in os::names_in(&folder).iter().filter(|name| is_unwanted(name)) {
         os::delete(&folder.join(name))?;
         _ = std::fs::remove_dir(&folder); // which succeeds only once it is empty
     }

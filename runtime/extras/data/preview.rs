@@ -53,8 +53,10 @@ fn is_table(text: &str) -> bool {
         let is_terse = 2 * cells.flat_map(|cell| cell.split_whitespace()).count() <= 3 * filled;
         has_columns && (has_header(&rows, separator) || (is_terse && !rows[0].iter().any(is_level)))
     };
+    let numbers = text.lines().filter(|line| line.trim().parse::<f64>().is_ok()).count();
+    let is_one_column = 10 * numbers >= 9 * text.lines().count();
     let is_diff = text.contains("\n@@ ");
-    !is_diff && ['\t', ';', ',', '|'].into_iter().any(is_table_with)
+    is_one_column || (!is_diff && ['\t', ';', ',', '|'].into_iter().any(is_table_with))
 }
 
 /// Cuts `text` into cells, but not inside quotes or brackets, as in code and JSON.
@@ -90,13 +92,14 @@ fn rows(text: &str, separator: char) -> Vec<Vec<&str>> {
 fn has_header(rows: &[Vec<&str>], separator: char) -> bool {
     let first = &rows[0];
     let is_time = |cell: &str| cell.split(':').skip(1).any(|it| it.starts_with(char::is_numeric));
-    let recurs = |i: usize| rows.iter().any(|row| row != first && row[i] == first[i]);
+    let recurs =
+        |i: usize| rows.iter().filter(|row| *row != first && row[i] == first[i]).count() > 2;
     let is_value = |i: usize| is_time(first[i]) || (!first[i].is_empty() && recurs(i));
     let is_prose = ",;".contains(separator) && first[1].starts_with(' ');
     !is_prose && !first[0].trim().starts_with(char::is_numeric) && !(0..first.len()).any(is_value)
 }
 
-/// Is this a log's word for how grave a line is?
+/// Does this cell name the level of a line in a log?
 fn is_level(cell: &&str) -> bool {
-    ["TRACE", "DEBUG", "INFO", "WARN", "ERROR"].iter().any(|level| cell.trim().starts_with(level))
+    ["TRACE", "DEBUG", "INFO", "WARN", "ERROR"].iter().any(|it| cell.to_uppercase().contains(it))
 }

@@ -19,7 +19,6 @@ use crate::runtime::os::{self, Fallible};
 use crate::{SYSTEM_PROMPT, obj, text_at};
 pub use entry::tokens;
 pub use notes::{notes_in_force, set_notes};
-pub use summaries::renew_allowance;
 pub use thinking::mark_thinking;
 use tinyjson::JsonValue;
 
@@ -70,11 +69,9 @@ pub fn forked(parent: &mut Conversation) -> Fallible<Vec<JsonValue>> {
 // --- The end of the chain ---
 
 pub fn finished(mut messages: Vec<JsonValue>, options: &JsonValue) -> Vec<JsonValue> {
-    if os::has_tokens() {
-        // New messages are masked before they are stored. This is for those stored earlier.
-        for message in &mut messages {
-            json::set_text(message, &os::hide_tokens(content(message).into()));
-        }
+    // New messages are masked before they are stored. This is for those that were stored earlier.
+    for message in &mut messages {
+        json::set_text(message, &os::hide_tokens(content(message).into()));
     }
     let messages = thinking::without_stale_thinking(with_media(messages), options);
     messages.into_iter().map(without_own_fields).collect()

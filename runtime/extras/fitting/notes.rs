@@ -1,7 +1,7 @@
 //! Notes tell the model what it cannot know by itself, such as the date. Each has a label and a
 //! text. A question is stored with the notes that have changed since the one before, and an empty
-//! text withdraws a note. The first notes are sent in the system message, and later ones in front of
-//! their questions, so that a change never alters the start of the request.
+//! text withdraws a note. The first notes are sent in the system message, and later ones in front
+//! of their questions, so that a change never alters the start of the request.
 
 use super::entry::{Entry, Kind};
 use crate::runtime::extras::json::{self, content, items_at};

@@ -1,5 +1,5 @@
 //! Not paying again for the data of earlier days. By the next day a server's cache has expired
-//! anyway, so from then on long data and results are sent as their two ends, and pictures not at all.
+//! anyway, so long data and results are then sent as their two ends, and pictures not at all.
 
 use super::entry::{Entry, Kind, question_in};
 use crate::runtime::extras::data::{data_start, day_of, has_media};

@@ -2,24 +2,14 @@
 //! one level the oldest ten are merged, so the older a message is, the less room it takes.
 
 use super::entry::{Entry, start_of_last_step, start_of_latest, total_tokens};
-use crate::runtime::extras::json::{call_text, content, has_role, items_at, message, number_at};
+use crate::runtime::extras::json::{has_role, items_at, message, number_at, with_calls};
 use crate::runtime::extras::memory::{Conversation, Summary};
-use crate::runtime::extras::{server, settings::settings, text};
+use crate::runtime::extras::server::{self, SUMMARIES_LEFT};
+use crate::runtime::extras::{settings::settings, text};
 use crate::runtime::os::{self, Fallible};
-use crate::{calls_in, obj, quoted, text_at};
-use std::{cell::Cell, ops::Range, path::PathBuf};
+use crate::{obj, quoted, text_at};
+use std::{ops::Range, path::PathBuf};
 use tinyjson::JsonValue;
-
-const MOST_REQUESTS: usize = 10;
-
-thread_local! {
-    /// How many more requests for summaries this question and its sub-agents may make.
-    static ALLOWANCE: Cell<usize> = const { Cell::new(MOST_REQUESTS) };
-}
-
-pub fn renew_allowance() {
-    ALLOWANCE.set(MOST_REQUESTS);
-}
 
 fn checksum(messages: &[JsonValue]) -> u64 {
     text::checksum(0, messages.iter().map(|message| os::json_text(message, true)))
@@ -85,10 +75,10 @@ struct Job {
 pub fn catch_up(entries: &[Entry], conversation: &mut Conversation) -> Fallible<()> {
     let mut made = 0;
     while settings().uses_server()
-        && ALLOWANCE.get() > 0
+        && SUMMARIES_LEFT.get() > 0
         && let Some(job) = fill_job(entries, conversation).or(merge_job(&conversation.summaries))
     {
-        ALLOWANCE.set(ALLOWANCE.get() - 1);
+        SUMMARIES_LEFT.set(SUMMARIES_LEFT.get() - 1);
         made += usize::from(run(job, conversation)?);
     }
     if made > 0 {
@@ -114,11 +104,8 @@ fn fill_job(entries: &[Entry], conversation: &Conversation) -> Option<Job> {
     // An edit to `call_model` may have left out the ends of the gap, and then they stay a gap.
     let known = inside.iter().filter_map(|entry| entry.number);
     let numbers = known.clone().min()?..known.max()? + 1;
-    let retold = |Entry { message, .. }: &Entry| {
-        let calls = calls_in(message).iter().map(|call| format!("\nIt ran: {}", call_text(call)));
-        format!("{}: {}{}", text_at(message, &["role"]), content(message), String::from_iter(calls))
-    };
-    Some(Job { numbers, level: 1, parts: inside.iter().map(retold).collect() })
+    let retold = |it| format!("{}: {}", text_at(it, &["role"]), with_calls(it, "\nIt ran: "));
+    Some(Job { numbers, level: 1, parts: inside.iter().map(|it| retold(&it.message)).collect() })
 }
 
 fn merge_job(summaries: &[Summary]) -> Option<Job> {
@@ -146,7 +133,7 @@ fn run(job: Job, conversation: &mut Conversation) -> Fallible<bool> {
         Err(error) => {
             let (first, last) = (numbers.start, numbers.end - 1);
             os::complain(format!("no summary of messages {first}-{last}: {}", error.words));
-            ALLOWANCE.set(0);
+            SUMMARIES_LEFT.set(0);
         }
     }
     Ok(false)

@@ -10,12 +10,11 @@ use crate::text_at;
 use tinyjson::JsonValue;
 
 fn has_signed_thinking(message: &JsonValue) -> bool {
-    items_at(message, &["reasoning_details"]).iter().any(|thought| {
-        match text_at(thought, &["format"]) {
-            "" => field(thought, &["signature"]).is_some(),
-            format => format.starts_with("anthropic"),
-        }
-    })
+    let is_signed = |thought| match text_at(thought, &["format"]) {
+        "" => field(thought, &["signature"]).is_some(),
+        format => format.starts_with("anthropic"),
+    };
+    items_at(message, &["reasoning_details"]).iter().any(is_signed)
 }
 
 /// The checksum of a request before its first message, and then after each message.

@@ -1,6 +1,6 @@
 //! Fitting a long history into the model's window. The messages before a *cut* are replaced by one
-//! message of summaries. The cut moves only when the window is full, and then a long way, so that in
-//! between the start of the request stays the same and can be cached.
+//! message of summaries. The cut moves only when the window is full, and then a long way, so that
+//! in between the start of the request stays the same and can be cached.
 
 use super::entry::{Entry, Kind, question_in, start_of_last_step, start_of_latest, total_tokens};
 use super::{entry::steps, notes::without_notes, old_data::transcript_offset, summaries};
@@ -29,14 +29,13 @@ pub fn summarised(
         let is_kept = |entry: &Entry| entry.number.is_none_or(|number| number >= cut);
         let digest = digest(&entries, conversation, room);
         let size = total_tokens(entries[1..].iter().filter(|it| is_kept(it)).chain(&digest));
-        match next_cut(&entries, cut, room) {
-            Some(further) if size > room && further > cut => conversation.cut = further,
-            _ => {
-                entries.retain(is_kept);
-                entries.splice(1..1, digest);
-                return Ok(entries);
-            }
-        }
+        let further = next_cut(&entries, cut, room).filter(|it| size > room && *it > cut);
+        let Some(further) = further else {
+            entries.retain(is_kept);
+            entries.splice(1..1, digest);
+            return Ok(entries);
+        };
+        conversation.cut = further;
     }
 }
 
@@ -97,9 +96,8 @@ fn digest(entries: &[Entry], conversation: &mut Conversation, room: usize) -> Ve
 
 fn warn_of_cut_question(question: &str) {
     let (start, context) = (text::one_line(without_notes(question), 30), server::context());
-    os::complain_once(format!(
-        "{start:?}: the question is cut short, to fit a request of {context} tokens (AGENT_CONTEXT)."
-    ));
+    let reason = format!("to fit a request of {context} tokens (AGENT_CONTEXT)");
+    os::complain_once(format!("{start:?}: the question is cut short, {reason}."));
 }
 
 // --- The last resort, for messages that summaries cannot replace ---

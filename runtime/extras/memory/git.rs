@@ -1,16 +1,10 @@
 //! Keeping the default memory out of git. One that AGENT_MEMORY names is left to the user.
 
 use crate::runtime::os::{self, Fallible, Kind};
-use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
-
-thread_local! {
-    /// The memory, from when it has been checked until git has been told to ignore it.
-    static EXPOSED: Cell<Option<&'static Path>> = const { Cell::new(None) };
-}
 
 /// Returns what git prints, if the memory is in a work tree and all goes well.
 fn git(memory: &Path, arguments: &[&str]) -> Option<String> {
@@ -38,7 +32,7 @@ fn our_names(memory: &Path) -> Vec<String> {
 
 /// A memory that came with a repository could replace the system prompt, and its skills could use
 /// any door that is open. `named` is the memory's name, and `real` is where that leads.
-pub fn refuse_if_tracked(named: &Path, real: &'static Path) -> Fallible<()> {
+pub fn refuse_if_tracked(named: &Path, real: &Path) -> Fallible<()> {
     for memory in [named].into_iter().chain(Some(real).filter(|real| *real != named)) {
         let names = our_names(memory);
         let arguments = ["ls-files", "--"].into_iter().chain(names.iter().map(String::as_str));
@@ -52,13 +46,11 @@ pub fn refuse_if_tracked(named: &Path, real: &'static Path) -> Fallible<()> {
             return os::fail(Kind::Fatal, words);
         }
     }
-    EXPOSED.set(Some(real));
     Ok(())
 }
 
 /// Lists our files in the repository's `info/exclude`, which is not itself tracked.
-pub fn exclude_memory() {
-    let Some(memory) = EXPOSED.take() else { return };
+pub fn exclude_memory(memory: &Path) {
     let facts = git(memory, &["rev-parse", "--git-path", "info/exclude", "--show-prefix"]);
     let Some((list, prefix)) = facts.as_ref().and_then(|it| it.split_once('\n')) else { return };
     let list = os::folder_of(memory).join(list);

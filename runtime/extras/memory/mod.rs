@@ -6,18 +6,23 @@
 mod conversation; // what is known about the turn in progress
 mod git; // keeping the memory out of a repository
 
-use super::json::{self, call_text, content};
-use super::{settings::settings, text};
+use super::{json, settings::settings, text};
 use crate::runtime::os::{self, Fallible, Kind, Lock, fail};
-use crate::{calls_in, quoted, recall, text_at};
+use crate::{quoted, recall, text_at};
 pub use conversation::{Conversation, InProgress, Summary, begin, current, depth, nesting};
 pub use git::refuse_if_tracked;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use tinyjson::JsonValue;
 
 /// Keeps other runs out. Whatever writes to the memory, or beside it, takes this lock first.
 pub fn lock() -> Fallible<Option<Lock>> {
-    settings().writable_memory().inspect(|_| git::exclude_memory()).map(os::lock).transpose()
+    static EXCLUDED: Once = Once::new();
+    let Some(memory) = settings().writable_memory() else { return Ok(None) };
+    if os::env_var("AGENT_MEMORY").is_none() {
+        EXCLUDED.call_once(|| git::exclude_memory(memory));
+    }
+    os::lock(memory).map(Some)
 }
 
 /// The memory, or /dev/null if this run has no history.
@@ -40,24 +45,24 @@ pub fn own_messages() -> Fallible<Vec<JsonValue>> {
     conversation::users_messages().map_or_else(|| recall(path()), Ok)
 }
 
-pub fn branch_files() -> Vec<String> {
-    os::names_in(&side_file(".branches"))
+pub fn transcript() -> Fallible<Vec<JsonValue>> {
+    Ok([past()?, own_messages()?].concat())
 }
 
-/// The whole transcript, or that of a branch.
-pub fn messages(branch: Option<&str>) -> Fallible<Vec<JsonValue>> {
-    match branch {
-        None => Ok(Vec::from_iter(past()?.into_iter().chain(own_messages()?))),
-        Some(name) if branch_files().contains(&format!("{name}.json")) => {
-            recall(&side_file(&format!(".branches/{name}.json")))
-        }
-        Some(name) => fail(Kind::Fatal, format!("There is no branch called {name:?}.")),
+pub fn branch_file(name: &str) -> PathBuf {
+    side_file(&format!(".branches/{name}.json"))
+}
+
+/// Only a name that is in the folder is opened, never a path.
+pub fn branch(name: &str) -> Fallible<Vec<JsonValue>> {
+    match os::names_in(&side_file(".branches")).contains(&format!("{name}.json")) {
+        true => recall(&branch_file(name)),
+        false => fail(Kind::Fatal, format!("There is no branch called {name:?}.")),
     }
 }
 
 /// For `(transcript first last)`: those messages, as JSON.
-pub fn read_transcript(first: usize, last: usize, branch: Option<&str>) -> Fallible {
-    let mut all = messages(branch)?;
+pub fn excerpt(mut all: Vec<JsonValue>, first: usize, last: usize) -> Fallible {
     if first >= all.len() {
         let words = format!("there are {}, numbered from 0", all.len());
         return fail(Kind::Fatal, format!("There is no message {first}: {words}."));
@@ -69,20 +74,19 @@ pub fn read_transcript(first: usize, last: usize, branch: Option<&str>) -> Falli
 }
 
 /// For `(search-transcript text)`: the number, the role and an excerpt of each match, as JSON.
-pub fn search_transcript(wanted: &str, branch: Option<&str>) -> Fallible {
+pub fn search(messages: &[JsonValue], wanted: &str) -> String {
     let wanted = wanted.to_lowercase();
     let hit = |(number, message): (usize, &JsonValue)| {
-        let calls = calls_in(message).iter().map(|call| format!(" {}", call_text(call)));
-        let whole = content(message).into_owned() + &String::from_iter(calls);
+        let whole = json::with_calls(message, " ");
         let position = text::length(whole.to_lowercase().split_once(&wanted)?.0);
         let skipped = text::first(&whole, position.saturating_sub(80));
         let excerpt = text::one_line(&whole[skipped.len()..], 240);
         let role = quoted(text_at(message, &["role"]));
         Some(JsonValue::from(vec![(number as f64).into(), role, excerpt.into()]))
     };
-    let mut hits = Vec::from_iter(messages(branch)?.iter().enumerate().filter_map(hit));
+    let mut hits = Vec::from_iter(messages.iter().enumerate().filter_map(hit));
     if hits.len() > 50 {
         hits.drain(25..hits.len() - 25);
     }
-    Ok(os::json_text(&hits.into(), false))
+    os::json_text(&hits.into(), false)
 }

@@ -44,7 +44,7 @@ pub fn run() -> Fallible<()> {
 
 /// What was typed in earlier runs, which excludes piped data and the wakings of --think.
 fn earlier_questions() -> Vec<String> {
-    let messages = memory::messages(None).unwrap_or_default();
+    let messages = memory::transcript().unwrap_or_default();
     let is_typed = |it: &&_| has_role(it, "user") && data::data_start(it) != Some(0);
     let mut questions = Vec::from_iter(messages.iter().filter(is_typed).map(data::own_words));
     questions.retain(|words| words.len() < 2000 && !words.contains("] You wake."));

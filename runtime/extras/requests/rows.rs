@@ -8,7 +8,7 @@ use super::retries::pause_after;
 use crate::runtime::extras::json::{self, field, message};
 use crate::runtime::extras::server::{self, Cause, ServerError, finish_reason};
 use crate::runtime::extras::{memory, settings::settings};
-use crate::runtime::os::{self, Fallible, Kind, fail};
+use crate::runtime::os::{self, Failure, Fallible, Kind, fail};
 use crate::{quoted, text_at};
 use std::collections::VecDeque;
 use std::sync::{Arc, mpsc};
@@ -23,6 +23,7 @@ const MOST_FAILURES: usize = 20;
 const PATIENCE: f64 = 24.0;
 /// The longest wait that a server may ask for, in seconds.
 const LONGEST_WAIT: f64 = 120.0;
+const CUT_OFF: &str = "the answer was cut off.";
 
 struct Answer {
     model: String,
@@ -32,7 +33,7 @@ struct Answer {
 
 thread_local! {
     /// The answers that the tool call in progress has received.
-    static RECEIVED: RefCell<Vec<Answer>> = RefCell::default();
+    static RECEIVED: RefCell<VecDeque<Answer>> = RefCell::default();
     /// Answers that were paid for, and then lost to an error. Each is used once more.
     static SPARE: RefCell<VecDeque<Answer>> = RefCell::default();
 }
@@ -66,25 +67,17 @@ pub fn ask_each(prompts: &[String]) -> Fallible<Vec<Result<String, String>>> {
     let (new, width) = (waiting.len(), if settings().is_play { 1 } else { MOST_IN_FLIGHT });
     let streak = Streak::default();
     let mut batch = Batch { prompts, options, results, waiting, width, widest: width, streak };
-    let room = server::check_room_for_rows(new);
-    let outcome = if room.is_ok() { batch.run() } else { Ok(()) };
+    let outcome = server::check_room_for_rows(new);
+    let outcome = outcome.and_then(|()| batch.run().map_err(|failure| batch.stopped(failure)));
     os::set_progress(String::new());
     server::count_rows(new - batch.unsent());
 
     let answers = prompts.iter().zip(&batch.results).filter_map(|(prompt, result)| {
         Some(Answer { model: model.clone(), prompt: prompt.clone(), text: result.clone()?.ok()? })
     });
-    let answers = Vec::from_iter(answers);
-    let stopped = format!(
-        "ASK-EACH stopped. It holds {} of {} answers, and the same call goes on from there",
-        answers.len(),
-        prompts.len()
-    );
-    if let Err(failure) = room.and(outcome.map_err(|failure| failure.during(stopped))) {
-        SPARE.with_borrow_mut(|spare| spare.extend(answers));
-        return Err(failure);
-    }
-    RECEIVED.with_borrow_mut(|received| received.extend(answers));
+    let store = if outcome.is_ok() { &RECEIVED } else { &SPARE };
+    store.with_borrow_mut(|store| store.extend(answers));
+    outcome?;
     Ok(batch.results.into_iter().flatten().collect())
 }
 
@@ -122,6 +115,11 @@ impl Batch<'_> {
         Ok(())
     }
 
+    fn stopped(&self, failure: Failure) -> Failure {
+        let held = format!("It holds {} of {} answers", self.answered(), self.prompts.len());
+        failure.during(format!("ASK-EACH stopped. {held}, and the same call goes on from there"))
+    }
+
     /// Keeps `width` rows in flight until one is refused, and returns those that were.
     fn send_together(&mut self) -> Fallible<Vec<usize>> {
         let (sender, receiver) = mpsc::channel();
@@ -133,23 +131,21 @@ impl Batch<'_> {
                 let send = move || sender.send((row, server::send(&request))).is_ok();
                 thread::Builder::new().spawn(send)?;
                 in_flight += 1;
+                continue;
+            } else if in_flight == 0 {
+                return outcome.and_then(|()| os::sleep(wait)).map(|()| refused);
+            }
             // Even if the batch must stop, the rows in flight are paid for, and so are awaited.
-            } else if in_flight > 0
-                && let Ok((row, reply)) = receiver.recv()
-            {
-                in_flight -= 1;
-                match reply.and_then(|reply| self.record(row, reply)) {
-                    Ok(None) => {}
-                    Ok(Some(error)) => {
-                        self.narrow(&error);
-                        refused.push(row);
-                        wait = error.wait.unwrap_or(0.0).max(wait);
-                    }
-                    Err(failure) => outcome = outcome.and(Err(failure)),
+            let (row, reply) = receiver.recv().expect("we hold a sender ourselves");
+            in_flight -= 1;
+            match reply.and_then(|reply| self.record(row, reply)) {
+                Ok(None) => {}
+                Ok(Some(error)) => {
+                    self.narrow(&error);
+                    refused.push(row);
+                    wait = error.wait.unwrap_or(0.0).max(wait);
                 }
-            } else {
-                outcome?;
-                return os::sleep(wait).map(|()| refused);
+                Err(failure) => outcome = outcome.and(Err(failure)),
             }
         }
     }
@@ -161,7 +157,7 @@ impl Batch<'_> {
         }
     }
 
-    /// Now an error is the row's own, or the whole server's.
+    /// With no other row in flight, an error is this row's fault, or else every row would meet it.
     fn send_alone(&mut self, row: usize) -> Fallible<()> {
         let reply = server::send(&self.request(row))?;
         let Some(error) = self.record(row, reply)? else { return Ok(()) };
@@ -176,14 +172,17 @@ impl Batch<'_> {
                 return os::sleep(pause_after(self.streak.pauses.min(5) - 1).max(wait));
             }
             // If the server chokes on a few rows and has answered the others, only those fail.
-            let has_answers = self.results.iter().flatten().any(Result::is_ok);
-            matches!(error.status, 402 | 429) || self.unsent() > 0 || !has_answers
+            matches!(error.status, 402 | 429) || self.unsent() > 0 || self.answered() == 0
         } else {
             self.streak.failures += 1;
             matches!(error.status, 402 | 404)
                 || (self.streak.failures >= MOST_FAILURES && self.unsent() > 0)
         };
         if must_stop { fail(Kind::Fatal, error.words) } else { Ok(()) }
+    }
+
+    fn answered(&self) -> usize {
+        self.results.iter().flatten().flatten().count()
     }
 
     fn unsent(&self) -> usize {
@@ -210,8 +209,7 @@ impl Batch<'_> {
         let is_cut = ["length", "content_filter"].contains(&finish_reason(&reply))
             && field(&self.options, &["max_tokens"]).is_none();
         let words = server::words_in(&reply).map_err(|error| error.words);
-        self.results[row] =
-            Some(if is_cut { Err("the answer was cut off.".into()) } else { words });
+        self.results[row] = Some(if is_cut { Err(CUT_OFF.into()) } else { words });
         self.streak = Streak { answers: self.streak.answers + 1, ..Streak::default() };
         if self.streak.answers >= 2 * self.width {
             (self.width, self.streak.answers) = (self.widest.min(self.width + 1), 0);

@@ -136,8 +136,8 @@ fn classify(status: u16, said: &str, request: &JsonValue) -> Cause {
     }
 }
 
-/// Does a sentence of `text` match `pattern`? Case and punctuation do not count, so "context length"
-/// matches "CONTEXT_LENGTH_EXCEEDED".
+/// Does a sentence of `text` match `pattern`? Case and punctuation do not count, so that
+/// "context length" matches "CONTEXT_LENGTH_EXCEEDED".
 fn says(text: &str, pattern: &str) -> bool {
     text.split(". ").map(|sentence| format!(" {} ", simplified(sentence))).any(|sentence| {
         pattern.split('|').any(|alternative| {

@@ -65,17 +65,19 @@ pub fn check_budget() -> Fallible<()> {
     Ok(())
 }
 
-// --- Steps ---
+// --- What one question and its sub-agents may ask ---
 
 /// So many rows of `ask-each` count as one of AGENT_STEPS.
 const ROWS_IN_A_STEP: usize = 20;
 
 thread_local! {
-    /// What is left of AGENT_STEPS for this question and its sub-agents, counted in rows.
+    /// What is left of AGENT_STEPS, counted in rows.
     static ROWS_LEFT: Cell<usize> = const { Cell::new(usize::MAX) };
+    pub static SUMMARIES_LEFT: Cell<usize> = const { Cell::new(0) };
 }
 
-pub fn renew_steps() {
+pub fn renew_allowance() {
+    SUMMARIES_LEFT.set(10);
     ROWS_LEFT.set(settings().steps as usize * ROWS_IN_A_STEP);
 }
 

@@ -25,7 +25,7 @@ fn read(path: &Path) -> Fallible {
     Ok(text::plain_lines(&os::decode(os::read_bytes(path)?.unwrap_or_default()).0))
 }
 
-/// Returns a text for the notes. It is masked before it is cut, so that no part of a secret is left.
+/// Returns a text for the notes. It is masked before it is cut, so no part of a secret is left.
 /// A file that cannot be read must not stop every question, so it is reported and counts as empty.
 pub fn read_markdown(path: &Path) -> String {
     read(path)

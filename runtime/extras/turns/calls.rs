@@ -59,7 +59,7 @@ pub fn keep_skills(form: &str, eval: fn(&str) -> Fallible<Evaluation>) -> Fallib
 
 /// Runs what the user typed as a tool call would be run, and shows the result.
 pub fn run_typed(forms: &str) -> Fallible<()> {
-    server::renew_steps();
+    server::renew_allowance();
     skills::load(None)?;
     // What is emitted waits until the changes are saved, since --eval fails if they cannot be.
     let (result, emitted) = door::hold_output(|| keep_skills(forms, crate::lisp_eval));

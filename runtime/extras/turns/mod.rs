@@ -2,17 +2,16 @@
 //! This file has the commands for a whole conversation: --new, --undo, --history and --forget.
 
 mod situation; // what the notes say
-mod question; // beginning a turn, and counting its steps
+mod question; // a turn, its steps and its sub-agents
 mod calls; // around a tool call
-mod branches; // sub-agents
 
 use super::json::{call_text, content, field, has_role, items_at};
 use super::{data, memory, settings::settings, skills, text::one_line};
 use crate::runtime::os::{self, Fallible, Kind, Lock};
 use crate::{calls_in, recall, remember, text_at};
-pub use branches::sub_agent;
 pub use calls::{Caller, caller, keep_skills, point_out_repeats, run_typed};
-pub use question::{ask, count_step, prepare_question, save_progress, showing_unsaved, take_turn};
+pub use question::{ask, showing_unsaved, sub_agent};
+pub use question::{count_step, prepare_question, save_progress, take_turn};
 use std::path::Path;
 use tinyjson::JsonValue;
 
