@@ -1,5 +1,5 @@
 //! Pictures, documents and several files, each of which goes with its question.
-use crate::{harness::*, server::*};
+use crate::{context::history, harness::*, server::*};
 use std::{fs, os::unix::fs::symlink};
 
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\xff";
@@ -176,7 +176,7 @@ fn a_passing_error_is_not_blamed_on_the_attachment() {
 
 #[test]
 fn a_parsed_pdf_is_sent_only_as_long_as_the_pdf_is() {
-    let parsed = r#""content":"Done.","annotations":[{"type":"file","file":{"content":"Clause"}}]"#;
+    let parsed = r#""content":"Done.","annotations":[{},{"type":"file","file":{"text":"Clause"}}]"#;
     let server = Server::script(&[reply(parsed)]);
     let mut agent = Agent::new().against(&server).with("TZ", "WWW+24");
     agent.pipe(&["What?"], b"%PDF-1.4").answers("Done.");
@@ -199,4 +199,44 @@ fn earlier_pictures_make_room_and_one_that_is_too_large_gets_advice() {
     agent.pipe(&["And this?"], PNG).answers("Done.");
     has(&server.take().pop().unwrap().body, PNG_URL);
     agent.pipe(&["And this?"], &[PNG, &vec![7; 99_000]].concat()).fails(1, "Make it smaller");
+}
+
+#[test]
+fn a_refusal_that_names_no_picture_leaves_out_the_earlier_ones() {
+    for (status, words) in [(413, "Too large."), (500, "This model lacks data for image input.")] {
+        let server = Server::model(move |request| match request.body.matches("base64").count() {
+            2.. => failure(status, words),
+            _ => say("Done."),
+        });
+        let agent = Agent::new().against(&server);
+        agent.write("memory.json", &history(40));
+        agent.pipe(&["What?"], b"GIF89a").answers("Done.");
+        agent.pipe(&["And this?"], PNG).answers("Done.");
+        assert!(!server.take().iter().any(Request::wants_summary));
+    }
+    let server = Server::model(|_| failure(400, "Request payload size exceeds the limit."));
+    Agent::new().against(&server).pipe(&["What?"], PNG).fails(1, "Make it smaller");
+}
+
+#[test]
+fn only_a_table_is_shown_by_its_ends() {
+    // In each line, # stands for its number.
+    for (first, line, is_table) in [
+        ("id,review", "#,\"It was good, and it came early\"", true),
+        ("country;2019;2020", "Bosnia and Herzegovina;20#;7", true),
+        ("amount", "1234567.#", true),
+        ("time,level,text", "10:00:#,INFO,it has all started", true),
+        ("Exception in main", "\tat com.shop.Cart.add(Cart.java:#)", false),
+        ("     1\tIt was a dark night", "     #\tand the rain came down", false),
+        ("func main() {", "\ttotal := total + #", false),
+        ("Ann\tHello there, all of you", "Ann\tThis is my line number #", false),
+        ("10:00:00 | INFO | app | started", "10:00:# | INFO | app | started", false),
+    ] {
+        let lines = (0..1000).map(|n| line.replace('#', &n.to_string()) + "\n");
+        let text = format!("{first}\n{}", String::from_iter(lines));
+        let request = Agent::new().pipe(&["--dry-run", "Look"], text.as_bytes()).out;
+        assert_eq!(request.contains("compute on it"), is_table, "{first}");
+    }
+    let one_line = format!("{}|end\n", "word ".repeat(2000));
+    lacks(&Agent::new().pipe(&["--dry-run", "Look"], one_line.as_bytes()).out, "compute on it");
 }

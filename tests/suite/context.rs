@@ -161,3 +161,20 @@ fn no_request_outgrows_the_window() {
     assert!(longest <= 10_500, "{longest}");
     assert_eq!(agent.memory().len(), 408);
 }
+
+/// The checksums are those that the released binary stored for this memory.
+#[test]
+fn released_summaries_of_text_in_any_script_are_not_paid_for_again() {
+    let question = format!(r#"{{"role":"user","content":"{}"}}"#, "é語😀 ".repeat(1000));
+    let answer = r#"{"role":"assistant","content":"Grüße, \"語\"\n😀","score":1.5,"more":[]}"#;
+    let summaries = r#"{"summaries":[
+        {"check":940170458,"first":1,"last":1,"level":1,"text":"First gist"},
+        {"check":564226587,"first":2,"last":2,"level":1,"text":"Second gist"}]}"#;
+    let server = Server::model(summariser);
+    let agent = Agent::new().against(&server).with("AGENT_CONTEXT", "2000");
+    let system = r#"{"role":"system","content":"Help."}"#;
+    agent.write("memory.json", &format!("[{system},{question},{answer}]"));
+    agent.write("memory.summaries.json", summaries);
+    agent.run(&["Hi"]).answers("Done.");
+    has(&server.take()[0].body, r"[messages 1-1] First gist\n[messages 2-2] Second gist");
+}

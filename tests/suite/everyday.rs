@@ -161,3 +161,19 @@ fn an_awkward_disk_loses_no_answer() {
         assert_eq!(agent.read("memory.json").contains("Done."), is_saved);
     }
 }
+
+#[test]
+fn a_cut_leaves_no_part_of_a_secret() {
+    let agent = Agent::new().with("ACCESSTOKENS", TOKEN);
+    let data = format!("{}{TOKEN}{}", " ".repeat(1980), "more ".repeat(50_000));
+    let request = agent.pipe(&["--dry-run", "Look"], data.as_bytes()).out;
+    has(&request, "****\\n[...]");
+    agent.write("skills/login.md", &format!("{}{TOKEN}", "x".repeat(1010)));
+    lacks(&agent.run(&["--dry-run", "Look"]).out, "ghp_");
+}
+
+#[test]
+fn a_pipe_that_is_read_by_name_is_not_unread() {
+    let ran = Agent::new().pipe(&["--dry-run", "-f", "/dev/stdin", "Look"], b"NEW,2\n");
+    assert!(ran.err.is_empty() && !ran.out.contains("was not read"), "{ran:?}");
+}

@@ -166,3 +166,16 @@ fn a_key_may_end_in_a_newline_but_not_hold_one() {
     has(&server.take()[0].head, &format!("Bearer {KEY}\r\n"));
     agent.with("OPENROUTER_API_KEY", "sk-or-1\nX-Evil: 1").run(&["Hi"]).fails(1, "line break");
 }
+
+#[test]
+fn choices_that_are_no_array_are_no_reply() {
+    let odd = http(200, "", r#"{"choices":{"0":{"message":{"content":"Odd."}}}}"#);
+    ask(&[odd]).0.answers("Done.");
+}
+
+#[test]
+fn a_wait_may_have_a_fraction_or_be_huge() {
+    for wait in ["60.5", "99999999999"] {
+        ask(&[http(429, &format!("Retry-After: {wait}\r\n"), "")]).0.fails(1, "asks for a wait");
+    }
+}

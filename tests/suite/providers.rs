@@ -227,3 +227,12 @@ fn a_proxy_is_used_except_for_loopback_and_the_hosts_that_are_exempt() {
         child.kill().and_then(|()| child.wait()).unwrap();
     }
 }
+
+#[test]
+fn a_dropped_history_is_pointed_out_only_once() {
+    let call = evaluate(&["1"]).replace(r#""prompt_tokens":120"#, r#""prompt_tokens":999"#);
+    let server = Server::script(&[call, with_usage(r#"{"prompt_tokens":998}"#)]);
+    let agent = Agent::new().against(&server);
+    agent.write("memory.json", &history(100));
+    assert_eq!(agent.run(&["Hi"]).answers("Done.").err.matches("AGENT_CONTEXT").count(), 1);
+}

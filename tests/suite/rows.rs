@@ -129,6 +129,7 @@ fn twenty_rows_are_a_step() {
     let forms = [&numbered(41), &numbered(40), "(ask-each '(\"more\"))", "(ask-each '(1))"];
     let (results, rows, _) = ask(Agent::new().with("AGENT_STEPS", "4"), &labeller(&forms, say));
     has(&results[0], "AGENT_STEPS");
+    lacks(&results[0], "goes on from there");
     has(&results[1], "\"39\")");
     has(&results[2], "AGENT_STEPS");
     has(&results[3], "STRING");
@@ -154,4 +155,25 @@ fn json_or_nothing() {
         }
         has(&server.take()[0].system(), "one JSON value");
     }
+}
+
+#[test]
+fn a_batch_that_stops_is_charged_only_for_what_it_sent_and_the_user_is_told() {
+    let form = format!("(length {})", numbered(60));
+    let refusal = Mutex::new(Some(failure(401, "Key")));
+    let server =
+        labeller(&[&form, &form], move |row| refusal.lock().unwrap().take().unwrap_or(say(row)));
+    let (results, _, err) = ask(Agent::new().with("AGENT_STEPS", "6"), &server);
+    assert_eq!(results[1], "60");
+    has(&err, "lisp-agent: ASK-EACH stopped. It holds");
+}
+
+#[test]
+fn rows_that_are_refused_or_choked_on_spoil_no_others() {
+    let server = labeller(&[&format!("(count nil {})", numbered(90))], |row| match row {
+        "1" | "40" => failure(500, "Choked."),
+        _ if row.parse::<usize>().unwrap() % 3 == 0 => failure(400, "Flagged."),
+        _ => say(row),
+    });
+    has(&ask(Agent::new(), &server).0[0], "32\n[32 of 90 rows failed");
 }
