@@ -3,8 +3,8 @@
 
 use crate::runtime::os;
 use crate::{argument, at, calls_in, obj, quoted, text_at};
-use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::{borrow::Cow, sync::LazyLock, sync::Mutex};
 use tinyjson::JsonValue;
 
 /// Like `at`, but null counts as missing.
@@ -34,7 +34,10 @@ pub fn fields(value: &mut JsonValue) -> &mut HashMap<String, JsonValue> {
 }
 
 pub fn set(object: &mut JsonValue, key: &str, new: impl Into<JsonValue>) {
-    fields(object).insert(key.into(), new.into());
+    match fields(object).get_mut(key) {
+        Some(old) => *old = new.into(), // which spares each request a new key for each message
+        None => _ = fields(object).insert(key.into(), new.into()),
+    }
 }
 
 pub fn remove(object: &mut JsonValue, keys: &[&str]) {
@@ -112,8 +115,16 @@ pub fn valid_arguments(call: &JsonValue) -> Option<String> {
     let JsonValue::String(text) = given else {
         return given.is_object().then(|| os::json_text(given, false));
     };
-    let is_valid = |text: &String| os::parse_json(text).is_ok_and(|it| it.is_object());
-    Some(text.clone()).filter(is_valid).or_else(|| Some(repaired(text)).filter(is_valid))
+    let text = if is_object(text) { text.clone() } else { repaired(text) };
+    is_object(&text).then_some(text)
+}
+
+/// Each request asks this of every call in the history, so the texts that pass are cached.
+fn is_object(json: &str) -> bool {
+    static PASSED: LazyLock<Mutex<HashSet<String>>> = LazyLock::new(Mutex::default);
+    let mut passed = os::locked(&PASSED);
+    let parses = || os::parse_json(json).is_ok_and(|it| it.is_object());
+    passed.contains(json) || (parses() && passed.insert(json.into()))
 }
 
 /// Mends two faults in JSON strings: raw control characters, and half of a surrogate pair.

@@ -5,7 +5,8 @@ use tinyjson::JsonValue;
 
 pub fn parse_json(text: &str) -> Fallible<JsonValue> {
     // The parser recurs with no limit, so brackets outside strings are counted first.
-    let without_escapes = text.replace("\\\\", "").replace("\\\"", "");
+    let may_be_deep = if text.len() > 2000 { text } else { "" };
+    let without_escapes = may_be_deep.replace("\\\\", "").replace("\\\"", "");
     let mut depth = 0;
     for mark in without_escapes.split('"').step_by(2).flat_map(str::bytes) {
         match mark {

@@ -56,6 +56,10 @@ pub fn note_variable(name: &str, value: &str) {
     locked(&TOKENS).extend(tokens_in(name, value, 8));
 }
 
+pub fn has_tokens() -> bool {
+    !locked(&TOKENS).is_empty()
+}
+
 fn suggests_secret(name: &str) -> bool {
     let name = name.to_uppercase();
     let mut words = name.split(|it: char| !it.is_alphabetic()).filter(|word| !word.is_empty());

@@ -46,8 +46,7 @@ pub fn fitted(
     };
     let overhead = text::tokens(&os::json_text(options, false)) + 50;
     let room = |it: &_| server::context().saturating_sub(overhead + tokens(&system(it))).max(200);
-    let entries = window::summarised(entries, conversation, &room)?;
-    let mut entries = window::squeezed(entries, room(conversation));
+    let mut entries = window::summarised(entries, conversation, &room)?;
     entries[0].message = system(conversation);
     Ok(entries.into_iter().map(|entry| entry.message).collect())
 }
@@ -69,8 +68,9 @@ pub fn forked(parent: &mut Conversation) -> Fallible<Vec<JsonValue>> {
 // --- The end of the chain ---
 
 pub fn finished(mut messages: Vec<JsonValue>, options: &JsonValue) -> Vec<JsonValue> {
+    let has_tokens = os::has_tokens();
     // New messages are masked before they are stored. This is for those that were stored earlier.
-    for message in &mut messages {
+    for message in messages.iter_mut().filter(|_| has_tokens) {
         json::set_text(message, &os::hide_tokens(content(message).into()));
     }
     let messages = thinking::without_stale_thinking(with_media(messages), options);

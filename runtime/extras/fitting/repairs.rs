@@ -97,7 +97,7 @@ fn repaired_reply(reply: Entry, mut results: Vec<Entry>) -> Vec<Entry> {
 }
 
 fn repair_call(call: &mut JsonValue) {
-    json::set_arguments(call, json::valid_arguments(call).unwrap_or("{}".into()));
+    json::set_arguments(call, json::valid_arguments(call).unwrap_or_else(|| "{}".into()));
     let name = text_at(call, &["function", "name"]);
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
     if !(1..=64).contains(&name.len()) || !name.bytes().all(is_allowed) {

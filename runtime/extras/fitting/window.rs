@@ -33,7 +33,7 @@ pub fn summarised(
         let Some(further) = further else {
             entries.retain(is_kept);
             entries.splice(1..1, digest);
-            return Ok(entries);
+            return Ok(squeezed(entries, room));
         };
         conversation.cut = further;
     }
@@ -103,7 +103,7 @@ fn warn_of_cut_question(question: &str) {
 // --- The last resort, for messages that summaries cannot replace ---
 
 /// `room` is the tokens that there are for all but the system message.
-pub fn squeezed(mut entries: Vec<Entry>, room: usize) -> Vec<Entry> {
+fn squeezed(mut entries: Vec<Entry>, room: usize) -> Vec<Entry> {
     if total_tokens(&entries[1..]) <= room {
         return entries;
     }

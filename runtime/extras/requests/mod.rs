@@ -108,9 +108,9 @@ fn check_tokens_read(reply: &JsonValue, sent: &JsonValue) {
     let count = |name| number_at(reply, &["usage", name]).unwrap_or(0.0);
     let read = (count("prompt_tokens") + count("cache_read_input_tokens")) as usize;
     let size = |message| text::tokens(&content(message)) + 20 * calls_in(message).len();
-    let sent: usize = items_at(sent, &["messages"]).iter().map(size).sum();
+    let sizes = items_at(sent, &["messages"]).iter().map(size);
     // No model's window is under 256 tokens, and no estimate is off by this much.
-    if read >= 256 && sent > 4000.max(read.saturating_mul(5) / 2) {
+    if read >= 256 && sizes.sum::<usize>() > 4000.max(read.saturating_mul(5) / 2) {
         let words = format!(
             "the server read only {read} tokens, and may have dropped the rest. Give the model a \
             larger window, or set AGENT_CONTEXT to the one that it has."
