@@ -1,10 +1,9 @@
 //! Which doors are open, and the one check of them.
 
 use super::approval::{Contents, ask_user};
-use super::names::real_path;
-use crate::runtime::os::{Fallible, Kind, QUIET, complain, fail, host_of};
+use crate::runtime::os::{Fallible, Kind, QUIET, complain, fail, followed, host_of};
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +45,18 @@ thread_local! {
     static REPORTED: RefCell<Vec<Door>> = const { RefCell::new(vec![]) };
 }
 
+/// The path for a form's name for a file.
+pub fn expand(name: &str) -> PathBuf {
+    match (name.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => Path::new(".").join(name),
+    }
+}
+
+pub fn real_path(name: &str) -> Fallible<PathBuf> {
+    followed(&expand(name))
+}
+
 /// Takes a list such as "run,net=example.org". Only a folder's name may hold a space.
 pub fn open_doors(doors: &str) -> Fallible<()> {
     for item in doors.split(',').map(str::trim) {
@@ -76,9 +87,8 @@ pub fn open_doors(doors: &str) -> Fallible<()> {
 }
 
 fn named(name: &str) -> impl Iterator<Item = Door> {
-    DOORS
-        .into_iter()
-        .filter(move |door| name == door.name() || (name == "all" && *door != Door::Read))
+    let is_named = move |door: &Door| name == door.name() || (name == "all" && *door != Door::Read);
+    DOORS.into_iter().filter(is_named)
 }
 
 /// The doors that are open, as --allow would spell them.

@@ -1,9 +1,8 @@
 //! Programs, for forms. Each has a session of its own, which is killed when the form ends.
 
 use super::approval::{Contents, never_waiting};
-use super::names::{expand, masked};
-use super::paths::CONSENTS;
-use super::permit::{Door, permit};
+use super::permit::{Door, expand, permit};
+use super::{files::masked, paths::CONSENTS};
 use crate::runtime::machine::{Value, Value::*, list};
 use crate::runtime::os::{
     ENVIRONMENT, FOR_EVER, Failure, Fallible, Kind, SIGKILL, SIZE_LIMIT, TICK, at_exit, detach,
@@ -52,11 +51,8 @@ fn kill_jobs() {
 pub fn run_program(words: &[String], folder: &str, input: Vec<u8>, merge: bool) -> Fallible<Value> {
     let [program, arguments @ ..] = words else { return fail(Kind::Fatal, "it is empty") };
     let shown = describe(words, folder);
-    permit(
-        &[(Door::Run, String::new())],
-        &format!("run: {shown}"),
-        Contents { new: &input, old: &[] },
-    )?;
+    let contents = Contents { new: &input, old: &[] };
+    permit(&[(Door::Run, String::new())], &format!("run: {shown}"), contents)?;
     match input.len() {
         0 => trace(&format!("$ {shown}")),
         size => trace(&format!("$ {shown}  (with {size} bytes of input)")),

@@ -2,9 +2,9 @@
 //! from a file that was edited by hand, so whatever is missing or malformed counts as empty.
 
 use crate::runtime::os;
-use crate::{argument, at, obj, quoted, text_at};
-use std::borrow::Cow;
-use std::collections::HashMap;
+use crate::{argument, at, calls_in, obj, quoted, text_at};
+use std::collections::{HashMap, HashSet};
+use std::{borrow::Cow, sync::LazyLock, sync::Mutex};
 use tinyjson::JsonValue;
 
 /// Like `at`, but null counts as missing.
@@ -20,19 +20,24 @@ pub fn number_at(value: &JsonValue, path: &[&str]) -> Option<f64> {
     at(value, path)?.get().copied()
 }
 
+/// A string as it is, and any other value as JSON.
+pub fn shown(value: &JsonValue) -> String {
+    value.get().cloned().unwrap_or_else(|| os::json_text(value, false))
+}
+
 /// The fields of `value`, which is first replaced by an empty object if it is anything else.
 pub fn fields(value: &mut JsonValue) -> &mut HashMap<String, JsonValue> {
-    match value {
-        JsonValue::Object(fields) => fields,
-        other => {
-            *other = obj([]);
-            fields(other)
-        }
+    if !value.is_object() {
+        *value = obj([]);
     }
+    value.get_mut().expect("it has just been made an object")
 }
 
 pub fn set(object: &mut JsonValue, key: &str, new: impl Into<JsonValue>) {
-    fields(object).insert(key.into(), new.into());
+    match fields(object).get_mut(key) {
+        Some(old) => *old = new.into(), // which spares each request a new key for each message
+        None => _ = fields(object).insert(key.into(), new.into()),
+    }
 }
 
 pub fn remove(object: &mut JsonValue, keys: &[&str]) {
@@ -46,6 +51,11 @@ pub fn items_mut<'a>(object: &'a mut JsonValue, key: &str) -> Option<&'a mut Vec
 
 // --- Messages ---
 
+/// One part of a message's content, such as {"type": "text", "text": "Hi"}.
+pub fn part(kind: &str, value: JsonValue) -> JsonValue {
+    obj([("type", quoted(kind)), (kind, value)])
+}
+
 pub fn message(role: &str, text: &str) -> JsonValue {
     obj([("role", quoted(role)), ("content", quoted(text))])
 }
@@ -56,9 +66,9 @@ pub fn has_role(message: &JsonValue, role: &str) -> bool {
 
 /// The text of a message, whose content may be a string or an array of parts.
 pub fn content(message: &JsonValue) -> Cow<'_, str> {
-    let text = |part| if JsonValue::is_string(part) { &[][..] } else { &["text"] };
+    let text_of = |part| text_at(field(part, &["text"]).unwrap_or(part), &[]);
     match at(message, &["content"]) {
-        Some(JsonValue::Array(parts)) => parts.iter().map(|it| text_at(it, text(it))).collect(),
+        Some(JsonValue::Array(parts)) => parts.iter().map(text_of).collect(),
         Some(JsonValue::String(text)) => text.into(),
         _ => "".into(),
     }
@@ -66,16 +76,15 @@ pub fn content(message: &JsonValue) -> Cow<'_, str> {
 
 /// The parts of a message's content that are pictures or PDFs.
 pub fn media(message: &JsonValue) -> impl Iterator<Item = &JsonValue> {
-    let is_media =
-        |part: &&JsonValue| field(part, &["image_url"]).or(field(part, &["file"])).is_some();
-    items_at(message, &["content"]).iter().filter(is_media)
+    let parts = items_at(message, &["content"]).iter();
+    parts.filter(|part| field(part, &["image_url"]).or(field(part, &["file"])).is_some())
 }
 
 pub fn set_content(message: &mut JsonValue, text: &str, mut media: Vec<JsonValue>) {
     if media.is_empty() {
         return set(message, "content", quoted(text));
     }
-    media.insert(0, obj([("type", quoted("text")), ("text", quoted(text))]));
+    media.insert(0, part("text", quoted(text)));
     set(message, "content", media);
 }
 
@@ -89,9 +98,14 @@ pub fn set_text(message: &mut JsonValue, text: &str) {
 /// The form in a tool call or, for another tool, that tool's name and arguments.
 pub fn call_text(call: &JsonValue) -> String {
     let [name, arguments] = ["name", "arguments"].map(|key| text_at(call, &["function", key]));
-    let form = argument(call, "form")
-        .or(at(call, &["function", "arguments", "form"]).and_then(|it| it.get().cloned()));
-    form.unwrap_or_else(|| format!("{name} {arguments}"))
+    let in_object = at(call, &["function", "arguments", "form"]).and_then(|it| it.get().cloned());
+    argument(call, "form").or(in_object).unwrap_or_else(|| format!("{name} {arguments}"))
+}
+
+/// The text of a message, and then that of each of its calls after a `label`.
+pub fn with_calls(message: &JsonValue, label: &str) -> String {
+    let calls = calls_in(message).iter().map(|call| format!("{label}{}", call_text(call)));
+    content(message).into_owned() + &String::from_iter(calls)
 }
 
 /// Returns a call's arguments as a string of valid JSON, if they are an object at all. Models send
@@ -101,8 +115,16 @@ pub fn valid_arguments(call: &JsonValue) -> Option<String> {
     let JsonValue::String(text) = given else {
         return given.is_object().then(|| os::json_text(given, false));
     };
-    let is_valid = |text: &String| os::parse_json(text).is_ok_and(|it| it.is_object());
-    Some(text.clone()).filter(is_valid).or_else(|| Some(repaired(text)).filter(is_valid))
+    let text = if is_object(text) { text.clone() } else { repaired(text) };
+    is_object(&text).then_some(text)
+}
+
+/// Each request asks this of every call in the history, so the texts that pass are cached.
+fn is_object(json: &str) -> bool {
+    static PASSED: LazyLock<Mutex<HashSet<String>>> = LazyLock::new(Mutex::default);
+    let mut passed = os::locked(&PASSED);
+    let parses = || os::parse_json(json).is_ok_and(|it| it.is_object());
+    passed.contains(json) || (parses() && passed.insert(json.into()))
 }
 
 /// Mends two faults in JSON strings: raw control characters, and half of a surrogate pair.
@@ -110,10 +132,9 @@ pub fn repaired(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let (mut repaired, mut rest, mut is_in_string) = (String::new(), json, false);
     while let Some(first) = rest.chars().next() {
+        let is_paired = || matches!(unit(&rest[6..]), Some(0xdc00..0xe000));
         let (length, new) = match (first, unit(rest)) {
-            (_, Some(0xd800..0xdc00)) if matches!(unit(&rest[6..]), Some(0xdc00..0xe000)) => {
-                (12, None)
-            }
+            (_, Some(0xd800..0xdc00)) if is_paired() => (12, None),
             (_, Some(0xd800..0xe000)) => (6, Some(0xfffd)),
             ('\\', _) => (rest.ceil_char_boundary(2), None),
             _ => (first.len_utf8(), (first < ' ' && is_in_string).then_some(first as u32)),

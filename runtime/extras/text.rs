@@ -1,5 +1,7 @@
 //! Measuring and shortening text. Lengths are in characters.
 
+use crate::runtime::os;
+pub use crate::runtime::os::one_line;
 use std::hash::{BuildHasher, RandomState};
 
 /// Estimates the tokens in `text`, at three and a half bytes of JSON for each.
@@ -38,23 +40,19 @@ pub fn clip_to_tokens(text: &str, most: usize) -> String {
     clip(text, length(kept))
 }
 
-pub fn one_line(text: &str, limit: usize) -> String {
-    let line = Vec::from_iter(text.split_whitespace().take(limit + 1)).join(" ");
-    if length(&line) > limit { format!("{} ...", first(&line, limit)) } else { line }
-}
-
 /// As in "1 line" and "2 lines".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Removes a byte order mark, and makes each line end in a plain newline.
-pub fn plain_lines(text: String) -> String {
-    let text = text.strip_prefix('\u{feff}').map(String::from).unwrap_or(text);
-    match text.contains('\r') {
-        true => text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n"),
-        false => text,
-    }
+pub fn plain_lines(text: &str) -> String {
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+    text.replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n")
+}
+
+pub fn now() -> String {
+    os::now(c"%Y-%m-%d %H:%M:%S %Z")
 }
 
 /// Nine letters or digits, which is what Mistral's templates demand of a call's id.

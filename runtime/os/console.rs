@@ -50,11 +50,10 @@ pub fn write_out(text: &str, flush: bool) -> Fallible<()> {
     if !text.is_empty() {
         reset_spinner(*IS_TERMINAL && text.ends_with('\n'));
     }
-    let written =
-        if *IS_TERMINAL { write!(out, "{}", visible(text)) } else { write!(out, "{text}") };
-    written
-        .and_then(|()| if flush || *IS_TERMINAL { out.flush() } else { Ok(()) })
-        .map_err(|error| Failure::from(error).during("cannot write to stdout"))
+    let text = if *IS_TERMINAL { &visible(text) } else { text };
+    let finish = |out: &mut dyn Write| if flush || *IS_TERMINAL { out.flush() } else { Ok(()) };
+    let written = out.write_all(text.as_bytes()).and_then(|()| finish(&mut *out));
+    written.map_err(|error| Failure::from(error).during("cannot write to stdout"))
 }
 
 pub fn write_error(text: &str) {
@@ -73,13 +72,13 @@ pub fn show(answer: &str) -> Fallible<()> {
     Ok(())
 }
 
-pub fn complain(words: String) {
-    write_error(&format!("lisp-agent: {}\n", visible(&words)));
+pub fn complain(words: impl AsRef<str>) {
+    write_error(&format!("lisp-agent: {}\n", visible(words.as_ref())));
 }
 
-pub fn complain_once(words: String) {
+pub fn complain_once(words: impl AsRef<str>) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if locked(&SAID).insert(words.clone()) {
+    if locked(&SAID).insert(words.as_ref().into()) {
         complain(words);
     }
 }
@@ -93,12 +92,15 @@ pub fn trace(text: &str) {
     }
 }
 
+/// Puts `text` on one line, of about `limit` characters at the most.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let line = Vec::from_iter(text.split_whitespace().take(limit + 1)).join(" ");
+    if line.chars().count() > limit { format!("{line:.limit$} ...") } else { line }
+}
+
 /// Shows a tool call on one short line. Of a definition, the head is enough.
 pub fn trace_call(form: &str, result: &str) {
-    let brief = |text: &str| {
-        let line = Vec::from_iter(text.split_whitespace().take(61)).join(" ");
-        if line.chars().count() > 60 { format!("{line:.60} ...") } else { line }
-    };
+    let brief = |text| one_line(text, 60);
     let form = match form.split_once(')') {
         Some((head, _body)) if head.starts_with("(defun ") => format!("{}) ...)", brief(head)),
         _ => brief(form),

@@ -5,7 +5,8 @@ use tinyjson::JsonValue;
 
 pub fn parse_json(text: &str) -> Fallible<JsonValue> {
     // The parser recurs with no limit, so brackets outside strings are counted first.
-    let without_escapes = text.replace("\\\\", "").replace("\\\"", "");
+    let may_be_deep = if text.len() > 2000 { text } else { "" };
+    let without_escapes = may_be_deep.replace("\\\\", "").replace("\\\"", "");
     let mut depth = 0;
     for mark in without_escapes.split('"').step_by(2).flat_map(str::bytes) {
         match mark {
@@ -44,18 +45,14 @@ pub fn indented_json(items: &[JsonValue]) -> String {
     String::from_utf8(out).unwrap_or_default() + "\n"
 }
 
-fn write_json(value: &JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
+fn write_json<'a>(value: &'a JsonValue, depth: Option<usize>, out: &mut Vec<u8>) {
     match value {
         JsonValue::Array(all) => write_parts(b"[]", all.iter().map(|it| (None, it)), depth, out),
         JsonValue::Object(fields) => {
             let mut fields = Vec::from_iter(fields.iter().map(|(key, it)| (Some(key), it)));
             // First letters settle most comparisons, and a long memory has many to make.
-            fields.sort_unstable_by_key(|(key, _)| key.map(|it| (it.bytes().next(), it)));
-            if let Some(i) =
-                fields.iter().position(|(key, _)| key.is_some_and(|it| it == "messages"))
-            {
-                fields[i..].rotate_left(1);
-            }
+            let rank = |key: &'a String| (key == "messages", key.bytes().next(), key);
+            fields.sort_unstable_by_key(|(key, _)| key.map(rank));
             write_parts(b"{}", fields.into_iter(), depth, out)
         }
         JsonValue::String(text) => write_string(text, out),

@@ -10,18 +10,17 @@ use crate::text_at;
 use tinyjson::JsonValue;
 
 fn has_signed_thinking(message: &JsonValue) -> bool {
-    items_at(message, &["reasoning_details"]).iter().any(|thought| {
-        match text_at(thought, &["format"]) {
-            "" => field(thought, &["signature"]).is_some(),
-            format => format.starts_with("anthropic"),
-        }
-    })
+    let is_signed = |thought| match text_at(thought, &["format"]) {
+        "" => field(thought, &["signature"]).is_some(),
+        format => format.starts_with("anthropic"),
+    };
+    items_at(message, &["reasoning_details"]).iter().any(is_signed)
 }
 
 /// The checksum of a request before its first message, and then after each message.
 fn checksums(options: &JsonValue, messages: &[JsonValue]) -> Vec<f64> {
-    let json_at =
-        |value, key| field(value, &[key]).map_or(String::new(), |it| os::json_text(it, false));
+    let as_text = |value| os::json_text(value, false);
+    let json_at = |value, key| field(value, &[key]).map(as_text).unwrap_or_default();
     // These fallbacks drop thinking, which may never be put back, so they count as a change.
     let fallbacks = [Fallback::NoExtraFields, Fallback::CallsAsText].map(Fallback::is_taken);
     let mut sums = vec![checksum(0, [json_at(options, "tools"), format!("{fallbacks:?}")])];
