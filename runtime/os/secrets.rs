@@ -78,7 +78,10 @@ fn tokens_in(name: &str, value: &str, shortest: usize) -> Vec<String> {
     // A password such as "postgres" may be an ordinary word, so it is masked only where it stands.
     let is_no_word = |it: &&str| it.len() >= 16 || !it.chars().all(char::is_alphabetic);
     let in_place = passwords.clone().map(|password| format!(":{password}@"));
-    let secrets = lines.chain(passwords.filter(is_no_word));
+    // As in jdbc:postgresql://host/app?user=ann&password=...
+    let query = value.split(['?', '&', ';']).skip(1).filter_map(|field| field.split_once('='));
+    let in_query = query.filter(|(name, _)| suggests_secret(name)).map(|(_, secret)| secret);
+    let secrets = lines.chain(passwords.chain(in_query).filter(is_no_word));
     secrets.filter(|secret| secret.len() >= shortest).flat_map(spellings).chain(in_place).collect()
 }
 

@@ -114,6 +114,11 @@ fn a_name_suggests_a_secret_by_a_word_or_by_its_end() {
             "postgres://postgres:postgres@db/app",
             "postgres://postgres:********@db/app",
         ),
+        (
+            "DB",
+            "mysql://db/app?user=ann&password=hunter22",
+            "mysql://db/app?user=ann&password=********",
+        ),
         ("SITE", "http://host:80/a@b", "http://host:80/a@b"),
     ] {
         let agent = Agent::new().with("AGENT_ALLOW", "env").with(name, value);
