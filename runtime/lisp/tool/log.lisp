@@ -98,8 +98,9 @@ such as accessors. While an entry is loading, these are only recorded."
 
 (defun %entry-for (keys code)
   "Return the entry to fill with CODE, which defines KEYS: the old one, or else a new last one."
-  (let* ((olds (remove-if-not (lambda (it) (intersection keys (%entry-keys it) :test #'equal))
-                              %*log*))
+  (let* ((known-p (some (lambda (key) (%note (%base-name (second key)) '%entries)) keys))
+         (olds (remove-if-not (lambda (it) (intersection keys (%entry-keys it) :test #'equal))
+                              (and known-p %*log*)))
          (reuse-p (and olds (%replaceable-p (car olds) keys code))))
     (setq %*superseded* (union (if reuse-p (cdr olds) olds) %*superseded*))
     (unless reuse-p
