@@ -80,7 +80,7 @@ fn a_sub_agent_is_mapped_over_parts() {
 }
 
 #[test]
-fn a_fork_sees_its_parents_history_and_shares_the_image() {
+fn a_fork_sees_its_parents_history_and_shares_its_definitions() {
     let server = Server::script(&[
         evaluate(&["(defvar *x* 5) (agent \"Task\" :fork t)"]),
         evaluate(&["*x*"]),
