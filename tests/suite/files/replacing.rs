@@ -53,7 +53,7 @@ fn an_error_a_time_limit_or_a_signal() {
         is_untouched(&agent);
     }
     let agent = agent.with("AGENT_TIMEOUT", "60");
-    let form = writing("d/a", r#"(uiop:run-program "kill -INT $PPID; sleep 60")"#);
+    let form = writing("d/a", r#"(uiop:run-program "kill -TERM $PPID; sleep 60")"#);
     assert_eq!(agent.run(&["--eval", &form]).status, -1);
     is_untouched(&agent);
 
