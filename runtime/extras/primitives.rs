@@ -4,8 +4,8 @@
 use super::settings::{Command, settings};
 use super::turns::{self, Caller, caller};
 use super::{data, memory, requests, server, skills};
-use crate::runtime::machine::Value::{self, Cons, Int, Nil, Str, True};
-use crate::runtime::machine::{self, Outcome, intern, list, pair, primitives, string, text};
+use crate::runtime::machine::Value::{self, Cons, Int, Nil, Str};
+use crate::runtime::machine::{self, Outcome, intern, list, pair, primitives, string, text, truth};
 use crate::runtime::os::{self, Fallible, Kind, fail};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -21,7 +21,7 @@ primitives! { AGENT:
                  _ => Ok(string(server::choose_model(&text(name)))),
              });
     "%TEXTS" [] => or_error(os::with_clock(os::FOR_EVER, latest_texts));
-    "%GIVEN-DATA-P" [] => if data::is_piped() || !settings().files.is_empty() { True } else { Nil };
+    "%GIVEN-DATA-P" [] => truth(data::is_piped() || !settings().files.is_empty());
     "%STORED-TEXT" [name] => or_error(skills::stored_value(&text(name)).map(|(contents, file)| {
         Cons(pair(string(contents), string(file.to_string_lossy())))
     }));

@@ -1,6 +1,7 @@
 //! What saving the skills asks of the machine: to see that a value has changed,
 //! and to look into a closure.
 
+use super::digits::mix;
 use super::{
     Value, Value::*, call, each_width, elements, get, id, list, object, pair, prepend, primitives,
     truth,
@@ -59,10 +60,6 @@ impl Hasher for Mixer {
     fn finish(&self) -> u64 {
         self.0 as u64
     }
-}
-
-fn mix(hash: i64, more: i64) -> i64 {
-    (hash ^ more).wrapping_mul(0x2545_f491_4f6c_dd1d).rotate_left(29)
 }
 
 type Register = HashMap<i64, Holders, BuildHasherDefault<Mixer>>;

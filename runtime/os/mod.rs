@@ -32,7 +32,7 @@ pub use process::{at_exit, conclude, supervise};
 pub use routes::{host_of, tidy_url};
 pub use secrets::{ENVIRONMENT, env_var, note_variable};
 pub use secrets::{has_tokens, hide_keys, hide_tokens, would_lose_secret};
-pub use store::{Lock, delete, lock, names_in, read_bytes, read_text, save};
+pub use store::{Lock, delete, entry_in, lock, names_in, read_bytes, read_text, save};
 pub use store::{SIDE_FILES, beside, is_device, locate_memory, our_files, user_folder};
 pub use system::{SIGKILL, detach, is_ready, kill, local_time};
 pub use system::{TerminalMode, tcgetattr, tcsetattr, terminal_width};

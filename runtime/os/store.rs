@@ -106,6 +106,11 @@ pub fn names_in(folder: &Path) -> Vec<String> {
     names.filter_map(|name| name.into_string().ok()).collect()
 }
 
+/// Returns the path of `name` if `folder` lists it, so that a path such as `../x` is never opened.
+pub fn entry_in(folder: &Path, name: &str) -> Option<PathBuf> {
+    names_in(folder).iter().any(|listed| listed == name).then(|| folder.join(name))
+}
+
 /// Replaces a file whole and syncs it, so that a crash leaves the old contents or the new.
 pub fn save(path: &Path, contents: impl AsRef<[u8]>) -> Fallible<()> {
     let write = || -> Fallible<()> {

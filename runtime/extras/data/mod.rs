@@ -94,11 +94,13 @@ fn store(Datum { name, media_type, bytes }: &Datum, masked: &[u8]) -> Fallible<J
 
 /// How many characters of a question come before its data, if it has any.
 pub fn data_start(question: &JsonValue) -> Option<usize> {
+    if let Some(count) = number_at(question, &["words"]) {
+        return Some(count as usize);
+    }
     let whole = content(question);
     // Format 2 has no field "words", so there the start of the preview is looked for.
     let start = whole.starts_with("Piped data, ").then_some(0).or(whole.find("\n\nPiped data, "));
-    let counted = number_at(question, &["words"]).map(|count| count as usize);
-    counted.or(start.map(|start| text::length(&whole[..start])))
+    start.map(|start| text::length(&whole[..start]))
 }
 
 /// What the user wrote, without the data, unless there is nothing else.
@@ -123,13 +125,11 @@ pub fn has_media(question: &JsonValue) -> bool {
     json::media(question).next().is_some() || !media_entries(question).is_empty()
 }
 
-/// Returns `None` if the file is lost. Only a name that is in the folder is opened, never a path.
+/// Returns `None` if the file is lost.
 fn contents(entry: &JsonValue) -> Option<Vec<u8>> {
     let (folder, file) = (memory::side_file(".attachments"), text_at(entry, &["file"]));
-    HELD.with_borrow(|held| held.get(file).cloned()).or_else(|| {
-        let listed = os::names_in(&folder).into_iter().find(|name| name == file)?;
-        os::read_bytes(&folder.join(listed)).ok()?
-    })
+    HELD.with_borrow(|held| held.get(file).cloned())
+        .or_else(|| os::read_bytes(&os::entry_in(&folder, file)?).ok()?)
 }
 
 /// The part of a message's content that carries a picture or a PDF to the server.

@@ -53,11 +53,10 @@ pub fn branch_file(name: &str) -> PathBuf {
     side_file(&format!(".branches/{name}.json"))
 }
 
-/// Only a name that is in the folder is opened, never a path.
 pub fn branch(name: &str) -> Fallible<Vec<JsonValue>> {
-    match os::names_in(&side_file(".branches")).contains(&format!("{name}.json")) {
-        true => recall(&branch_file(name)),
-        false => fail(Kind::Fatal, format!("There is no branch called {name:?}.")),
+    match os::entry_in(&side_file(".branches"), &format!("{name}.json")) {
+        Some(file) => recall(&file),
+        None => fail(Kind::Fatal, format!("There is no branch called {name:?}.")),
     }
 }
 

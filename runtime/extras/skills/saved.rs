@@ -119,7 +119,7 @@ fn recover(history: Option<&[JsonValue]>) -> Fallible<()> {
 /// The text of a large value, and the path of its file.
 pub fn stored_value(name: &str) -> Fallible<(String, PathBuf)> {
     let folder = places().map(|[_, folder]| folder).unwrap_or_default();
-    let (file, is_listed) = (folder.join(name), os::names_in(&folder).contains(&name.into()));
+    let (file, is_listed) = (folder.join(name), os::entry_in(&folder, name).is_some());
     match if is_listed { os::read_text(&file)? } else { None } {
         Some(text) => {
             // Loading it should not use up the time of the form that asks for it.
@@ -153,9 +153,9 @@ pub fn save() -> Fallible<()> {
         {
             _ = os::delete(&folder.join(name)); // it would only take room
         }
-        LOADED.with_borrow_mut(|loaded| {
-            loaded.as_mut().filter(|it| **it == old).map(|it| it.clone_from(new))
-        });
+        if LOADED.with_borrow(|loaded| loaded.as_ref() == Some(&old)) {
+            LOADED.set(Some(new.clone()));
+        }
         sealed("%SKILLS-SAVED", &[]).map(drop)
     };
     attempt().inspect_err(|it| os::complain(format!("the skills were not saved: {}", it.words)))

@@ -51,12 +51,14 @@
            (values (funcall (if preserve-whitespace 'read-preserving-whitespace 'read)
                             in eof-error-p eof-value)
                    (%stream-position in))))
-    (cond ((or end (not (eq start 0)) (not (eq (%kind string) t)))
-           (read-from (make-string-input-stream string start end)))
-          ;; This is how many programs parse the numbers in a table.
-          ((and (%standard-syntax-p) (not *read-suppress*) (%plain-token-number string))
-           (values (%plain-token-number string) (%size string)))
-          (t (%reading string #'read-from)))))
+    (if (or end (not (eq start 0)) (not (eq (%kind string) t)))
+        (read-from (make-string-input-stream string start end))
+        ;; Many programs parse the numbers in a table this way, and a number needs no stream.
+        (let ((number (and (%standard-syntax-p) (not *read-suppress*)
+                           (%plain-token-number string))))
+          (if number
+              (values number (%size string))
+              (%reading string #'read-from))))))
 
 (defun read-delimited-list (char &optional stream recursive-p)
   "Read objects up to CHAR, and return a list of them."
@@ -82,9 +84,9 @@
 (defun %reading (text function)
   "Call FUNCTION on a stream of TEXT, whose common syntax main.rs reads. It may have to give up
 half way and leave the form to us, so it is not given text where that could run a #. twice."
-  (let ((in (%input-stream text 0)))
-    (let ((%*offered* (and (not (%search "#." text 0)) in)))
-      (%with-source in text (lambda () (funcall function in))))))
+  (let* ((in (%input-stream text 0))
+         (%*offered* (and (not (%search "#." text 0)) in)))
+    (%with-source in text (lambda () (funcall function in)))))
 
 (defun %read-next (in closer)
   "Read an object, or return the mark for the end of the text, a lone dot or the character CLOSER."

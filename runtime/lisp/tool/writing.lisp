@@ -31,14 +31,20 @@
 
 (defun %source-text (form &optional (package *package*) large-p)
   "Print FORM so that it reads back in PACKAGE. Unless it is LARGE-P, it is laid out for people."
+  (let ((text (%standard-text form package :circle (not large-p))))
+    (%refuse-secret text)
+    (%part-line-ends (if (or (> (length text) 5000) (search "#1=" text))
+                         text
+                         (%standard-text form package :pretty t)))))
+
+(defun %standard-text (form package &rest options)
   (with-standard-io-syntax
-    (let* ((*package* package) (*print-case* :downcase) (*print-right-margin* 100)
-           (text (write-to-string form :circle (not large-p))))
-      (unless (equal (%masked text) text)
-        (error "it holds a secret from the environment. Compute it in a function instead"))
-      (%part-line-ends (if (or (> (length text) 5000) (search "#1=" text))
-                           text
-                           (write-to-string form :pretty t))))))
+    (let ((*package* package) (*print-case* :downcase) (*print-right-margin* 100))
+      (apply #'write-to-string form options))))
+
+(defun %refuse-secret (text)
+  (unless (equal (%masked text) text)
+    (error "it holds a secret from the environment. Compute it in a function instead")))
 
 (defun %part-line-ends (text)
   "Put a backslash inside each CRLF that a string in TEXT holds, lest it pass for a line's end."
@@ -91,7 +97,7 @@
                          (t data))))
         (cond ((and (> (%survey-size survey) %inline-limit) (not %*symbols*))
                `(agent:stored ,(%new-value-file form) ,@timing))
-              (t (%source-text form) ; which refuses a secret
+              (t (%refuse-secret (%standard-text form *package* :circle t))
                  form))))))
 
 (defun %closures-code ()
