@@ -167,11 +167,8 @@
 
 (define-compiler-macro values (first &rest others)
   (if (or others (eq %one nil))
-      `(%values ,first ,(%list-form others))
+      `(%values ,first (list ,@others))
       first))
-
-(defun %list-form (forms)
-  (when forms `(cons ,(car forms) ,(%list-form (cdr forms)))))
 
 (defun values-list (list)
   "Return the elements of LIST as multiple values."
@@ -184,7 +181,7 @@
   `(%value-list (%all ,form)))
 
 (defun %value-list (values)
-  (if (eq (cdr values) %*no-values*) nil (%append values nil)))
+  (if (eq (cdr values) %*no-values*) nil (append values nil)))
 
 (defmacro multiple-value-bind (variables form &body body)
   "Bind VARIABLES to the values of FORM, and run BODY."

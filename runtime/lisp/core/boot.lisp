@@ -34,9 +34,7 @@
            (%lambda ((list (&rest objects) "Return a list of OBJECTS.") objects) 0 t objects))
 
     (%slot '%library-p 1
-           (%lambda (self scope) 1 nil
-             (progn (%while (cdr scope) (setq scope (cdr scope)))
-                    (car scope))))
+           (%lambda (self scope) 1 nil (car (last scope))))
 
     ;; The %LAMBDA for a definition whose lambda list is at most (name... &rest name), or else NIL.
     ;; A function's "self" is (name lambda-list docstring), which is how it knows these.

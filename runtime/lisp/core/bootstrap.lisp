@@ -9,21 +9,8 @@
     (setq list (cdr list)))
   tail)
 
-(defun %append (front back)
-  (%reverse-onto (%reverse-onto front nil) back))
-
 (defun %map (function list)
-  (%let (head) ((cons nil nil))
-    (%let (tail) (head)
-      (progn (%while list
-               (setq tail (%set-cdr tail (cons (funcall function (car list)) nil)))
-               (setq list (cdr list)))
-             (cdr head)))))
-
-(defun %memq (item list)
-  (%while (if list (eq (eq item (car list)) nil) nil)
-    (setq list (cdr list)))
-  list)
+  (%map-all nil function list nil))
 
 (defun %progn (forms)
   (if (cdr forms) (cons 'progn forms) (car forms)))
@@ -50,7 +37,7 @@
   (if (if (consp item) (eq (car item) '%splice) nil)
       (if (%splices-p (car (cdr item)))
           (list 'append (car (cdr item)) rest)
-          (if rest (list '%append (car (cdr item)) rest) (car (cdr item))))
+          (if rest (list 'append (car (cdr item)) rest) (car (cdr item))))
       (list (if (%splices-p item) 'list* 'cons) (%backquote item) rest)))
 
 (defun %splices-p (form)
@@ -109,15 +96,13 @@
 (defmacro define-compiler-macro (name parameters &body body)
   "Give a function a faster expansion. The model's own are ignored, as the standard allows."
   (if (%library-p %scope)
-      (%let (expander) ((%plain-lambda name parameters body))
+      (%let (expander) ((%plain-lambda name parameters body)) ; (%lambda names required rest-p body)
         `(%symbol-expander ',name (%lambda (self %form %scope %one) 3 nil
-                                    (if (%fits-p (cdr %form) ,@(%shape (cdr (cdr expander))))
+                                    (if (%fits-p (cdr %form) ,(car (nthcdr 2 expander))
+                                                 ,(car (nthcdr 3 expander)))
                                         (%apply ,expander (cdr %form))
                                         %form))))
       `',name))
-
-(defun %shape (lambda-tail)
-  (list (car lambda-tail) (car (cdr lambda-tail))))
 
 (defun %fits-p (arguments required rest-p)
   (%while (consp arguments)
@@ -160,17 +145,12 @@
 
 (defun %note (symbol key)
   "Return what the library has noted about SYMBOL under KEY."
-  (%let (notes) ((%symbol-notes symbol))
-    (progn (%while (if notes (eq (eq (car (car notes)) key) nil) nil)
-             (setq notes (cdr notes)))
-           (cdr (car notes)))))
+  (cdr (%assoc key nil nil (%symbol-notes symbol))))
 
 (defun %set-note (symbol key value)
-  (%let (notes) ((%symbol-notes symbol))
-    (progn (%while (if notes (eq (eq (car (car notes)) key) nil) nil)
-             (setq notes (cdr notes)))
-           (if notes
-               (%set-cdr (car notes) value)
+  (%let (note) ((%assoc key nil nil (%symbol-notes symbol)))
+    (progn (if note
+               (%set-cdr note value)
                (%symbol-notes symbol (cons (cons key value) (%symbol-notes symbol))))
            value)))
 
@@ -186,7 +166,7 @@
 
 (defmacro %with (entries &body body)
   "Run BODY with ENTRIES added to its scope."
-  `(%in-scope ,(%append entries %scope) ,(%progn body)))
+  `(%in-scope ,(append entries %scope) ,(%progn body)))
 
 (defun %local-operator (name scope)
   "Return the expander of a local macro, or a form that gives a local function."

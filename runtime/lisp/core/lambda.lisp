@@ -3,10 +3,6 @@
 (defun %lambda-keyword-p (object)
   (or (and (%namep object) (eq (%symbol-mark object) '&)) (eq object '&allow-other-keys)))
 
-(defun %parameter (spec)
-  "Return an optional or keyword parameter as (name default supplied-p), or the start of that."
-  (if (consp spec) spec (list spec)))
-
 (defun %docstring (body)
   (let ((forms (%skip-declarations body)))
     (and (eq (%kind (car forms)) t) (cdr forms) (car forms))))
@@ -15,7 +11,7 @@
   "Return BODY without its docstring, and in a block if it has a NAME."
   (let ((declarations (%declarations body)) (forms (%skip-declarations body)))
     (when (%docstring body)
-      (setq declarations (%append declarations (%declarations (cdr forms))))
+      (setq declarations (append declarations (%declarations (cdr forms))))
       (setq forms (%skip-declarations (cdr forms))))
     `(,@declarations ,@(if name `((block ,name ,@forms)) forms))))
 
@@ -35,7 +31,7 @@
               ((eq section '&aux))
               (t (let ((name (%first-atom spec)))
                    (setq variables `(,(if (consp name) (car (cdr name)) name)
-                                     ,@(cdr (cdr (%parameter spec)))
+                                     ,@(cdr (cdr (%listify spec)))
                                      ,@variables)))))))
     (%check-variables variables)))
 
@@ -59,7 +55,7 @@
       (%while (and (setq parameters (cdr parameters))
                    (eq (%lambda-keyword-p (car parameters)) nil))
         (setq names (cons (%temp) names))
-        (setq bindings (%bind-optional (%parameter (car parameters))
+        (setq bindings (%bind-optional (%listify (car parameters))
                                        `(%missing-p ,(car names)) (car names) bindings))))
     (let ((rest-p (and parameters (eq (eq (car parameters) '&aux) nil))))
       (cond ((and (eq (car parameters) '&rest) (eq (cdr (cdr parameters)) nil)
@@ -92,7 +88,7 @@ SCOPE tells which variables are special. If it is NIL, any may be."
     (let ((keys nil) (variables nil) (later nil))
       (%while (and (setq parameters (cdr parameters))
                    (eq (%lambda-keyword-p (car parameters)) nil))
-        (let ((spec (%parameter (car parameters))) (temp (%temp)))
+        (let ((spec (%listify (car parameters))) (temp (%temp)))
           (setq keys (cons (if (consp (car spec)) (car (car spec)) (%keyword (car spec))) keys))
           (when (consp (car spec))
             (setq spec (cons (car (cdr (car spec))) (cdr spec))))
@@ -118,12 +114,6 @@ SCOPE tells which variables are special. If it is NIL, any may be."
   "Can the variable of SPEC be bound to its default, before the EARLIER bindings are made?"
   (and scope (%namep (car spec)) (%literal-p (car (cdr spec))) (eq (cdr (cdr spec)) nil)
        (eq (or (%special-p (car spec) scope) (%mentions-p (list (car spec)) earlier nil)) nil)))
-
-(defun %find-key (arguments key)
-  "Return what follows KEY in the keyword ARGUMENTS."
-  (%while (if arguments (eq (eq (car arguments) key) nil) nil)
-    (setq arguments (cdr (cdr arguments))))
-  (cdr arguments))
 
 (defun %check-keys (arguments keys)
   "Check keyword ARGUMENTS against KEYS, which is (owner key...). An owner of T allows all."
@@ -158,7 +148,7 @@ SCOPE tells which variables are special. If it is NIL, any may be."
           (setq bindings
                 (cons `(,rest (cdr ,rest))
                       (if optional
-                          (%bind-optional (%parameter (car pattern)) `(eq ,rest nil) `(car ,rest)
+                          (%bind-optional (%listify (car pattern)) `(eq ,rest nil) `(car ,rest)
                                           bindings)
                           (%bind-pattern (or (car pattern) (%temp))
                                          `(if (consp ,rest) (car ,rest) ,mismatch) bindings)))))
@@ -262,7 +252,7 @@ SCOPE tells which variables are special. If it is NIL, any may be."
       (let ((self (%temp)))
         (%set-note self '%self
                    (%self (car definition) (car (cdr definition)) (cdr (cdr definition))
-                          (%append (%map (lambda (it) (%operator-entry it nil)) definitions)
+                          (append (%map (lambda (it) (%operator-entry it nil)) definitions)
                                    %scope)))
         (push (list (%operator-entry definition self) self `(%named-lambda ,self ,@definition))
               cases)

@@ -52,7 +52,7 @@
             (t (push (%parse-action) %*body*))))
     (let ((rounds `(progn ,@(%reverse-onto initially nil)
                           (when ,(%chain %*first-steps*)
-                            (%while ,(%chain (%append %*next-steps* %*body*)))))))
+                            (%while ,(%chain (append %*next-steps* %*body*)))))))
       `(block ,%*loop-name*
          (let* ,(%reverse-onto %*bindings* nil)
            ,(if finishes `(block %loop ,rounds (when nil (return-from %loop))) rounds)
@@ -118,14 +118,14 @@
   (push (list (%claim variable) value) %*parallel*))
 
 (defun %end-parallel ()
-  (setq %*bindings* (%append %*parallel* %*bindings*))
+  (setq %*bindings* (append %*parallel* %*bindings*))
   (setq %*parallel* nil))
 
 (defun %pattern-parts (pattern form)
   "Return (variable form) for each variable in PATTERN. What is missing from FORM is NIL."
   (cond ((not pattern) nil)
         ((not (consp pattern)) (list (list pattern form)))
-        (t (%append (%pattern-parts (car pattern) `(car ,form))
+        (t (append (%pattern-parts (car pattern) `(car ,form))
                     (%pattern-parts (cdr pattern) `(cdr ,form))))))
 
 (defun %declare-pattern (pattern type)
@@ -171,7 +171,7 @@
   (let ((drivers (list (%parse-driver))))
     (%while (%word :and)
       (%word :for :as)
-      (setq drivers (%append drivers (list (%parse-driver)))))
+      (setq drivers (append drivers (list (%parse-driver)))))
     (%end-parallel)
     (dolist (driver drivers)
       (%apply '%add-steps driver))))

@@ -86,13 +86,7 @@
   "Return the property KEY of SYMBOL."
   (getf (symbol-plist symbol) key default))
 
-(defsetf get (symbol key &optional default) (new) `(%put ,symbol ,key ,new))
-
-(defun %put (symbol key new)
-  (let ((plist (symbol-plist symbol)))
-    (setf (getf plist key) new)
-    (%set-plist symbol plist)
-    new))
+(defsetf get (symbol key &optional default) (new) `(setf (getf (symbol-plist ,symbol) ,key) ,new))
 
 (defun remprop (symbol key)
   "Remove the property KEY of SYMBOL, and return true if it was there."

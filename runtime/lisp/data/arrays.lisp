@@ -170,8 +170,7 @@
 
 (defun %row-major (array subscripts)
   (let ((index 0) (sizes (array-dimensions array)))
-    (unless (eq (length subscripts) (length sizes))
-      (%check-rank array subscripts))
+    (%check-rank array subscripts)
     (dolist (size sizes index)
       (setq index (+ (* index size) (%active-index array (pop subscripts) size))))))
 

@@ -31,12 +31,7 @@
 
 (defun nthcdr (n list)
   "Return LIST without its first N elements."
-  (unless (and (%fixnump n) (>= n 0))
-    (%check-natural n))
-  (%while (and (> n 0) list)
-    (setq list (cdr list))
-    (setq n (- n 1)))
-  list)
+  (if (and (> (%check-natural n) 0) list) (nthcdr (- n 1) (cdr list)) list))
 
 (defun nth (n list)
   "Return element number N of LIST, counting from zero."
@@ -143,13 +138,11 @@
 
 (defun getf (plist key &optional default)
   "Return the value of KEY in the property list PLIST, or else DEFAULT."
-  (%while (and plist (not (eq (car plist) key)) (consp (cdr plist)))
-    (setq plist (cdr (cdr plist))))
-  (cond ((not plist) default)
-        ((consp (cdr plist)) (car (cdr plist)))
-        (t (error 'simple-type-error :datum plist :expected-type 'cons
-                                     :format-control "malformed property list, ending in ~s"
-                                     :format-arguments (list plist)))))
+  (let ((found (%find-key plist key)))
+    (cond (found (car found))
+          ((evenp (length plist)) default)
+          (t (%fail `(simple-type-error :datum ,(last plist) :expected-type cons)
+                    "malformed property list, ending in ~s" (last plist))))))
 
 (defun %put-key (plist key value)
   (let ((place (%find-key plist key)))

@@ -52,16 +52,6 @@
   (let ((lines (%split text '(#\Newline))))
     (if (eq (%size (car (last lines))) 0) (butlast lines) lines)))
 
-(defun %cut-at (separator text)
-  "Return what comes before the first SEPARATOR in TEXT, and what comes after it or else NIL."
-  (let ((index (%search separator text 0)))
-    (if index (values (%slice text 0 index) (%from text (+ index (%size separator)))) text)))
-
-(defun %joined (strings separator)
-  (let ((text (%join (or (pop strings) ""))))
-    (dolist (string strings text)
-      (%add (%add text separator) string))))
-
 (defun %replace-all (old new text)
   (let ((result (%object t)) (start 0) (found nil))
     (%while (setq found (%search old text start))

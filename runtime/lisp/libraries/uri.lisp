@@ -44,7 +44,7 @@
 (defun quri:url-decode-params (query &key lenient)
   "Return the association list for a QUERY string."
   (mapcar (lambda (part)
-            (multiple-value-bind (key value) (%cut-at "=" part)
+            (destructuring-bind (key &optional value) (ppcre:split "=" part :limit 2)
               (cons (quri:url-decode key :lenient lenient)
                     (and value (quri:url-decode value :lenient lenient)))))
           (%split (string query) '(#\&) t)))
@@ -115,7 +115,7 @@
                (pop kept))
              (cond ((not dots-p) (push segment kept))
                    ((not more) (push "" kept))))
-    (%joined (reverse kept) "/")))
+    (format nil "~{~a~^/~}" (reverse kept))))
 
 ;;; Base 64
 

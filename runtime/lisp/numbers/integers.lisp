@@ -98,6 +98,4 @@
                       :format-arguments (list text)))))))
 
 (defun %skip-blanks (text start end)
-  (%while (and (< start end) (%blank-p (%ref text start)))
-    (setq start (+ start 1)))
-  start)
+  (or (%scan-past %blanks text start end) end))

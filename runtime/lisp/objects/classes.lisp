@@ -127,7 +127,7 @@
                                          (or (%slot-initializer slot) (%slot-initializer old))
                                          (%slot-cell slot))
                                   old slots)
-                      (%append slots (list slot)))))))
+                      (append slots (list slot)))))))
 
 (defun %find-slot (name slots)
   (%find name nil (lambda (slot) (%slot-name slot)) slots))
@@ -151,7 +151,7 @@
         (initargs nil))
     (dolist (name (%reverse-onto precedence nil))
       (setq slots (%inherit-slots slots (%class-direct-slots (find-class name))))
-      (setq initargs (%append (%class-direct-initargs (find-class name)) initargs)))
+      (setq initargs (append (%class-direct-initargs (find-class name)) initargs)))
     (setf (%class-precedence class) precedence
           (%class-slots class) slots
           (%class-default-initargs class) initargs)

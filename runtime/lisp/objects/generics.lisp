@@ -111,7 +111,7 @@
 
 (defun %keywords (parameters)
   "Return the keywords that the lambda list PARAMETERS names, and its &ALLOW-OTHER-KEYS."
-  (%append (%map (lambda (spec)
+  (append (%map (lambda (spec)
                    (let ((key (%first-atom spec)))
                      (if (consp key) (car key) (%keyword key))))
                  (%required-part (cdr (%memq '&key parameters))))
@@ -135,7 +135,7 @@
          (required (%required-part (car definition)))
          (others (nthcdr (length required) (car definition)))
          (auxiliary (%memq '&aux others))
-         (parameters (%append (%map '%first-atom required) (ldiff others auxiliary)))
+         (parameters (append (%map '%first-atom required) (ldiff others auxiliary)))
          ;; Keywords are checked against all the applicable methods together, so not here.
          (leniency (and (%memq '&key others) (not (%memq '&allow-other-keys others))
                         '(&allow-other-keys)))

@@ -25,7 +25,7 @@
     (%while defaults
       (let ((key (pop defaults)) (default (pop defaults)))
         (unless (%find-key initargs key)
-          (setq initargs (%append initargs (list key (funcall default)))))))
+          (setq initargs (append initargs (list key (funcall default)))))))
     initargs))
 
 ;; Fills slots from INITARGS, and from their initforms the unbound ones that DEFAULTED lists.

@@ -157,7 +157,7 @@
 (defun %parse-clauses (in directive closer)
   (let ((clause (%parse-until in closer)))
     (setf (%directive-clauses directive)
-          (%append (%directive-clauses directive) (list (car clause))))
+          (append (%directive-clauses directive) (list (car clause))))
     (push (cdr clause) (%directive-marks directive))
     (when (eq (%directive-character (cdr clause)) #\;)
       (when (%memq closer '(#\} #\)))

@@ -79,18 +79,9 @@
 
 (defun copy-readtable (&optional (from *readtable*) to)
   "Copy FROM, or for NIL the standard readtable, into TO or a new readtable."
-  (let* ((from (%readtable from))
-         (changed-p (%readtable-changed-p from))
-         (to (if to (%changeable-readtable to) (%new-readtable)))
-         (syntaxes (%new-table 'eq)))
-    (maphash (lambda (char syntax) (%puthash char syntaxes syntax)) (%readtable-syntaxes from))
-    (setf (%readtable-syntaxes to) syntaxes
-          (%readtable-case to) (%readtable-case from)
-          (%readtable-changed-p to) changed-p
-          (%readtable-blanks to) (%readtable-blanks from)
-          (%readtable-escapes to) (%readtable-escapes from)
-          (%readtable-stops to) (%readtable-stops from))
-    to))
+  (let ((copy (%from (%readtable from) 0)))
+    (setf (%readtable-syntaxes copy) (alexandria:copy-hash-table (%readtable-syntaxes copy)))
+    (if to (%add (%resize (%changeable-readtable to) 0 nil) copy) copy)))
 
 (defun readtable-case (readtable)
   "Return what READTABLE does to letters: :UPCASE, :DOWNCASE, :PRESERVE or :INVERT."

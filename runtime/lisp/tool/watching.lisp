@@ -40,7 +40,7 @@
   "Make due the watches whose values have changed since the last survey. A replaced function is
 surveyed too, so that a value which holds it counts as shared, and so as changed."
   (let* ((watches (%all-watches))
-         (surveys (%survey (%append (%map '%watched-value watches) (shiftf %*replaced* nil))
+         (surveys (%survey (append (%map '%watched-value watches) (shiftf %*replaced* nil))
                            %value-limit)))
     (dolist (watch watches)
       (let ((old (%watch-survey watch)) (new (pop surveys)))
