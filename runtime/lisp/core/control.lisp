@@ -105,7 +105,7 @@
 
 (defun %catcher (tag)
   (or (assoc tag %*catches*)
-      (%control-error "attempt to THROW to a tag that does not exist: ~s" tag)))
+      (%fail '%simple-control-error "attempt to THROW to a tag that does not exist: ~s" tag)))
 
 (defmacro unwind-protect (form &body cleanup)
   "Run FORM, and then CLEANUP however FORM was left."
@@ -166,10 +166,8 @@
                      `(%case-failure %key 'ctypecase ',(%map 'car clauses))))
 
 (defun %case-failure (key operator choices)
-  (error 'simple-type-error
-         :datum key :expected-type (cons (if (%memq operator '(ecase ccase)) 'member 'or) choices)
-         :format-control "~s fell through ~s expression. Wanted one of ~:s."
-         :format-arguments (list key operator choices)))
+  (%misfit key (cons (if (%memq operator '(ecase ccase)) 'member 'or) choices)
+           "~s fell through ~s expression. Wanted one of ~:s." key operator choices))
 
 (defun %listify (object)
   (if (or (consp object) (not object)) object (list object)))

@@ -25,10 +25,10 @@
 
 (defun %check-unlocked (name)
   (when (%locked-p name)
-    (error '%simple-package-error
-           :format-control "~s belongs to the package ~a, and cannot be redefined~:[. Choose ~
-                            another name~; in this way. Call SHADOW on it first~]."
-           :format-arguments (list name (package-name (symbol-package name)) (%unlocked-p name)))))
+    (%package-error (symbol-package name)
+                    "~s belongs to the package ~a, and cannot be redefined~:[. Choose another ~
+                     name~; in this way. Call SHADOW on it first~]."
+                    name (package-name (symbol-package name)) (%unlocked-p name))))
 
 (defun %install (name function macro)
   (let ((symbol (%function-symbol name)))

@@ -175,10 +175,9 @@
       (setq index (+ (* index size) (%active-index array (pop subscripts) size))))))
 
 (defun %index-error (array index &optional (size (length array)))
-  (error 'simple-type-error
-         :datum index :expected-type `(integer 0 (,size))
-         :format-control "Invalid index ~s for ~s, should be a non-negative integer below ~d."
-         :format-arguments (list index (type-of array) size)))
+  (%misfit index `(integer 0 (,size))
+           "Invalid index ~s for ~s, should be a non-negative integer below ~d."
+           index (type-of array) size))
 
 (defun aref (array &rest subscripts)
   "Return the element of ARRAY at SUBSCRIPTS."

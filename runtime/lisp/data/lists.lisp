@@ -141,8 +141,7 @@
   (let ((found (%find-key plist key)))
     (cond (found (car found))
           ((evenp (length plist)) default)
-          (t (%fail `(simple-type-error :datum ,(last plist) :expected-type cons)
-                    "malformed property list, ending in ~s" (last plist))))))
+          (t (%misfit (last plist) 'cons "malformed property list, ending in ~s" (last plist))))))
 
 (defun %put-key (plist key value)
   (let ((place (%find-key plist key)))

@@ -15,10 +15,9 @@
     (if (and (%fixnump start) (or (not end) (%fixnump end))
              (<= 0 start (or end length)) (<= (or end length) length))
         (or end length)
-        (error 'simple-type-error
-               :datum (cons start end) :expected-type `(cons (integer 0 ,length))
-               :format-control "The bounding indices ~s and ~s are bad for a sequence of length ~d."
-               :format-arguments (list start end length)))))
+        (%misfit (cons start end) `(cons (integer 0 ,length))
+                 "The bounding indices ~s and ~s are bad for a sequence of length ~d."
+                 start end length))))
 
 (defun %items (sequence)
   "Return the elements of SEQUENCE in a simple vector or string, which may be SEQUENCE itself."
@@ -61,9 +60,8 @@
 
 (defun %cell (list index)
   (or (nthcdr index list)
-      (error 'simple-type-error :datum index :expected-type `(mod ,(length list))
-                                :format-control "The index ~d is too large for a list of length ~d."
-                                :format-arguments (list index (length list)))))
+      (%misfit index `(mod ,(length list))
+               "The index ~d is too large for a list of length ~d." index (length list))))
 
 (defun %active-index (array index size)
   (if (and (%fixnump index) (< -1 index size)) index (%index-error array index size)))

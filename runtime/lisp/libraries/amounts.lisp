@@ -43,17 +43,15 @@ call meets a decimal comma or it is from a table with semicolons. With EXACT, 19
 
 (defun %refuse-mixed-marks ()
   (when (and %*comma-number* %*point-number*)
-    (error '%simple-parse-error :format-control "~a" :format-arguments (list (%mixed-marks)))))
+    (%fail '%simple-parse-error "~a" (%mixed-marks))))
 
 (defun %mixed-marks ()
   (format nil "~s has a decimal comma, so the point in ~s may mark thousands. Pass :decimal #\\, ~
                or :decimal #\\. for each column." %*comma-number* %*point-number*))
 
 (defun %not-a-number (text readings)
-  (error '%simple-parse-error
-         :format-control "~s is not a number~@[ for certain: pass :decimal #\\. to read ~{~a, or ~
-                          :decimal #\\, to read ~a~}~]."
-         :format-arguments (list text readings)))
+  (%fail '%simple-parse-error "~s is not a number~@[ for certain: pass :decimal #\\. to read ~
+                               ~{~a, or :decimal #\\, to read ~a~}~]." text readings))
 
 (defun %plain-number (text decimal exact)
   "Read TEXT as Lisp would, for the likes of 3/4, .5 and 1e6."

@@ -16,9 +16,8 @@
 
 (defun %json-fault (in position expected &optional advice)
   (setf (%stream-position in) position)
-  (error 'shasht:shasht-invalid-char
-         :format-control "Invalid JSON at character ~d: expected ~a, found ~s.~@[ ~?~]"
-         :format-arguments (list position expected (%must-take in "JSON") advice nil)))
+  (%fail 'shasht:shasht-invalid-char "Invalid JSON at character ~d: expected ~a, found ~s.~@[ ~?~]"
+         position expected (%must-take in "JSON") advice nil))
 
 (defconstant %several-values
     "Read several values, as in JSON Lines, from a stream: (with-input-from-string (in text) ~

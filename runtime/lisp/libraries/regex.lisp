@@ -26,9 +26,8 @@
 (define-condition ppcre:ppcre-syntax-error (ppcre:ppcre-error) ())
 
 (defun %regex-fault (in problem)
-  (error 'ppcre:ppcre-syntax-error
-         :format-control "~a at position ~d of the regex ~s."
-         :format-arguments (list problem (%stream-position in) (%stream-text in))))
+  (%fail 'ppcre:ppcre-syntax-error "~a at position ~d of the regex ~s."
+         problem (%stream-position in) (%stream-text in)))
 
 ;;; Sets of characters. A letter beyond ASCII is looked up at its code plus %LETTERS, so that
 ;;; "any letter" is one range and not seven hundred.

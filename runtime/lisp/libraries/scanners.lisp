@@ -108,8 +108,7 @@
                 (%instruction :save (%regex-compile a (%instruction :capture next (* 2 b) start))
                               start)))
       (:same (when (> a (length %*groups*))
-               (error 'ppcre:ppcre-syntax-error :format-control "The regex has no group ~d."
-                                                :format-arguments (list a)))
+               (%fail 'ppcre:ppcre-syntax-error "The regex has no group ~d." a))
              (%instruction :same next (* 2 a) b))
       (:captured (if (> a (length %*groups*))
                      (%regex-compile '(:set nil) next)

@@ -36,9 +36,8 @@
           ((or inexact-p (eq operator 'abs))
            (mapc #'float (mapcar #'realpart operands)) ; one may be too large even to begin with
            (%arithmetic-error 'floating-point-overflow operator operands))
-          (t (error '%simple-storage-condition
-                    :format-control "Out of room: the result of ~s does not fit the heap."
-                    :format-arguments (list operator))))))
+          (t (%fail '%simple-storage-condition
+                    "Out of room: the result of ~s does not fit the heap." operator)))))
 
 (defun %arithmetic-error (type operator operands)
   (error type :operation operator :operands operands))

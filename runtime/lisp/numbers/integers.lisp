@@ -91,11 +91,9 @@
     (multiple-value-bind (value stop) (%digits-value text start end radix)
       (cond ((or junk-allowed (and value (eq stop end))) (values value stop))
             ((and value (eq (%skip-blanks text stop end) end)) (values value end))
-            (t (error '%simple-parse-error
-                      :format-control (cond ((< stop end) "junk in string ~s")
-                                            ((> stop start) "no digits in string ~s")
-                                            (t "no non-whitespace characters in string ~s."))
-                      :format-arguments (list text)))))))
+            ((< stop end) (%fail '%simple-parse-error "junk in string ~s" text))
+            ((> stop start) (%fail '%simple-parse-error "no digits in string ~s" text))
+            (t (%fail '%simple-parse-error "no non-whitespace characters in string ~s." text))))))
 
 (defun %skip-blanks (text start end)
   (or (%scan-past %blanks text start end) end))

@@ -21,17 +21,24 @@
        (or (%enclosing-operator (cdr scope))
            (and (consp (car scope)) (car (car scope))))))
 
+(defun %fail (type control &rest arguments)
+  "Signal an error whose words are formatted. TYPE is a name, or a list of that and initargs."
+  (%apply 'error `(,@(%listify type) :format-control ,control :format-arguments ,arguments)))
+
+(defun %misfit (datum type control &rest arguments)
+  "Like %TYPE-ERROR, but in other words."
+  (%apply '%fail `((simple-type-error :datum ,datum :expected-type ,type) ,control ,@arguments)))
+
 (defun %program-error (control &rest arguments)
-  (error '%simple-program-error :format-control control :format-arguments arguments))
+  (%apply '%fail `(%simple-program-error ,control ,@arguments)))
 
 (defun %unsupported (what)
   (error "~a is not supported by this Lisp." what))
 
 (defun %too-large (size)
-  (error '%simple-storage-condition
-         :format-control "Out of room: ~:d elements do not fit the heap, or exceed the ~:d that ~
-                          an array or a string can have."
-         :format-arguments (list size (- array-total-size-limit 1))))
+  (%fail '%simple-storage-condition
+         "Out of room: ~:d elements do not fit the heap, or exceed the ~:d that an array or a ~
+          string can have." size (- array-total-size-limit 1)))
 
 (defmacro define-condition (name supers slots &rest options)
   "Define a type of condition."
@@ -140,8 +147,7 @@
 (defun %signal-exhaustion (function)
   (block call
     (let ((limit (%catch t (return-from call (funcall function)))))
-      (error '%simple-storage-condition :format-control "The ~a is exhausted."
-                                        :format-arguments (list limit)))))
+      (%fail '%simple-storage-condition "The ~a is exhausted." limit))))
 
 (defmacro ignore-errors (&body body)
   "Run BODY. On an error, return NIL and the condition."
@@ -171,9 +177,7 @@
      (setf ,place (%wrong-place ',place ,place ',type ,description))))
 
 (defun %wrong-place (place value type description)
-  (restart-case
-      (error 'simple-type-error
-             :datum value :expected-type (%usual-name type)
-             :format-control "The value of ~s is ~s, which is not ~:[of type ~s~;~:*~a~]."
-             :format-arguments (list place value description (%usual-name type)))
+  (restart-case (%misfit value (%usual-name type)
+                         "The value of ~s is ~s, which is not ~:[of type ~s~;~:*~a~]."
+                         place value description (%usual-name type))
     (store-value (new) :report "Supply a new value." new)))

@@ -91,10 +91,7 @@
            (if (or condition (symbolp name)) (compute-restarts condition) %*restarts*)))
 
 (defun %active-restart (name &optional condition)
-  (or (find-restart name condition) (%control-error "No restart ~s is active." name)))
-
-(defun %control-error (control &rest arguments)
-  (error '%simple-control-error :format-control control :format-arguments arguments))
+  (or (find-restart name condition) (%fail '%simple-control-error "No restart ~s is active." name)))
 
 (defun invoke-restart (name &rest arguments)
   "Call the restart NAME on ARGUMENTS."
@@ -115,7 +112,7 @@
   (defun {name} (&optional condition)
     "Invoke the {NAME} restart{effect}."
     (invoke-restart (%active-restart '{name} condition))
-    (%control-error "The restart ~s returned." '{name})))
+    (%fail '%simple-control-error "The restart ~s returned." '{name})))
 
 (defun continue (&optional condition)
   "Invoke the CONTINUE restart, if there is one."

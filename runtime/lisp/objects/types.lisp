@@ -241,6 +241,4 @@
            (let ((part (if (consp type) (second type) 'real)))
              (complex (coerce (realpart object) part) (coerce (imagpart object) part))))
           ((or (listp object) (vectorp object)) (%check-type (%as-type type object) type))
-          (t (error 'simple-type-error :datum object :expected-type type
-                                       :format-control "~s can't be converted to type ~s."
-                                       :format-arguments (list object type))))))
+          (t (%misfit object type "~s can't be converted to type ~s." object type)))))
