@@ -1,7 +1,7 @@
 //! How the reader in `main.rs` and the one in Lisp take turns on the model's text. Lisp asks for each
 //! form with `%read-form`, and `main.rs` hands back what it does not know with `read_in_lisp`.
 
-use super::{Outcome, Thrown, Value, Value::*, call, intern, pair, primitives, string, text};
+use super::{Outcome, Thrown, Value, Value::*, call, intern, pair, primitives, text};
 use crate::{Author, read};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -15,8 +15,6 @@ struct Source {
     place: Cell<(usize, usize)>,
     /// What Lisp has made of the plain tokens in this form. Large data has the same few many times.
     tokens: RefCell<HashMap<String, Value>>,
-    /// The characters that had a backslash before them in a string, and needed none.
-    escapes: RefCell<String>,
     has_thrown: Cell<bool>,
 }
 
@@ -31,13 +29,12 @@ primitives! { READING:
         let source = SOURCE.with_borrow(Clone::clone).filter(|source| source.stream == *stream);
         source.map_or(Ok(Nil), |source| source.read_form(*start as usize))
     };
-    "%NEEDLESS-ESCAPES" [] => string(SOURCE.with_borrow(Clone::clone)?.escapes.take());
 }
 
 /// Calls `function`, which may then use `%read-form` on `stream`.
 fn with_source(stream: &Value, text: String, function: &Value) -> Outcome {
-    let (place, tokens, escapes, has_thrown) = Default::default();
-    let source = Source { stream: stream.clone(), text, place, tokens, escapes, has_thrown };
+    let (place, tokens, has_thrown) = Default::default();
+    let source = Source { stream: stream.clone(), text, place, tokens, has_thrown };
     let outer = SOURCE.replace(Some(source.into()));
     let outcome = call(function.clone(), &[]);
     SOURCE.set(outer);
@@ -96,10 +93,11 @@ pub fn read_in_lisp(text: &mut &str, token: &str) -> Option<Value> {
 
 /// Models write "\d" and "\n" as in other languages. The result of the call points that out.
 pub fn note_escape(character: char) -> char {
-    if !"\"\\".contains(character) {
-        SOURCE.with_borrow(|source| {
-            source.iter().for_each(|it| it.escapes.borrow_mut().push(character))
-        });
+    if !"\"\\".contains(character)
+        && let Some(source) = SOURCE.with_borrow(Clone::clone)
+    {
+        // This fails only at a limit, which stops the reading anyway.
+        _ = call(intern("%NOTE-ESCAPE"), &[Char(character as i64), source.stream.clone()]);
     }
     character
 }

@@ -163,12 +163,15 @@ Whether a ,@ is in its place depends on the list around it, so that is left to %
   (let* ((stops (%join (%make t quote) (%readtable-escapes *readtable*)))
          (string (%take-before stops in)))
     (%while (not (eq (%must-take in "a string") quote))
-      (let ((char (%must-take in "a string")))
-        (when (and (eq (%stream-text in) %*call-text*) (not (%memq char (list quote #\\))))
-          (pushnew char %*lost-escapes*))
-        (%push char string))
+      (%push (%note-escape (%must-take in "a string") in) string)
       (%add string (%take-before stops in)))
     string))
+
+(defun %note-escape (char in)
+  "Return CHAR, which either reader has met after a backslash in a string."
+  (when (and (eq (%stream-text in) %*call-text*) (not (%memq char '(#\" #\\))))
+    (pushnew char %*lost-escapes*))
+  char)
 
 (defun %read-quote (in char)
   (list 'quote (%read-object in)))

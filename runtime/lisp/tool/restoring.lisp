@@ -36,7 +36,8 @@
   "Read the file called NAME in PACKAGE, or if that is NIL as the library is read."
   (destructuring-bind (text . path) (%stored-text name)
     ;; In parentheses of our own, a stray one cannot end the value early without our seeing it.
-    (let* ((*package* (or package *package*)) (*read-eval* nil) (text (%join "(" text " :end)"))
+    (let* ((*package* (or package *package*)) (*read-eval* nil) (%*call-text* nil)
+           (text (%join "(" text " :end)"))
            (forms (ignore-errors (values (if package (read-from-string text) (%read text))))))
       (if (equal (cdr forms) '(:end)) (car forms) (error "The file ~a is damaged." path)))))
 

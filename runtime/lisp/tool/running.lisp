@@ -24,17 +24,11 @@
             (lambda (in)
               (let ((start 0) (form nil) (values (list nil)))
                 (%while (not (eq (setq form (read-preserving-whitespace in nil in)) in))
-                  (%note-escapes (%needless-escapes) source)
                   (setq %*source* (cons form (%slice source (%skip-comments source start)
                                                      (%stream-position in))))
                   (setq start (%stream-position in))
                   (setq values (multiple-value-list (funcall function form))))
                 (values-list values)))))
-
-(defun %note-escapes (characters source)
-  (when (and (eq source %*call-text*) (> (%size characters) 0))
-    (setq %*lost-escapes*
-          (remove-duplicates (revappend (coerce characters 'list) %*lost-escapes*)))))
 
 (defun %remark (control &rest arguments)
   (unless %*loading*
