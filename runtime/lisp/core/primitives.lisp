@@ -13,7 +13,7 @@
 ;; (%read text)                             NIL if the text is faulty or huge
 ;; (%definition name slot)                  the form in these files that fills it, or NIL
 ;; (%clock)                                 microseconds since 1970
-;; (%digits number)                         a fixnum in decimal, or a float as 1.5e3
+;; (%digits number)                         a fixnum in decimal
 
 (%defprimitive car (list) (%type-error list 'list))
 (%defprimitive cdr (list) (%type-error list 'list))

@@ -31,12 +31,7 @@
 ;;; library's variables start afresh. To assign one looks just like binding it, so they are compared
 ;;; after each call. So are the values of LOAD-TIME-VALUE.
 
-(%defrecord setting
-  %setting-form
-  %setting-reader
-  %setting-state)
-
-(defvar %*settings* nil)
+(defvar %*settings* nil "Functions that each return a list of a form, if its value has changed.")
 
 (defconstant %unwatched-variables
     '(*package* *gensym-counter* *standard-output* *trace-output* *terminal-io* *query-io*
@@ -45,9 +40,9 @@
 
 (defun %watch-setting (form reader)
   (unless (%memq form %unwatched-variables)
-    (setq %*settings* (cons (%create setting %setting-form form %setting-reader reader
-                                 %setting-state (%state-of form reader))
-                           %*settings*))))
+    (let* ((state (%state-of form reader))
+           (check (lambda () (unless (eq state (setq state (%state-of form reader))) (list form)))))
+      (setq %*settings* (cons check %*settings*)))))
 
 (defun %state-of (form reader)
   "Return what differs after a change. A variable's stream or random state changes by being used."
@@ -58,9 +53,4 @@
 
 (defun %changed-settings ()
   "Return the forms of the settings that have changed since this was last asked."
-  (%collecting
-    (dolist (setting %*settings*)
-      (let ((state (%state-of (%setting-form setting) (%setting-reader setting))))
-        (unless (eq state (%setting-state setting))
-          (%setting-state setting state)
-          (%collect (%setting-form setting)))))))
+  (%join-lists (%map 'funcall %*settings*)))

@@ -1,17 +1,12 @@
 ;;;; Cutting source text into its forms and the comments between them.
 
-(defun %skip-comments (text i)
-  (setq i (%skip-blanks text i (%size text)))
-  (let ((end (cond ((eq i (%size text)) nil)
-                   ((eq (%ref text i) #\;) (or (%search %newline text i) (%size text)))
-                   ((and (eq (%ref text i) #\#) (eq (%search "#|" text i) i))
-                    (%comment-end text i)))))
-    (if end (%skip-comments text end) i)))
-
-(defun %comment-end (text start)
-  (let ((close (%search "|#" text (+ start 2))) (open (%search "#|" text (+ start 2))))
-    (cond ((not (and close open (< open close))) (and close (+ close 2)))
-          ((setq open (%comment-end text open)) (%comment-end text (- open 2))))))
+(defun %skip-comments (text start)
+  "Return where the first form from START on begins. A comment that never ends counts as a form."
+  (let ((in (%input-stream text (setq start (%skip-blanks text start (%size text))))))
+    (if (cond ((%eat in ";") (%take-before %newline in))
+              ((%eat in "#|") (not (%problem-with (%read-block-comment in nil nil)))))
+        (%skip-comments text (%stream-position in))
+        start)))
 
 (defun %form-end (in start)
   "Return where the form at START of the stream IN ends. A broken one ends before the next line that

@@ -79,7 +79,7 @@ primitives! { NUMERIC:
     "%RANDOM" [limit, Object(state)] => random::below(limit, state)?;
 
     // Text
-    "%DIGITS" [Int(n)] => octets(n.to_string().into()), [x] => string(format!("{:e}", real(x)?));
+    "%DIGITS" [Int(n)] => octets(n.to_string().into());
     "%INTEGER-TEXT" [Int(n), Int(10)] => string(n.to_string()),
         [n, Int(radix @ 2..=36)] => integers::print(n, *radix as u32)?;
     "%GROUP-DIGITS" [digits, Char(comma), Int(interval @ 1..)] => {
