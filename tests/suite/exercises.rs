@@ -37,6 +37,14 @@ const EXERCISES: [Exercise; 10] = [
         has(&requests[7].last(), "Fact 0.");
         has(&requests[7].system(), "Today: ");
         assert_eq!(agent.memory().len(), 21 + 1 + 18 + 2 + 1);
+
+        // A stored summary claims only the messages that it was made from.
+        agent.write("memory.json", &history(9));
+        let agent = agent.with("AGENT_CONTEXT", "800");
+        agent.run(&["Hi"]).answers("Done.");
+        let stored = agent.read("memory.summaries.json").parse().unwrap();
+        let oldest = &items(&field(&stored, "summaries"))[0];
+        assert!(*oldest["first"].get::<f64>().unwrap() >= 28.0, "{oldest:?}");
     }),
     ("Add a second tool", |agent| {
         let call = r#"{"function":{"name":"shout","arguments":{"text":"quiet"}}}"#;
