@@ -5,25 +5,20 @@ use crate::runtime::door::{self, TIME_LIMIT};
 use crate::runtime::extras::memory;
 use crate::runtime::extras::settings::{Command, settings};
 use crate::runtime::machine::{self, Value, Value::Nil, elements, intern, list, string, text};
-use crate::runtime::os::{self, Fallible, Kind, SEALED};
+use crate::runtime::os::{self, Failure, Fallible, Kind, SEALED, fail};
 use crate::{argument, calls_in, recall};
-use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use tinyjson::JsonValue;
 
-thread_local! {
-    /// The text of the skills file when Lisp last agreed with it.
-    static LOADED: RefCell<Option<String>> = const { RefCell::new(None) };
-    static HAS_LOADED_USERS: Cell<bool> = const { Cell::new(false) };
-}
+const FILE: &str = ".skills.lisp";
+const VALUES: &str = ".skills.values";
 
-/// The skills file, and the folder of values.
-fn places() -> Option<[PathBuf; 2]> {
-    settings()
-        .memory
-        .map(|memory| [".skills.lisp", ".skills.values"].map(|it| os::beside(memory, it)))
+static HAS_LOADED: AtomicBool = AtomicBool::new(false);
+
+fn beside_memory(ending: &str) -> Option<PathBuf> {
+    settings().memory.map(|memory| os::beside(memory, ending))
 }
 
 fn users_file() -> Option<PathBuf> {
@@ -52,49 +47,34 @@ fn strings(list: Value) -> Vec<String> {
     elements(&list).unwrap_or_default().iter().map(text).collect()
 }
 
-/// The name of each definition, and a line that describes it. The methods of one name share a line.
+/// The name of each definition, and a line that describes it.
 pub fn descriptions() -> Fallible<Vec<(String, String)>> {
-    let mut lines: Vec<(String, String)> = vec![];
     let all = if machine::has_started() { strings(sealed("%SKILL-LINES", &[])?) } else { vec![] };
-    for [name, line] in all.as_chunks().0 {
-        match lines.iter_mut().find(|(other, _)| other == name) {
-            Some((_, earlier)) => *earlier += &format!(" {line}"),
-            None => lines.push((name.clone(), line.clone())),
-        }
-    }
-    Ok(lines)
+    Ok(all.as_chunks().0.iter().cloned().map(From::from).collect())
 }
 
 /// Loads the user's skills once, and then what is new in the skills file. If there never was such a
 /// file, the definitions are in the memory, which is read unless its `history` is given.
 pub fn load(history: Option<&[JsonValue]>) -> Fallible<()> {
-    if !HAS_LOADED_USERS.replace(true)
-        && let Some(file) = users_file()
-    {
-        let load = |text| sealed("%LOAD-USERS-SKILLS", &[string(text)]);
-        report(&file, os::read_text(&file).and_then(|text| text.map_or(Ok(Nil), load)));
+    let is_first = !HAS_LOADED.swap(true, Relaxed);
+    if let Some(file) = users_file().filter(|_| is_first) {
+        load_file(&file, "%LOAD-USERS-SKILLS", || Ok(()));
     }
-    if let Some([file, _]) = places() {
-        let loaded = os::read_text(&file).and_then(|text| {
-            let before = LOADED.replace(Some(text.clone().unwrap_or_default()));
-            match text {
-                Some(text) if Some(&text) != before.as_ref() => {
-                    sealed("%LOAD-SKILLS", &[string(text)])
-                }
-                None if before.is_none() => recover(history).map(|()| Nil),
-                _ => Ok(Nil),
-            }
-        });
-        report(&file, loaded);
+    if let Some(file) = beside_memory(FILE) {
+        load_file(&file, "%LOAD-SKILLS", || if is_first { recover(history) } else { Ok(()) });
     }
     os::check_interrupt()
 }
 
-fn report(file: &Path, skipped: Fallible<Value>) {
-    match skipped.map(strings) {
-        Ok(forms) => {
-            forms.iter().for_each(|it| os::complain(format!("{}: skipped {it}", file.display())))
-        }
+/// Hands the text of `file` to a Lisp `function`, and tells the user of what did not load.
+fn load_file(file: &Path, function: &str, if_missing: impl Fn() -> Fallible<()>) {
+    let skipped = os::read_text(file).and_then(|text| match text {
+        Some(text) => sealed(function, &[string(text)]).map(strings),
+        None => if_missing().map(|()| vec![]),
+    });
+    let name = file.display();
+    match skipped {
+        Ok(forms) => forms.iter().for_each(|it| os::complain(format!("{name}: skipped {it}"))),
         Err(failure) => os::complain(format!("{}. The skills were not loaded.", failure.words)),
     }
 }
@@ -118,24 +98,20 @@ fn recover(history: Option<&[JsonValue]>) -> Fallible<()> {
 
 /// The text of a large value, and the path of its file.
 pub fn stored_value(name: &str) -> Fallible<(String, PathBuf)> {
-    let folder = places().map(|[_, folder]| folder).unwrap_or_default();
-    let (file, is_listed) = (folder.join(name), os::entry_in(&folder, name).is_some());
-    match if is_listed { os::read_text(&file)? } else { None } {
-        Some(text) => {
-            // Loading it should not use up the time of the form that asks for it.
-            machine::TIME_LEFT.fetch_add(text.len() as i64 / 200, Relaxed);
-            Ok((text, file))
-        }
-        None => os::fail(
-            Kind::Missing,
-            format!("The file {}, which held the value, is missing.", file.display()),
-        ),
-    }
+    let folder = beside_memory(VALUES).unwrap_or_default();
+    let file = folder.join(name);
+    let missing = format!("The file {}, which held the value, is missing.", file.display());
+    let text = os::entry_in(&folder, name).map_or(Ok(None), |listed| os::read_text(&listed))?;
+    let text = text.ok_or(Failure::new(Kind::Missing, missing))?;
+    // Loading it should not use up the time of the form that asks for it.
+    machine::TIME_LEFT.fetch_add(text.len() as i64 / 200, Relaxed);
+    Ok((text, file))
 }
 
 /// Writes what has changed into the file as it is now, which a person may have edited meanwhile.
 pub fn save() -> Fallible<()> {
-    let Some([file, folder]) = places().filter(|_| keeping() != Nil) else { return Ok(()) };
+    let Some(memory) = settings().writable_memory() else { return Ok(()) };
+    let [file, folder] = [FILE, VALUES].map(|ending| os::beside(memory, ending));
     let attempt = || -> Fallible<()> {
         let _lock = memory::lock()?;
         let old = os::read_text(&file)?.unwrap_or_default();
@@ -148,13 +124,9 @@ pub fn save() -> Fallible<()> {
         if *new != old {
             os::save(&file, new)?;
         }
-        for name in
-            os::names_in(&folder).iter().filter(|it| old.contains(*it) && !new.contains(*it))
-        {
+        let is_dropped = |name: &String| old.contains(name) && !new.contains(name);
+        for name in os::names_in(&folder).into_iter().filter(is_dropped) {
             _ = os::delete(&folder.join(name)); // it would only take room
-        }
-        if LOADED.with_borrow(|loaded| loaded.as_ref() == Some(&old)) {
-            LOADED.set(Some(new.clone()));
         }
         sealed("%SKILLS-SAVED", &[]).map(drop)
     };
@@ -164,10 +136,7 @@ pub fn save() -> Fallible<()> {
 /// --keep: copies the definitions with these `names` to the user's own skills, and says what it did.
 pub fn keep(names: &[String]) -> Fallible {
     let Some(file) = users_file() else {
-        return os::fail(
-            Kind::Fatal,
-            "--keep needs HOME or XDG_CONFIG_HOME, to know where to write.",
-        );
+        return fail(Kind::Fatal, "--keep needs HOME or XDG_CONFIG_HOME, to know where to write.");
     };
     let old = os::read_text(&file)?;
     load(None)?;
@@ -175,10 +144,7 @@ pub fn keep(names: &[String]) -> Fallible {
     let mut lines = strings(copied.map_err(|failure| failure.during("nothing was kept"))?);
     let _lock = os::lock(&file)?;
     if lines.is_empty() || os::read_text(&file)? != old {
-        return os::fail(
-            Kind::Fatal,
-            format!("{} has just been changed. Try again.", file.display()),
-        );
+        return fail(Kind::Fatal, format!("{} has just been changed. Try again.", file.display()));
     }
     os::save(&file, lines.remove(0))?;
     Ok(format!("{}\nThey are in {}, and load in every folder.", lines.join("\n"), file.display()))

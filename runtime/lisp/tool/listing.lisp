@@ -4,18 +4,18 @@
   (mapcar (lambda (entry) (%entry-code entry)) %*log*))
 
 (defun %skill-lines ()
-  "Return the name of each definition, followed by its head and the start of its docstring."
+  "Return each defined name, followed by one line: its heads, and the start of each docstring."
   (let ((*print-case* :downcase) (*print-length* 20) (*print-level* 4) (*print-base* 10)
-        (latest (%new-table 'equal)))
+        (latest (%new-table 'equal)) (lines (%new-table 'equal)))
     (dolist (entry (reverse (append %*log* %*users-log*)))
-      (dolist (definition (reverse (%entry-definitions entry)))
-        (%puthash (car definition) latest (cdr definition))))
-    (mapcan (lambda (definition)
-              (let* ((key (car definition))
-                     (line (%skill-line (second key) (car key) (cdr definition))))
-                (and line (list (princ-to-string (second key))
-                                (substitute #\Space #\Newline line)))))
-            (%entries latest))))
+      (%fill-table latest (reverse (%entry-definitions entry))))
+    (dolist (definition (%entries latest))
+      (let* ((key (car definition)) (name (princ-to-string (second key)))
+             (line (%skill-line (second key) (car key) (cdr definition))))
+        (when line
+          (%puthash name lines (%join (gethash name lines "") " " line)))))
+    (mapcan (lambda (it) (list (car it) (substitute #\Space #\Newline (%from (cdr it) 1))))
+            (%entries lines))))
 
 (defun %skill-line (name kind form)
   (flet ((line (head &optional (doc (find-if #'stringp (butlast (cddr form)))))

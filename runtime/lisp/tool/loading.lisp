@@ -12,20 +12,21 @@
   "Run the forms in TEXT that are new to this run, and return a line about each that failed."
   (%adopt-text text)
   (%order-format-1)
-  (let ((package %user-package) (failures nil))
+  (let ((package %user-package) (failures nil) (new-p nil))
     (dolist (entry (reverse %*log*))
       (unless (%entry-kind entry)
-        (setf (%entry-package entry) package)
+        (setf (%entry-package entry) package new-p t)
         (multiple-value-bind (problem limit-p) (%load-entry entry)
           (when problem
             (push (list entry problem limit-p) failures))))
       (setq package (%entry-package entry)))
-    (setq *package* package)
-    (prog1 (mapcan #'%try-again (reverse failures))
-      (when (plusp (hash-table-count %*labelled-parts*))
-        (%load-linked))
-      (%survey-watches)
-      (%park-marked-values))))
+    (when new-p
+      (setq *package* package)
+      (prog1 (mapcan #'%try-again (reverse failures))
+        (when (plusp (hash-table-count %*labelled-parts*))
+          (%load-linked))
+        (%survey-watches)
+        (%park-marked-values)))))
 
 (defun %try-again (failure)
   "A form may need what is defined further on. Return a list of a line if it still fails."
