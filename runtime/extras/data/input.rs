@@ -8,6 +8,7 @@ use std::os::{fd::AsFd, unix::fs::FileTypeExt};
 
 pub const STDIN: &str = "stdin";
 pub const TEXT: &str = "text/plain";
+pub const SHRINK: &str = "Make it smaller first, as with: magick in.png -resize 50% out.jpg";
 
 /// A text in UTF-8, a picture or a PDF.
 #[derive(Clone)]
@@ -70,9 +71,8 @@ pub fn read(file: &str) -> Fallible<Option<Datum>> {
     if let Some(media_type) = identify(&bytes, &MEDIA_TYPES) {
         let megabytes = bytes.len() as f64 / f64::from(1 << 20);
         if media_type.starts_with("image/") && megabytes > 5.0 {
-            let advice = "Make it smaller first, as with: magick in.png -resize 50% out.jpg";
             let size = format!("{megabytes:.1} MB, and providers take at most 5 MB");
-            return fail(Kind::Fatal, format!("{name} is a picture of {size}. {advice}"));
+            return fail(Kind::Fatal, format!("{name} is a picture of {size}. {SHRINK}"));
         }
         return Ok(Some(Datum { name, media_type, bytes }));
     }

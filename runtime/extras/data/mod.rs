@@ -12,7 +12,7 @@ use super::settings::{Command, settings};
 use super::{memory, text};
 use crate::runtime::os::{self, Fallible};
 use crate::{obj, quoted, recall, text_at};
-pub use input::{Datum, is_piped, read, read_named_files};
+pub use input::{Datum, SHRINK, is_piped, read, read_named_files};
 use input::{STDIN, TEXT};
 pub use preview::goes_whole;
 use std::{cell::RefCell, collections::HashMap};
@@ -146,17 +146,17 @@ pub fn media_part(entry: &JsonValue) -> Option<JsonValue> {
 
 /// The texts for `agent:*files*`: this run's, or else those of the latest question that had any.
 pub fn latest_texts() -> Fallible<Vec<Datum>> {
-    let (mut data, is_pipe_unread) = PENDING.with_borrow(|it| (it.data.clone(), it.is_pipe_unread));
-    data.retain(|datum| datum.media_type == TEXT);
-    match settings().command {
+    PENDING.with_borrow(|pending| match settings().command {
         Command::Eval if settings().files.is_empty() => Ok(Vec::from_iter(read("-")?)),
         Command::Eval => read_named_files(),
-        _ if !data.is_empty() || is_pipe_unread => Ok(data),
-        _ => {
-            let piped_question = PENDING.with_borrow(|pending| pending.piped_question.clone());
-            Ok(stored_texts(&memory::own_messages()?).unwrap_or(Vec::from_iter(piped_question)))
+        _ if texts_in(&pending.data).count() > 0 || pending.is_pipe_unread => {
+            Ok(pending.data.clone())
         }
-    }
+        _ => {
+            let stored = stored_texts(&memory::own_messages()?);
+            Ok(stored.unwrap_or_else(|| Vec::from_iter(pending.piped_question.clone())))
+        }
+    })
 }
 
 /// If one of a question's texts is lost there are none, so that no other text passes for it.

@@ -3,7 +3,7 @@
 use crate::runtime::extras::json::{has_role, items_at};
 use crate::runtime::extras::server::Fallback::{CallsAsText, NoCaching, NoExtraFields, NoOldMedia};
 use crate::runtime::extras::server::{self, Cause, Fallback, LIMITS, ServerError};
-use crate::runtime::extras::{data, fitting, memory, settings::settings, text};
+use crate::runtime::extras::{data, data::SHRINK, fitting, memory, settings::settings, text};
 use crate::runtime::os::{self, Fallible, Kind};
 use std::sync::Arc;
 use tinyjson::JsonValue;
@@ -101,8 +101,7 @@ fn take_one(fallbacks: &[Fallback], sent: &JsonValue, build: Build) -> Fallible<
     Ok(false)
 }
 
-const SMALLER: &str = "This question's picture or PDF may be too large. Make it smaller, as with: \
-    magick in.png -resize 50% out.jpg";
+const LARGE: &str = "This question's picture or PDF may be too large.";
 const UNSEEN: &str = "The model may be unable to see this question's picture or PDF. Try another.";
 const UNDO: &str =
     "If the cause is in the conversation, --new starts afresh, and --undo takes back";
@@ -119,7 +118,9 @@ fn advice(error: &ServerError, sent: &JsonValue) -> Option<String> {
     let (names, verb) = (fields.join(", "), if fields.len() > 1 { "are" } else { "is" });
     let name_fields = format!("The request had {names}, which {verb} yours and never left out.");
     match (error.cause, error.status) {
-        (Cause::PictureTooLarge | Cause::TooLong, _) if has_media => Some(SMALLER.into()),
+        (Cause::PictureTooLarge | Cause::TooLong, _) if has_media => {
+            Some(format!("{LARGE} {SHRINK}"))
+        }
         (Cause::Media, _) if has_media => Some(UNSEEN.into()),
         (Cause::UsersField, _) => Some(name_fields),
         (Cause::Account, _) => None,
