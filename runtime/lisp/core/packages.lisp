@@ -36,7 +36,8 @@
 (defvar *package* %user-package "The current package.")
 
 (defun %package-error (package control &rest arguments)
-  (%apply '%fail `((%simple-package-error :package ,package) ,control ,@arguments)))
+  (error '%simple-package-error :package package
+                                :format-control control :format-arguments arguments))
 
 (defun %package-cerror (remedy package control &rest arguments)
   (cerror remedy '%simple-package-error :package package

@@ -170,7 +170,8 @@
 
 (defun %row-major (array subscripts)
   (let ((index 0) (sizes (array-dimensions array)))
-    (%check-rank array subscripts)
+    (unless (eq (length subscripts) (length sizes))
+      (%check-rank array subscripts))
     (dolist (size sizes index)
       (setq index (+ (* index size) (%active-index array (pop subscripts) size))))))
 

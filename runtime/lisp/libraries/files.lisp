@@ -7,8 +7,8 @@
         (%join (directory-namestring *default-pathname-defaults*) path))))
 
 (defun %file-error (path reason)
-  (%fail `(%simple-file-error :pathname ,(pathname path))
-         "The file ~s: ~a" (namestring path) reason))
+  (error '%simple-file-error :pathname (pathname path) :format-control "The file ~s: ~a"
+                             :format-arguments (list (namestring path) reason)))
 
 (defun %try-file (operation path &optional (bytes ""))
   "Do an OPERATION of door/files.rs. Return the reply, or NIL and the failure."

@@ -30,19 +30,25 @@
                  (setf (gethash word table) (shiftf code (+ code 1))))
           finally (return table)))
 
-(defun %entity-character (whole decimal hex name)
+(defun %entity-character (decimal hex name)
   (let ((code (if name
                   (gethash name %entities)
                   (parse-integer (or decimal hex) :radix (if hex 16 10)))))
-    (cond ((not code) whole)
+    (cond ((not code) nil)
           ((eq code 160) #\Space)
           ((< 0 code 256) (%ref %cp1252 code))
           (t (code-char (if (< 0 code char-code-limit) code 65533))))))
 
 (defun %without-entities (text)
   (if (%search "&" text 0)
-      (values (ppcre:regex-replace-all "&(?:#(\\d+);?|#[xX]([0-9a-fA-F]+);?|(\\w+);)" text
-                                       #'%entity-character :simple-calls t))
+      (let ((out (%object t)) (start 0))
+        (%do-matches ("&(?:#(\\d+);?|#[xX]([0-9a-fA-F]+);?|(\\w+);)" text 0 nil 64)
+          (let ((char (%entity-character (%group-text %match text 1) (%group-text %match text 2)
+                                         (%group-text %match text 3))))
+            (when char
+              (%push char (%extend out text start (%match-start %match)))
+              (setq start (%match-end %match)))))
+        (%extend out text start (%size text)))
       text))
 
 ;;; Tags

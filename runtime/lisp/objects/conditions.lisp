@@ -22,15 +22,16 @@
            (and (consp (car scope)) (car (car scope))))))
 
 (defun %fail (type control &rest arguments)
-  "Signal an error whose words are formatted. TYPE is a name, or a list of that and initargs."
-  (%apply 'error `(,@(%listify type) :format-control ,control :format-arguments ,arguments)))
+  "Signal an error of a simple TYPE, whose words are formatted."
+  (error type :format-control control :format-arguments arguments))
 
 (defun %misfit (datum type control &rest arguments)
   "Like %TYPE-ERROR, but in other words."
-  (%apply '%fail `((simple-type-error :datum ,datum :expected-type ,type) ,control ,@arguments)))
+  (error 'simple-type-error :datum datum :expected-type type
+                            :format-control control :format-arguments arguments))
 
 (defun %program-error (control &rest arguments)
-  (%apply '%fail `(%simple-program-error ,control ,@arguments)))
+  (error '%simple-program-error :format-control control :format-arguments arguments))
 
 (defun %unsupported (what)
   (error "~a is not supported by this Lisp." what))

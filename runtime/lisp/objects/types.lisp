@@ -67,9 +67,12 @@
 (defun %ascii-p (character)
   (< (%id character) 128))
 
+(defun %ratio-p (object)
+  (eq (%kind object) '%ratio))
+
 (defun %type-predicate (type)
   (car (%find-key '(integer integerp float floatp double-float floatp number numberp real realp
-                    rational rationalp complex complexp single-float floatp
+                    rational rationalp ratio %ratio-p complex complexp single-float floatp
                     character characterp symbol symbolp keyword keywordp null null
                     cons consp list listp atom atom string stringp
                     vector vectorp array arrayp function functionp hash-table hash-table-p

@@ -88,12 +88,15 @@
 (define-condition %reader-package-error (%simple-reader-error package-error) ())
 
 (defun %symbol-in-package (in package-name name internal-p)
-  (let* ((package (find-package package-name))
-         (type `(%reader-package-error :stream ,in :package ,(or package package-name))))
-    (cond ((not package) (%fail type "~a" (%missing-package-text package-name)))
-          ((or internal-p (%library-package-p package) (%external name package))
-           (%read-symbol name package))
-          (t (%fail type "The symbol ~a is not external in the package ~a." name package-name)))))
+  (let ((package (find-package package-name)))
+    (if (and package (or internal-p (%library-package-p package) (%external name package)))
+        (%read-symbol name package)
+        (error '%reader-package-error
+               :stream in :package (or package package-name)
+               :format-control (if package "The symbol ~a is not external in the package ~a." "~a")
+               :format-arguments (if package
+                                     (list name package-name)
+                                     (list (%missing-package-text package-name)))))))
 
 ;;; Numbers
 
