@@ -38,6 +38,7 @@ primitives! { SEQUENCES:
         [ref lists @ .., last] if lists.iter().all(|it| matches!(it, Cons(_) | Nil)) => {
             append(lists, last)
         };
+    "%APPEND" [front @ (Cons(_) | Nil), back] => append(&[front], back);
     "LAST" [list @ (Cons(_) | Nil)] => last(list, 1),
         [list @ (Cons(_) | Nil), Int(count @ 0..)] => last(list, *count);
     "LDIFF" [list @ (Cons(_) | Nil), tail] => ldiff(list, tail);

@@ -122,3 +122,13 @@ fn the_two_readers_agree_on_every_case() {
     let in_rust = "(sys::%reading \"(a 'b)\" (lambda (in) (sys::%read-form in 0)))";
     assert_eq!(Agent::new().eval(in_rust), "((A (QUOTE B)) . 6)");
 }
+
+#[test]
+fn a_local_function_does_not_capture_backquote_or_values() {
+    check(
+        &Agent::new(),
+        "(flet ((append (a b) :mine)) `(,@(cons 1 nil) 2)) => (1 2)
+         (flet ((list (a) :mine)) (multiple-value-list (values 1 2))) => (1 2)
+         `(,@5 1) => ERROR: 5 is not of type LIST",
+    );
+}

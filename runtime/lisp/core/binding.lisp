@@ -167,8 +167,11 @@
 
 (define-compiler-macro values (first &rest others)
   (if (or others (eq %one nil))
-      `(%values ,first (list ,@others))
+      `(%values ,first ,(%list-form others))
       first))
+
+(defun %list-form (forms)
+  (when forms `(cons ,(car forms) ,(%list-form (cdr forms)))))
 
 (defun values-list (list)
   "Return the elements of LIST as multiple values."

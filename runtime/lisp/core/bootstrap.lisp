@@ -37,7 +37,7 @@
   (if (if (consp item) (eq (car item) '%splice) nil)
       (if (%splices-p (car (cdr item)))
           (list 'append (car (cdr item)) rest)
-          (if rest (list 'append (car (cdr item)) rest) (car (cdr item))))
+          (if rest (list '%append (car (cdr item)) rest) (car (cdr item))))
       (list (if (%splices-p item) 'list* 'cons) (%backquote item) rest)))
 
 (defun %splices-p (form)

@@ -19,6 +19,7 @@
 (%defprimitive cdr (list) (%type-error list 'list))
 (%defprimitive %set-car (cons new) (%type-error cons 'cons))
 (%defprimitive %set-cdr (cons new) (%type-error cons 'cons))
+(%defprimitive %append (front back) (%type-error front 'list nil)) ; for ,@ if APPEND is shadowed
 (%defprimitive %memq (item list) (%type-error list 'list nil))
 (%defprimitive %find-key (plist key) (%type-error plist 'list nil)) ; what follows KEY
 (%defprimitive code-char (code) (%type-error code '(mod 1114112) 'code-char))

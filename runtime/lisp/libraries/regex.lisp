@@ -77,12 +77,6 @@ has a bit for each answer that it accepts: 1 for neither, 2 before only, 4 after
 
 ;;; Scraps of text
 
-(defun %eat (in text)
-  "Skip TEXT if it comes next, and return true if it did."
-  (let ((end (min (+ (%stream-position in) (%size text)) (%size (%stream-text in)))))
-    (and (%search text (%stream-text in) (%stream-position in) end)
-         (setf (%stream-position in) end))))
-
 (defun %regex-until (in closer)
   "Return the text before the next CLOSER, and skip both."
   (prog1 (%take-before closer in)

@@ -285,6 +285,12 @@
       (setf (%stream-position in) (+ position 1))
       (%ref (%stream-text in) position))))
 
+(defun %eat (in text)
+  "Skip TEXT if it comes next, and return true if it did."
+  (let ((end (min (+ (%stream-position in) (%size text)) (%size (%stream-text in)))))
+    (and (%search text (%stream-text in) (%stream-position in) end)
+         (setf (%stream-position in) end))))
+
 (defun %at-end (in error-p value)
   (if error-p
       (error 'end-of-file :stream in
