@@ -3,9 +3,8 @@
 
 use super::{
     CharCode, Outcome, Value, Value::*, call, check_limits, each_width, equal_table, float,
-    from_codes, get, id, intern, object, pair, primitives, string, text, to_char, weigh,
+    from_codes, get, id, intern, object, pair, primitives, string, to_char, weigh,
 };
-use tinyjson::JsonValue;
 
 struct Reader<'a, C> {
     stream: &'a Value,
@@ -18,7 +17,6 @@ primitives! { JSON_READING:
         let mut reader = Reader { stream, text, at: text.len().min(*at as usize) };
         reader.value(1000).map(|value| Cons(pair(value, Int(reader.at as i64))))
     });
-    "%JSON-STRING" [contents @ Str(_)] => string(JsonValue::from(text(contents)).stringify().ok()?);
 }
 
 impl<C: CharCode> Reader<'_, C> {

@@ -86,6 +86,24 @@
 
 ;;; Writing. INDENT is NIL for one line, or else what starts each new line.
 
+(defconstant %json-escaped (%join "\"\\" (coerce (loop for code below 32 collect (code-char code))
+                                                 'string)))
+
+(defun %json-quote (text out)
+  (let ((start 0) (end nil))
+    (%push #\" out)
+    (%while (setq end (%scan %json-escaped text start (%size text)))
+      (%push #\\ (%extend out text start end))
+      (case (%ref text end)
+        ((#\" #\\) (%push (%ref text end) out))
+        (#\Newline (%push #\n out))
+        (#\Tab (%push #\t out))
+        (#\Return (%push #\r out))
+        (t (%add (%push #\u out) (%small-digits (%id (%ref text end)) 16 4))))
+      (setq start (+ end 1)))
+    (%extend out text start (%size text))
+    (%push #\" out)))
+
 (defun %json-group (opener items out indent)
   "Write ITEMS after OPENER, a bracket or a brace. In braces, each is a key and its value."
   (let ((inner (and indent (%join indent "  "))))
@@ -95,7 +113,10 @@
         (%add out inner))
       (if (eq opener #\{)
           (let ((key (car (car items))))
-            (%add out (%json-string (if (numberp key) (%text-of key nil) (%text key))))
+            (%json-quote (cond ((eq (%kind key) t) key)
+                               ((numberp key) (%text-of key nil))
+                               (t (%simple (string key))))
+                         out)
             (%json-write (cdr (car items)) (%add out (if indent ": " ":")) inner))
           (%json-write (car items) out inner))
       (cond ((setq items (cdr items)) (%push #\, out))
@@ -104,10 +125,10 @@
 
 (defun %json-write (value out indent)
   "Add VALUE to the string OUT."
-  (cond ((eq (%kind value) t) (%add out (%json-string value)))
+  (cond ((eq (%kind value) t) (%json-quote value out))
         ((%fixnump value) (%add out (%digits value)))
         ((hash-table-p value) (%json-group #\{ (%entries value) out indent))
-        ((stringp value) (%add out (%json-string (%simple value))))
+        ((stringp value) (%json-quote (%simple value) out))
         ((integerp value) (%add out (%integer-text value 10)))
         ((realp value) (%add out (%json-decimal (float value))))
         ((vectorp value) (%json-group #\[ (%listed value) out indent))
@@ -117,8 +138,8 @@
         ((eq value :null) (%add out "null"))
         ((eq value :empty-array) (%add out "[]"))
         ((eq value :empty-object) (%add out "{}"))
-        ((or (symbolp value) (characterp value)) (%add out (%json-string (string value))))
-        ((pathnamep value) (%add out (%json-string (namestring value))))
+        ((or (symbolp value) (characterp value)) (%json-quote (string value) out))
+        ((pathnamep value) (%json-quote (namestring value) out))
         ((%instance-p value)
          (%json-group #\{ (mapcar (lambda (name) (cons name (slot-value value name)))
                                   (%slot-names value))
