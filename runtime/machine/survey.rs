@@ -65,19 +65,21 @@ impl Hasher for Mixer {
 type Register = HashMap<i64, Holders, BuildHasherDefault<Mixer>>;
 
 /// Returns a list for each of `values`: a fingerprint, a hash, a size, whether it holds any record,
-/// a vector of the parts that only it holds more than once, and one of those that another holds too.
+/// and vectors of the parts that only it holds more than once, of those that another holds too, and
+/// of the functions among its parts that something else holds, such as their name.
 /// The hash depends on the value alone, and the fingerprint on what it shares as well.
 fn survey(values: &[Value], room: i64) -> Value {
     let mut holders = Register::default();
     let walks = values.iter().enumerate().map(|(i, value)| walk(value, i, room, &mut holders));
     let walks = Vec::from_iter(walks);
     let report = |walk: Walk| {
+        let functions = walk.parts.iter().filter(|it| matches!(it, Closure(_))).cloned().collect();
         let (shared, mut own): (Vec<_>, _) =
             walk.parts.into_iter().partition(|part| holders[&id(part)].are_several);
         own.retain(|part| holders[&id(part)].is_repeated);
         let fingerprint = shared.iter().map(id).fold(walk.hash, i64::wrapping_add);
         let facts = [Int(fingerprint), Int(walk.hash), Int(walk.size), truth(walk.has_record)];
-        prepend(&facts, list(&[object(Nil, own), object(Nil, shared)]))
+        prepend(&facts, list(&[own, shared, functions].map(|parts| object(Nil, parts))))
     };
     list(&Vec::from_iter(walks.into_iter().map(report)))
 }

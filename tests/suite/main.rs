@@ -35,6 +35,7 @@ mod promises;
 mod properties;
 mod providers;
 mod regex;
+mod restarts;
 mod results;
 mod reuse;
 mod rows;

@@ -232,6 +232,7 @@
 ;;; Evaluation
 
 (defvar %*evaluating* nil "The form that EVAL is at. What is saved of a closure is found in it.")
+(defvar %*macros* nil "The name of each saved macro, as often as it was defined, last first.")
 
 (defun eval (form)
   "Run FORM. The forms of a PROGN run one by one, so that each can use the macros before it."

@@ -184,7 +184,7 @@ SCOPE tells which variables are special. If it is NIL, any may be."
 (defun %self (name parameters body scope)
   "Return what a function knows of itself. The model's own know enough to be saved as source."
   (list name parameters (%docstring body)
-        (unless (%library-p scope) (list body (cons %*evaluating* scope)))))
+        (unless (%library-p scope) (list body (cons %*evaluating* scope) %*macros*))))
 
 (defun %self-of (function)
   "Return (name lambda-list docstring source) for FUNCTION, or the start of that."

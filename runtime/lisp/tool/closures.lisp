@@ -53,8 +53,9 @@
           (body (if (eq name 'lambda)
                     (car source)
                     (%function-body (%base-name name) (car source)))))
-      (when (some (lambda (variable) (gethash (%cell-key variable) %*watches*)) variables)
+      (when (%group variables)
         (error "it shares a variable with a definition"))
+      (%remark-newer-macros body (third source))
       (cons (%with-local-definitions `(lambda ,parameters ,@body)
                                      (find-if #'consp (first source)) (second source))
             variables))))
@@ -64,14 +65,15 @@
 (%defrecord enclosed
   %enclosed-definitions                 ; as an entry has them
   %enclosed-form
-  %enclosed-variables)
+  %enclosed-variables
+  %enclosed-macros)                     ; %*MACROS*, as it was then
 
 (defvar %*enclosed* nil "The definitions that close over a variable, last first.")
 
 (defun %keep-enclosed (definitions form variables path)
   "Keep a FORM that closes over VARIABLES. PATH has the forms around it, which bind them."
   (push (%create enclosed %enclosed-definitions definitions %enclosed-form form
-                       %enclosed-variables variables)
+                       %enclosed-variables variables %enclosed-macros %*macros*)
         %*enclosed*)
   (dolist (variable variables)
     (let ((watch (%watch (%cell-key variable) (lambda () (second variable))))
@@ -110,8 +112,12 @@
       (let* ((key (car (car definitions))) (entry (%owner key))
              (form (and key (%group-form variables forms key))))
         (cond ((not key) (remhash (%watch-key watch) %*watches*))
-              ((and entry (%set-bindings entry form)))
-              (t (setq entry (%place definitions `(let () ,@forms) (%source-text form)))))
+              ((and entry (not (%run-by (%closures-code))) (%set-bindings entry form)))
+              (t (dolist (it %*enclosed*)
+                   (when (%memq (%enclosed-form it) forms)
+                     (%remark-newer-macros (%enclosed-form it) (%enclosed-macros it))))
+                 (setq entry (%place definitions `(let () ,@forms ,(%closures-code))
+                                     (%source-text form)))))
         (when key
           (setf (%entry-data-p entry) (some #'%marked-p (mapcar #'second (second form)))))))))
 

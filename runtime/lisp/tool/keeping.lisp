@@ -34,8 +34,8 @@
   (let* ((name (if (eq (car form) 'defstruct) (%first-atom (second form)) (second form)))
          (text (and (eq (car form) 'defpackage) (%text-as-typed form)))
          (%*claimed* (list (%base-name name))))
-    (unless text
-      (%before-redefining name (%memq (car form) '(defstruct defclass define-condition))))
+    (when (%memq (car form) '(defstruct defclass define-condition))
+      (%before-redefining name nil))
     (let ((value (funcall function)))
       (cond ((not (%keeping-p)) (push name %*unkept*))
             (text (%place-package-change text))

@@ -55,9 +55,10 @@
 
 (defun %drop-data (entry form)
   "Data in a loaded FORM is now a live value, so the code of ENTRY is only what computed that."
-  (when (and (eq (%entry-kind entry) :definition)
-             (%memq (car form) (list* 'agent:when-needed 'agent:left-out %assigners)))
-    (setf (%entry-code entry) (if (%code-p (third form)) (third form) (%closures-code)))))
+  (cond ((not (eq (%entry-kind entry) :definition)))
+        ((eq (car form) 'let) (setf (%entry-code entry) `(,@form ,(%closures-code))))
+        ((%memq (car form) (list* 'agent:when-needed 'agent:left-out %assigners))
+         (setf (%entry-code entry) (if (%code-p (third form)) (third form) (%closures-code))))))
 
 (defun %run-quietly (source package function)
   "Call FUNCTION on each form in SOURCE, with two seconds for it, and more if it is long."

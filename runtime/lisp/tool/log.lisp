@@ -53,9 +53,7 @@
 
 (defconstant %expanders
     '(defmacro define-modify-macro defsetf define-setf-expander define-symbol-macro defconstant)
-  "What these define is used when code is analysed, and not only when it runs.")
-
-(defvar %*macros* nil "The names that any of those has defined.")
+  "What these define is used when code is analysed, and not only when it runs. See %*MACROS*.")
 
 (defun %reached (tree)
   "Return the entries that define the symbols in TREE, and so on for the symbols in their code."
@@ -76,6 +74,13 @@
                 (remove-if-not (lambda (name) (%mentions-p (list name) (cddr code) nil)) %*macros*)
                 code)))
 
+(defun %remark-newer-macros (form known)
+  "FORM, which was analysed when %*MACROS* was KNOWN, is to be written at the end of the log."
+  (dolist (name (intersection (ldiff %*macros* known) known))
+    (when (intersection (%note name '%entries) (%run-by `(defun nil ,form)))
+      (%remark "A saved function uses an earlier ~s, but will use the latest in the next run."
+               name))))
+
 (defun %needed-p (entry)
   (some (lambda (later) (%memq entry (%run-by (%entry-code later)))) (%entries-after entry)))
 
@@ -92,7 +97,7 @@ such as accessors. While an entry is loading, these are only recorded."
       (push definition (%entry-definitions entry))
       (push (%base-name (second (car definition))) names)
       (when (%memq (second definition) %expanders)
-        (pushnew (car names) %*macros*)))
+        (push (car names) %*macros*)))
     (dolist (name names entry)
       (pushnew entry (%note name '%entries)))))
 

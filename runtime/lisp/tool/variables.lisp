@@ -117,10 +117,13 @@ surveyed together, so that a change to a shared part reaches all that hold it."
                                              (%all-watches)))
     (%survey-watches)))
 
-(defun %before-redefining (name type-p)
-  "A pending value may name the old meaning of NAME. Instances of an old type are written anew."
+(defun %before-redefining (name function)
+  "NAME is to lose its FUNCTION, or else its type. The values that may name that are written anew."
   (when (and (not %*loading*) (%note (%base-name name) '%entries))
     (%load-linked)
-    (dolist (watch (and type-p (%keeping-p) (%all-watches)))
-      (when (and (%watch-survey watch) (%survey-objects-p (%watch-survey watch)))
-        (%outdate watch)))))
+    (loop for watch in (%all-watches)
+          for survey = (%watch-survey watch)
+          when (and survey (if function
+                               (find function (%survey-functions survey))
+                               (and (%keeping-p) (%survey-objects-p survey))))
+            do (%outdate watch))))

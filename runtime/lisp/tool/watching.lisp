@@ -16,8 +16,6 @@
   %watch-parked)
 
 (defvar %*watches* (make-hash-table :test 'equal) "By key, oldest first.")
-(defvar %*replaced* nil
-  "The functions that lost their names in this call. A value that holds one can no longer name it.")
 
 (defun %watch (key reader)
   "Watch a place. Its value is to be written, unless it is being loaded. --eval adds no place."
@@ -37,17 +35,17 @@
     (if (%missing-p value) (%watch-parked watch) value)))
 
 (defun %survey-watches ()
-  "Make due the watches whose values have changed since the last survey. A replaced function is
-surveyed too, so that a value which holds it counts as shared, and so as changed."
+  "Make due the watches whose values have changed since the last survey."
   (let* ((watches (%all-watches))
-         (surveys (%survey (append (%map '%watched-value watches) (shiftf %*replaced* nil))
-                           %value-limit)))
+         (surveys (%survey (%map '%watched-value watches) %value-limit)))
     (dolist (watch watches)
       (let ((old (%watch-survey watch)) (new (pop surveys)))
         (setf (%watch-survey watch) new)
         (when (if old (not (eq (%survey-hash old) (%survey-hash new))) (%watch-due-p watch))
           (%update-mark watch))
-        (when (and old (not (eq (%survey-fingerprint old) (%survey-fingerprint new))))
+        (when (if old
+                  (not (eq (%survey-fingerprint old) (%survey-fingerprint new)))
+                  (%watch-due-p watch))
           (%outdate watch))))))
 
 (defun %outdate (watch)

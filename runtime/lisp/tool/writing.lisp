@@ -25,6 +25,7 @@
 (defmacro %survey-objects-p (survey) `(fourth ,survey))
 (defmacro %survey-repeated (survey) `(%listed (nth 4 ,survey)))
 (defmacro %survey-shared (survey) `(%listed (nth 5 ,survey)))
+(defmacro %survey-functions (survey) `(nth 6 ,survey))
 
 (defun %survey-of (value)
   (car (%survey (list value) %value-limit)))
@@ -102,7 +103,7 @@
 
 (defun %closures-code ()
   "Return the code in the value at hand, as a definition: loading it runs only its macros."
-  (and %*code* `(defun nil ,@(mapcar #'car %*code*))))
+  `(defun nil ,@(mapcar #'car %*code*)))
 
 (defun %note-timing (timing)
   "Note when the value at hand is to be loaded. restoring.lisp explains each TIMING."
