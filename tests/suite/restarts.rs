@@ -30,7 +30,7 @@ const CALLS: &[&str] = &[
     "(setf $ (list _ $))",
     "(poke $ ?)",
     "(setf (get 'a :k) _)",
-    "(makunbound '$) (defvar $ ?)",
+    "(makunbound '*b*) (defvar *b* ?)",
     "(defmacro m () ?)",
     "(defun g () (list (m) $))",
     "(defun h () ?)",
@@ -40,6 +40,9 @@ const CALLS: &[&str] = &[
     "(bump)",
     "(defclass box () ((v :initarg :v :accessor v) (w :initform ?)))",
 ];
+
+const RESTARTS: &[&str] =
+    &["|", "|", "|(setf $ _)", "|(setf $ (list _ $))", "|(poke $ ?)", "|(bump)"];
 
 const VALUES: &[&str] = &[
     "?",
@@ -68,19 +71,27 @@ fn fill(random: &mut Random, pattern: &str) -> String {
     pattern.chars().map(piece).collect()
 }
 
-/// Returns the two endings if they differ, and the model was told of no loss. In a story, `|` is
-/// a restart.
+/// Returns the two endings if they differ, and nobody was told of a loss. In a story, `|` is a
+/// restart, and what follows it in the same step is run by `--eval`.
 fn difference(story: &[String]) -> Option<[String; 2]> {
-    let quiet = |call: &String| if call == "|" { "|".into() } else { format!("{call} nil") };
-    let story = Vec::from_iter(story.iter().map(quiet));
-    let calls = Vec::from_iter(story.iter().map(String::as_str));
-    let calls = [&[SETUP], &calls[..], &["|", PROBE]].concat();
-    let runs = Vec::from_iter(calls.split(|call| *call == "|").filter(|run| !run.is_empty()));
-    let expected = Agent::new().calls(&runs.concat()).pop().unwrap();
-    let agent = Agent::new();
-    let mut results = Vec::from_iter(runs.iter().flat_map(|run| agent.calls(run)));
-    let got = results.pop().unwrap();
-    let was_told = results.iter().any(|result| result.contains("in the next run"));
+    let in_one = Vec::from_iter(story.iter().map(|step| step.replace('|', "") + " nil"));
+    let in_one = Vec::from_iter(in_one.iter().map(String::as_str));
+    let expected = Agent::new().calls(&[&[SETUP], &in_one[..], &[PROBE]].concat()).pop().unwrap();
+    lacks(&expected, "ERROR");
+
+    let (agent, mut run, mut told) = (Agent::new(), vec![SETUP], String::new());
+    for (step, call) in story.iter().zip(in_one).chain([(&"|".to_string(), "nil")]) {
+        if step.starts_with('|') {
+            told += &agent.calls(&run).concat();
+            let ran = agent.run(&["--eval", call]);
+            told += &(ran.out + &ran.err);
+            run = vec!["nil"];
+        } else {
+            run.push(call);
+        }
+    }
+    let got = agent.calls(&[PROBE]).remove(0);
+    let was_told = told.contains("in the next run") || told.contains("keeps its old value");
     (got.lines().next() != expected.lines().next() && !was_told).then_some([expected, got])
 }
 
@@ -101,7 +112,8 @@ fn random_stories_end_the_same_with_restarts() {
     let failures = on_a_pool(&Vec::from_iter(1..=seeds), |seed| {
         let random = &mut Random(0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(*seed));
         let step = |_| {
-            let call = if random.below(4) == 0 { "|" } else { random.pick(CALLS) };
+            let choices = if random.below(3) == 0 { RESTARTS } else { CALLS };
+            let call = random.pick(choices);
             fill(random, call)
         };
         let story = Vec::from_iter((0..18).map(step));
@@ -161,8 +173,8 @@ const STORIES: &[(&[&str], &str)] = &[
 fn a_value_outlives_the_definitions_that_it_was_made_with() {
     on_a_pool(STORIES, |(runs, expected)| {
         let agent = Agent::new();
-        let last = runs.iter().map(|run| agent.calls(&[run]).remove(0)).last();
-        assert_eq!(last.unwrap(), *expected, "{runs:?}");
+        let results = Vec::from_iter(runs.iter().flat_map(|run| agent.calls(&[run])));
+        assert_eq!(results.last().unwrap(), expected, "{runs:?}");
     });
 }
 
