@@ -240,6 +240,11 @@ pub fn check(agent: &Agent, table: &str) {
 pub struct Random(pub u64);
 
 impl Random {
+    /// Spreads the bits of a small seed, so that the first draws of 1, 2 and 3 are unalike.
+    pub fn seeded(seed: u64) -> Random {
+        Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    }
+
     pub fn next(&mut self) -> u64 {
         self.0 ^= self.0 << 13;
         self.0 ^= self.0 >> 7;

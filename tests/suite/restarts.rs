@@ -110,7 +110,7 @@ fn shortened(mut story: Vec<String>) -> Vec<String> {
 fn random_stories_end_the_same_with_restarts() {
     let seeds = std::env::var("SEEDS").map_or(20, |seeds| seeds.parse().unwrap());
     let failures = on_a_pool(&Vec::from_iter(1..=seeds), |seed| {
-        let random = &mut Random(0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(*seed));
+        let random = &mut Random::seeded(*seed);
         let step = |_| {
             let choices = if random.below(3) == 0 { RESTARTS } else { CALLS };
             let call = random.pick(choices);

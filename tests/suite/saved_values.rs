@@ -84,7 +84,7 @@ fn nest(random: &mut Random, depth: usize) -> String {
 fn random_values_come_back_after_two_restarts() {
     let seeds = std::env::var("SEEDS").map_or(8, |seeds| seeds.parse().unwrap());
     on_a_pool(&Vec::from_iter(1..=seeds), |seed| {
-        let random = &mut Random(0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(*seed));
+        let random = &mut Random::seeded(*seed);
         let sizes = [0, 3950 + random.below(50), 4001, if *seed == 1 { 999_000 } else { 9000 }];
         let define = |(i, size)| {
             format!(

@@ -162,7 +162,7 @@ const PROBE: &str = "(labels ((show (it) (typecase it
 fn random_changes_give_the_same_results_with_a_new_process_for_each_call() {
     let series = std::env::var("SERIES").map_or(12, |count| count.parse().unwrap());
     for seed in 1..=series {
-        let mut random = Random(0x9e37_79b9_7f4a_7c15_u64.wrapping_mul(seed));
+        let mut random = Random::seeded(seed);
         let mut step = || {
             let mut step = random.pick(STEPS).replace('N', &random.below(100).to_string());
             for (mark, names) in [("FG", &["f1", "f2", "f3"][..]), ("XY", &["x1", "x2"])] {

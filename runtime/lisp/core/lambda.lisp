@@ -253,7 +253,7 @@ SCOPE tells which variables are special. If it is NIL, any may be."
         (%set-note self '%self
                    (%self (car definition) (car (cdr definition)) (cdr (cdr definition))
                           (append (%map (lambda (it) (%operator-entry it nil)) definitions)
-                                   %scope)))
+                                  %scope)))
         (push (list (%operator-entry definition self) self `(%named-lambda ,self ,@definition))
               cases)
         (when (%mentions-p later definition '%macro)

@@ -126,7 +126,7 @@
   (cond ((not pattern) nil)
         ((not (consp pattern)) (list (list pattern form)))
         (t (append (%pattern-parts (car pattern) `(car ,form))
-                    (%pattern-parts (cdr pattern) `(cdr ,form))))))
+                   (%pattern-parts (cdr pattern) `(cdr ,form))))))
 
 (defun %declare-pattern (pattern type)
   "Bind each variable in PATTERN to the zero of its part of TYPE."

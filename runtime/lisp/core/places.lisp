@@ -96,7 +96,7 @@ values and those of the first are returned; without one, the last gets those of 
 (defmacro shiftf (place next &rest more)
   "Move each value one place to the left, and return what the first place held."
   (if (and (not more) (%variable-p place %scope))
-      `(prog1 ,place (setq ,place ,next)) ; every start needs this, and %SHIFT is slow to load
+      `(prog1 ,place (setq ,place ,next)) ; *INPUT* needs this, and %SHIFT is slow to load
       (%shift (butlast (list* place next more)) %scope (last (cons next more)))))
 
 (defmacro rotatef (&rest places)

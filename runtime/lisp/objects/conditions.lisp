@@ -31,7 +31,7 @@
                             :format-control control :format-arguments arguments))
 
 (defun %program-error (control &rest arguments)
-  (error '%simple-program-error :format-control control :format-arguments arguments))
+  (apply #'%fail '%simple-program-error control arguments))
 
 (defun %unsupported (what)
   (error "~a is not supported by this Lisp." what))

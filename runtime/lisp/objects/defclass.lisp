@@ -64,7 +64,7 @@
                                (slot-value (car arguments) slot))))
             (%note class '%accessors)))
     (dolist (writer (append (%map (lambda (name) `(setf ,name)) accessors)
-                             (%all-options :writer (cdr spec))))
+                            (%all-options :writer (cdr spec))))
       (push (%add-method writer nil (list t class) '(new object)
                          (lambda (arguments &optional next)
                            (if (cddr arguments)

@@ -112,10 +112,10 @@
 (defun %keywords (parameters)
   "Return the keywords that the lambda list PARAMETERS names, and its &ALLOW-OTHER-KEYS."
   (append (%map (lambda (spec)
-                   (let ((key (%first-atom spec)))
-                     (if (consp key) (car key) (%keyword key))))
-                 (%required-part (cdr (%memq '&key parameters))))
-           (and (%memq '&allow-other-keys parameters) (list '&allow-other-keys))))
+                  (let ((key (%first-atom spec)))
+                    (if (consp key) (car key) (%keyword key))))
+                (%required-part (cdr (%memq '&key parameters))))
+          (and (%memq '&allow-other-keys parameters) (list '&allow-other-keys))))
 
 (defun %check-congruent (name generic method)
   "Check that a method with the lambda list METHOD can take whatever the GENERIC one can."

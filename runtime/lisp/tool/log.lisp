@@ -70,9 +70,11 @@
 
 (defun %run-by (code)
   "Return the entries that loading CODE may run. A definition runs only its macros."
-  (%reached (if (%definitions-p code)
-                (remove-if-not (lambda (name) (%mentions-p (list name) (cddr code) nil)) %*macros*)
-                code)))
+  (%reached (cond ((not (%definitions-p code)) code)
+                  ;; Most code uses no macro, which one walk will show.
+                  ((and %*macros* (%mentions-p %*macros* (cddr code) nil))
+                   (remove-if-not (lambda (name) (%mentions-p (list name) (cddr code) nil))
+                                  (remove-duplicates %*macros*))))))
 
 (defun %remark-newer-macros (form known)
   "FORM, which was analysed when %*MACROS* was KNOWN, is to be written at the end of the log."

@@ -44,7 +44,7 @@ fn snapshot(folder: &Path) -> Vec<(PathBuf, Option<String>, i64)> {
 
 /// Returns how many calls were made.
 fn try_seed(seed: &u64) -> usize {
-    let mut random = Random(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    let mut random = Random::seeded(*seed);
     let [names, targets] = [NAMES, TARGETS].map(|all| Vec::from_iter(all.split(' ')));
     let agent = Agent::new().with("AGENT_ALLOW", "files=.");
     let [inside, outside] = ["in", "out"].map(|name| agent.folder.join(name));
